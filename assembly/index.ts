@@ -1,4 +1,5 @@
-// The core's whole ABI. It imports nothing from its host.
+// The core's ABI. It imports nothing from its host. What is named here is public: docs/embedding.md describes it,
+// and test/vectors/abi freezes it.
 import { ABI_VERSION } from "./abi/status";
 
 export function abiVersion(): i32 {
@@ -7,25 +8,14 @@ export function abiVersion(): i32 {
 
 export { amdReadGlobalCuMask } from "./amd/global-cu-mask";
 export { amdReadHsaCuMask } from "./amd/hsa-cu-mask";
-export { amdBitMap, amdLayout } from "./amd/layout";
-export { amdFastestSubset } from "./amd/subset";
-export { amdReadHipDevices, amdReadRocrDevices } from "./amd/visible-devices";
-export * from "./ascend/index";
-export * from "./cuda/index";
+export { amdLayout } from "./amd/layout";
+export { ascendPackAttrs, ascendPackConfig } from "./ascend/attributes";
+export { ascendSplitBlocks } from "./ascend/split";
 export { reserve, resultBytes, resultPointer } from "./job";
-export { batchCombine, batchCountShared, batchCounts, batchOverlapMatrix } from "./mask/batch";
+export { maskCombine } from "./mask/combine";
 export { maskParse } from "./mask/parse";
 export { maskToHex, maskToIndexes, maskToRanges } from "./mask/print";
-export {
-  maskCombine,
-  maskComplement,
-  maskCount,
-  maskCountShared,
-  maskNext,
-  maskRegisters,
-  maskTest,
-  maskWidth,
-} from "./mask/registers";
-export * from "./opencl/index";
+export { openclPack } from "./opencl/pack";
 export { planBegin, planFinish, planStep } from "./plan/jobs";
+export * from "./private";
 export { simulateBegin, simulateFinish, simulateProgress, simulateStep } from "./simulate/jobs";

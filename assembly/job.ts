@@ -1,7 +1,9 @@
 // A job reads little-endian values from the buffer that `reserve` gave, and appends its answer to the result.
+import { MAX_INPUT_BYTES } from "./abi/limits";
+import { Status } from "./abi/status";
 
-const MOST_INPUT_BYTES: u32 = 1 << 30;
 const FIRST_RESULT_BYTES: usize = 1024;
+const PAGE_BITS: usize = 16;
 
 let inputStart: usize = 0;
 let inputEnd: usize = 0;
@@ -11,17 +13,28 @@ let misread = false;
 let result: usize = 0;
 let resultSize: usize = 0;
 let resultCapacity: usize = 0;
-let generation = 0;
+let generation: i64 = 0;
 
-/** Frees all that earlier jobs allocated, and returns room for the next one's input, or 0 if that is too large. */
-export function reserve(bytes: u32): usize {
-  if (bytes > MOST_INPUT_BYTES) return 0;
+/** The input is the heap's first block, so it keeps its place and its bytes. */
+function freeAllButInput(bytes: usize): void {
   __reset();
   generation++;
   inputStart = heap.alloc(bytes);
   inputEnd = inputStart + bytes;
   result = resultSize = resultCapacity = 0;
-  return inputStart;
+}
+
+/** The allocator would trap where the host denies it memory. */
+function growToHold(bytes: usize): bool {
+  const missing = <i32>((__heap_base + bytes + FIRST_RESULT_BYTES) >> PAGE_BITS) + 1 - memory.size();
+  return missing <= 0 || memory.grow(missing) >= 0;
+}
+
+/** Ends the job before, and returns room for the next one's input. If there is none, it returns 0 and the input is empty. */
+export function reserve(bytes: u32): usize {
+  const fits = bytes <= <u32>MAX_INPUT_BYTES && growToHold(bytes);
+  freeAllButInput(<usize>(fits ? bytes : <u32>0));
+  return fits ? inputStart : 0;
 }
 
 export function resultPointer(): usize {
@@ -33,14 +46,26 @@ export function resultBytes(): usize {
 }
 
 /** Changes whenever memory is freed, so that a resumable job can tell that its state is gone. */
-export function heapGeneration(): i32 {
+export function heapGeneration(): i64 {
   return generation;
 }
 
+/** Frees all that earlier jobs allocated, so a host that repeats a job without `reserve` does not use up memory. */
 export function beginJob(): void {
+  freeAllButInput(inputBytes());
   cursor = inputStart;
   misread = false;
+}
+
+/** For the later calls of a resumable job, whose state must stay. */
+export function clearResult(): void {
   resultSize = 0;
+}
+
+/** For a job that may have written part of a result. A refusal has none. */
+export function refuse(): Status {
+  clearResult();
+  return Status.BadArgument;
 }
 
 /** Whether every read so far was inside the input and inside its range. */
@@ -54,6 +79,10 @@ export function rejectInput(): void {
 
 export function inputPointer(): usize {
   return inputStart;
+}
+
+export function inputBytes(): usize {
+  return inputEnd - inputStart;
 }
 
 export function inputHolds(pointer: usize, bytes: u64): bool {
@@ -79,7 +108,8 @@ export function readFloat(least: f64, most: f64): f64 {
   if (inputHolds(cursor, 8)) {
     const value = load<f64>(cursor);
     cursor += 8;
-    if (value >= least && value <= most) return value;
+    // Times are ordered by their bits, which would put -0 last.
+    if (value >= least && value <= most) return value === 0 ? 0 : value;
   }
   misread = true;
   return least;

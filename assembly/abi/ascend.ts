@@ -17,6 +17,8 @@ export const ATTR_VALUE_BYTES = 16;
 export const CONFIG_BYTES = 16;
 export const CONFIG_COUNT_OFFSET = 8;
 
+/** In one call that packs or unpacks. */
+export const MAX_ATTRS = 8_000_000;
 export const MAX_TIMEOUT_SECONDS = 65535;
 /** The runtime keeps 16 bits of a launch's block count. */
 export const MAX_BLOCK_DIM = 65535;

@@ -1,5 +1,7 @@
 // Files in abi/ hold plain constants and enums: both the core and its TypeScript host compile them.
 
+/** A little under the allocator's largest block. */
+export const MAX_INPUT_BYTES = 1_073_000_000;
 export const MAX_MASK_BITS = 4096;
 export const MAX_MASK_WORDS = 128;
 export const MAX_VARIABLE_BYTES = 131072;

@@ -45,5 +45,8 @@ export const WAIT_KINDS = 6;
 export const TIMELINE_BUCKETS = 128;
 export const MAX_SIMULATED_BLOCKS = 1_000_000_000;
 export const MAX_KERNELS = 1_000_000;
+export const MAX_SIMULATION_BYTES = 268_435_456;
+/** A step stops here whatever its budget, which bounds its time and its records. */
+export const MAX_STEP_EVENTS = 1_000_000;
 /** About 11 days. Times up to here keep a precision far below a nanosecond. */
 export const MAX_TIME_US = 1e12;

@@ -1,4 +1,4 @@
-/** Raised when an export changes meaning. Adding exports leaves it alone. */
+/** Raised when public exports are added. Those of an earlier version never change. */
 export const ABI_VERSION = 1;
 
 /** What a job returns. Exports that return a count use the same negative values for failure. */

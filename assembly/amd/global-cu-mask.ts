@@ -66,11 +66,11 @@ function noteOddText(text: usize, length: i32, keptFrom: i32): void {
  * Result: a `GlobalOutcome`; `multiProcessorCount` afterwards; the number of words that HIP stores;
  * those words as a mask, neither clipped nor doubled; then findings (`GlobalFinding`).
  */
-export function amdReadGlobalCuMask(bytes: u32, cus: u32, wgpMode: bool): Status {
+export function amdReadGlobalCuMask(bytes: u32, cus: u32, wgpMode: u32): Status {
   beginJob();
   const text = inputPointer();
   if (bytes > <u32>MAX_VARIABLE_BYTES || !inputHolds(text, bytes)) return Status.BadArgument;
-  if (cus > <u32>MAX_MASK_BITS) return Status.BadArgument;
+  if (cus > <u32>MAX_MASK_BITS || wgpMode > 1) return Status.BadArgument;
   clearFindings();
   const length = findByte(text, 0, 0, bytes);
   const reading = new Reading(cus);

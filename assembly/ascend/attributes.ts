@@ -5,10 +5,11 @@ import {
   AttrVerdict,
   CONFIG_BYTES,
   CONFIG_COUNT_OFFSET,
+  MAX_ATTRS,
   MAX_TIMEOUT_SECONDS,
 } from "../abi/ascend";
 import { Status } from "../abi/status";
-import { beginJob, extendResult, inputHolds, inputPointer, writeInt } from "../job";
+import { beginJob, extendResult, inputHolds, inputPointer, refuse, writeInt } from "../job";
 
 /** An id, then the low and high words of its value. */
 const ENTRY_BYTES = 12;
@@ -40,27 +41,28 @@ function largestValue(id: i32): u64 {
 export function ascendPackAttrs(lists: u32, attrs: u32): Status {
   beginJob();
   let at = inputPointer();
+  if (attrs > <u32>MAX_ATTRS) return Status.BadArgument;
   if (!inputHolds(at, <u64>lists * 4 + <u64>attrs * ENTRY_BYTES)) return Status.BadArgument;
   let record = extendResult(attrs * ATTR_BYTES);
   for (; lists > 0; lists--) {
     const length = load<u32>(at);
-    if (length > attrs) return Status.BadArgument;
+    if (length > attrs) return refuse();
     attrs -= length;
     at += 4;
     let seen = 0;
     for (const end = at + length * ENTRY_BYTES; at < end; at += ENTRY_BYTES) {
       const id = load<i32>(at);
       const value = load<u64>(at, 4);
-      if (!isKnown(id) || (seen & (1 << id)) !== 0 || value > largestValue(id)) return Status.BadArgument;
+      if (!isKnown(id) || (seen & (1 << id)) !== 0 || value > largestValue(id)) return refuse();
       seen |= 1 << id;
       store<i32>(record, id);
       store<u64>(record, value, ATTR_VALUE_OFFSET);
       store<u64>(record + 8, 0, ATTR_VALUE_OFFSET);
       record += ATTR_BYTES;
     }
-    if ((seen & BOTH_TIMEOUTS) === BOTH_TIMEOUTS) return Status.BadArgument;
+    if ((seen & BOTH_TIMEOUTS) === BOTH_TIMEOUTS) return refuse();
   }
-  return attrs === 0 ? Status.Ok : Status.BadArgument;
+  return attrs === 0 ? Status.Ok : refuse();
 }
 
 function verdictOn(id: i32, value: u64, isLast: bool): AttrVerdict {
@@ -78,7 +80,7 @@ function verdictOn(id: i32, value: u64, isLast: bool): AttrVerdict {
 export function ascendUnpackAttrs(count: u32): Status {
   beginJob();
   const start = inputPointer();
-  if (!inputHolds(start, <u64>count * ATTR_BYTES)) return Status.BadArgument;
+  if (count > <u32>MAX_ATTRS || !inputHolds(start, <u64>count * ATTR_BYTES)) return Status.BadArgument;
   const end = start + count * ATTR_BYTES;
   const lastWithId = new StaticArray<usize>(AttrId.TimeoutUs + 1);
   for (let record = start; record < end; record += ATTR_BYTES) {

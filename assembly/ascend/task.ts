@@ -5,6 +5,9 @@ import { readFlag, readFloat, readInt, rejectInput } from "../job";
 import { Stream } from "../simulate/stream";
 import { Cores } from "./cores";
 
+/** What `timeoutUs` can hold. Sums of far longer ones would overflow the clock. */
+const LONGEST_TIMEOUT_US = <f64>u64.MAX_VALUE;
+
 /** How a kernel is launched. */
 export class Settings {
   pool: CorePool = CorePool.Ai;
@@ -32,6 +35,7 @@ export class Settings {
     settings.isBatch = readFlag();
     settings.hasBarrier = readFlag();
     settings.timeoutUs = readFloat(0, Infinity);
+    if (settings.timeoutUs > LONGEST_TIMEOUT_US && settings.timeoutUs !== Infinity) rejectInput();
     const maySplit =
       settings.pool === CorePool.Ai && vectorCores > 0 && settings.partners === 0 && !settings.hasBarrier;
     if (settings.mainBlocks < blocks && !maySplit) rejectInput();

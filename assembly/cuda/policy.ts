@@ -12,6 +12,11 @@ import { Footprint, SmLimits } from "./occupancy";
 /** Any other timer is a distributor's. */
 const TURN_TIMER = -1;
 const SHORTEST_SLICE_US = 1.0;
+/** A slice shorter than this part of the time could be rounded away, and no block would ever end. */
+const CLOCK_PRECISION = 1e-14;
+/** Each process has its own SMs and blocks in memory. An SM takes as much as `SM_WEIGHT` blocks. */
+const MOST_RESIDENT_BLOCKS: i64 = 1 << 23;
+const SM_WEIGHT = 32;
 
 /** NVIDIA's scheduling. Each process has its own distributor, and processes take turns on the whole GPU. */
 export class CudaPolicy extends Policy {
@@ -49,6 +54,8 @@ export class CudaPolicy extends Policy {
       const stream = engine.streams[index];
       const process = readInt(0, min(MAX_TENANTS, policy.processes.length));
       if (process === policy.processes.length) {
+        if (<i64>(process + 1) * tieOrder.length * max(SM_WEIGHT, limits.blocks) > MOST_RESIDENT_BLOCKS)
+          return null;
         policy.processes.push(new Distributor(engine, limits, delays, footprints, claims, tieOrder));
       }
       policy.processOf.push(policy.processes[process]);
@@ -152,7 +159,7 @@ export class CudaPolicy extends Policy {
     engine.residents.setSpeed(1, engine.now);
     engine.waitsChanged = true;
     this.isSwitching = false;
-    this.turnEndsUs = engine.now + this.sliceUs;
+    this.turnEndsUs = engine.now + max(this.sliceUs, engine.now * CLOCK_PRECISION);
   }
 }
 

@@ -31,10 +31,12 @@ export class Bits {
 
   /** Zero beyond the width. */
   word(index: i32): u32 {
+    assert(index >= 0);
     return index < this.words ? load<u32>(this.data + (index << 2)) : 0;
   }
 
   setWord(index: i32, word: u32): void {
+    assert(<u32>index < <u32>this.words);
     store<u32>(this.data + (index << 2), word);
   }
 
@@ -44,11 +46,13 @@ export class Bits {
 
   /** Both ends are inclusive and must lie inside the width. Tells whether any of the bits was set before. */
   setRange(first: i32, last: i32): bool {
+    assert(first >= 0 && last >> 5 < this.words);
     return setRange(this.data, first, last);
   }
 
   /** The lowest set bit from `from` on, or -1. */
   next(from: i32): i32 {
+    assert(from >= 0);
     return nextBit(this.data, this.words, from);
   }
 

@@ -20,7 +20,7 @@ const A = memory.data(MAX_MASK_WORDS * 8, 16);
 const B = A + MAX_MASK_WORDS * 4;
 
 /** The address of A. B follows it, `MAX_MASK_WORDS` words further on. */
-export function maskRegisters(): usize {
+export function registerAddress(): usize {
   return A;
 }
 
@@ -36,7 +36,7 @@ function levelRegisters(wordsA: i32, wordsB: i32): i32 {
 }
 
 /** A becomes A combined with B. Returns its length without high zero words. */
-export function maskCombine(operation: MaskOperation, wordsA: i32, wordsB: i32): i32 {
+export function registerCombine(operation: MaskOperation, wordsA: i32, wordsB: i32): i32 {
   if (!isOperation(operation) || !fits(wordsA) || !fits(wordsB)) return Status.BadArgument;
   const words = levelRegisters(wordsA, wordsB);
   combine(operation, A, A, B, words);
@@ -44,13 +44,13 @@ export function maskCombine(operation: MaskOperation, wordsA: i32, wordsB: i32):
 }
 
 /** 1 if combining A with B would leave any bit, else 0. */
-export function maskTest(operation: MaskOperation, wordsA: i32, wordsB: i32): i32 {
+export function registerTest(operation: MaskOperation, wordsA: i32, wordsB: i32): i32 {
   if (!isOperation(operation) || !fits(wordsA) || !fits(wordsB)) return Status.BadArgument;
   return <i32>leavesAnyBit(operation, A, B, levelRegisters(wordsA, wordsB));
 }
 
 /** A becomes the bits below `width` that it lacked. Returns its length without high zero words. */
-export function maskComplement(words: i32, width: i32): i32 {
+export function registerComplement(words: i32, width: i32): i32 {
   if (!fits(words) || <u32>width > <u32>MAX_MASK_BITS) return Status.BadArgument;
   const length = wordsFor(width);
   memory.fill(B, 0, length << 2);
@@ -60,21 +60,21 @@ export function maskComplement(words: i32, width: i32): i32 {
   return significantWords(A, length);
 }
 
-export function maskCount(words: i32): i32 {
+export function registerCount(words: i32): i32 {
   return fits(words) ? countBits(A, words) : Status.BadArgument;
 }
 
 /** Counts the bits that the first `words` words of A and B share. */
-export function maskCountShared(words: i32): i32 {
+export function registerCountShared(words: i32): i32 {
   return fits(words) ? countShared(A, B, words) : Status.BadArgument;
 }
 
 /** One more than A's lowest set bit from `from` on; 0 if there is none. */
-export function maskNext(words: i32, from: i32): i32 {
+export function registerNext(words: i32, from: i32): i32 {
   return fits(words) && from >= 0 ? nextBit(A, words, from) + 1 : Status.BadArgument;
 }
 
 /** One more than A's highest set bit; 0 if it is empty. */
-export function maskWidth(words: i32): i32 {
+export function registerWidth(words: i32): i32 {
   return fits(words) ? lastBit(A, words) + 1 : Status.BadArgument;
 }

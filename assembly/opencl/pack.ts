@@ -1,6 +1,6 @@
 import { ClList, MAX_CL_LIST_BYTES } from "../abi/opencl";
 import { Status } from "../abi/status";
-import { beginJob, extendResult, inputIsValid, readInt, rejectInput } from "../job";
+import { beginJob, extendResult, inputIsValid, readInt, refuse, rejectInput } from "../job";
 import { elementBytes, endOfRun, keyOf, takesRun } from "./rules";
 
 function readElement(): u64 {
@@ -37,5 +37,5 @@ export function openclPack(list: ClList, pointerBytes: i32): Status {
   }
   if (isPartition && takesRun(keyOf(scheme))) writeElement(endOfRun(keyOf(scheme), width), width);
   writeElement(0, width);
-  return inputIsValid() ? Status.Ok : Status.BadArgument;
+  return inputIsValid() ? Status.Ok : refuse();
 }

@@ -2,7 +2,16 @@ import { MAX_DEVICES, MAX_TENANTS } from "../abi/limits";
 import { PartitionerKind } from "../abi/plan";
 import { Status } from "../abi/status";
 import { AmdPartitioner } from "../amd/partitioner";
-import { beginJob, heapGeneration, inputIsValid, readFlag, readFloat, readInt, writeInt } from "../job";
+import {
+  beginJob,
+  clearResult,
+  heapGeneration,
+  inputIsValid,
+  readFlag,
+  readFloat,
+  readInt,
+  writeInt,
+} from "../job";
 import { Gpu, Model } from "./gpu";
 import { GroupPartitioner } from "./groups";
 import { Partitioner } from "./partitioner";
@@ -10,9 +19,9 @@ import { Request } from "./request";
 import { PlanSearch } from "./search";
 
 let search: PlanSearch | null = null;
-let searchGeneration = -1;
+let searchGeneration: i64 = -1;
 
-/** Null after any `reserve`, which frees it. */
+/** Null after `reserve` or another job, which frees it. */
 function currentSearch(): PlanSearch | null {
   return searchGeneration === heapGeneration() ? search : null;
 }
@@ -57,20 +66,24 @@ export function planBegin(): Status {
 
 /** Tries at most `budget` candidate plans. Returns `Running` until the search is over. */
 export function planStep(budget: i32): Status {
+  clearResult();
   const current = currentSearch();
-  if (current === null) return Status.BadArgument;
+  if (current === null || budget < 1) return Status.BadArgument;
   for (let left = budget; left > 0 && !current.isDone; left--) current.advance();
   return current.isDone ? Status.Ok : Status.Running;
 }
 
 /**
+ * Ends a search that is over.
+ *
  * Result: a `PlanOutcome`, and a flag that says whether the search was exhaustive. Then for each slice
  * its tenant, GPU, effective units and mask. A tenant that asked for no slice has zero and an empty mask.
  */
 export function planFinish(): Status {
+  clearResult();
   const current = currentSearch();
   if (current === null || !current.isDone) return Status.BadArgument;
-  beginJob();
+  search = null;
   writeInt(current.outcome);
   writeInt(<i32>!current.effort.gaveUp);
   for (let index = 0; index < current.slices.length; index++) {

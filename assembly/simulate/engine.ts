@@ -11,6 +11,8 @@ const STREAM_SHIFT: u64 = 48;
 const UNIT_SHIFT: u64 = 32;
 /** In a timer, marks a policy's tag. Without it, the rest is a stream whose launch is ready. */
 const POLICY_TIMER: u64 = 1 << 32;
+/** More than the largest input can ask for at the start. */
+const MOST_TIMERS = 20_000_000;
 
 /** The clock and the books of a simulation. Where blocks go is its policy's business. */
 export class Engine {
@@ -39,6 +41,11 @@ export class Engine {
     readonly streams: Stream[],
     readonly recording: i32,
   ) {}
+
+  /** Timers that no longer matter stay until they are due, so a contrived run could fill memory with them. */
+  get isOutOfTimers(): bool {
+    return this.timers.size > MOST_TIMERS;
+  }
 
   useUnits(units: i32): void {
     this.units = units;

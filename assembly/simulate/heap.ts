@@ -17,12 +17,14 @@ export class EventHeap {
   }
 
   push(time: f64, payload: u64): void {
+    assert(time >= 0);
     if (this.size === this.capacity) this.grow();
     this.siftUp(this.size++, reinterpret<u64>(time), payload);
   }
 
   /** Moves the hole to a leaf before placing the last entry, which nearly always belongs near there. */
   pop(): void {
+    assert(this.size > 0);
     const entries = this.entries;
     const size = --this.size;
     let hole = 0;

@@ -1,19 +1,37 @@
 import { MAX_TENANTS } from "../abi/limits";
-import { PolicyKind, Recording } from "../abi/simulate";
+import {
+  MAX_SIMULATED_BLOCKS,
+  MAX_SIMULATION_BYTES,
+  MAX_STEP_EVENTS,
+  PolicyKind,
+  Recording,
+} from "../abi/simulate";
 import { Status } from "../abi/status";
 import { AmdPolicy } from "../amd/policy";
 import { AscendPolicy } from "../ascend/policy";
 import { CudaPolicy } from "../cuda/policy";
-import { beginJob, heapGeneration, inputIsValid, readInt, writeFloat, writeInt } from "../job";
+import {
+  beginJob,
+  clearResult,
+  heapGeneration,
+  inputBytes,
+  inputIsValid,
+  readInt,
+  writeFloat,
+  writeInt,
+} from "../job";
 import { AdrenoPolicy } from "../opencl/policy";
 import { Engine } from "./engine";
 import { Policy } from "./policy";
 import { Stream } from "./stream";
 
-let engine: Engine | null = null;
-let engineGeneration = -1;
+/** Exact percentiles keep every latency, so later streams of a run with more launches get approximate ones. */
+const MOST_EXACT_LAUNCHES = 16_000_000.0;
 
-/** Null after any `reserve`, which frees it. */
+let engine: Engine | null = null;
+let engineGeneration: i64 = -1;
+
+/** Null after `reserve` or another job, which frees it. */
 function currentEngine(): Engine | null {
   return engineGeneration === heapGeneration() ? engine : null;
 }
@@ -35,17 +53,20 @@ function readPolicy(engine: Engine): Policy | null {
  */
 export function simulateBegin(): Status {
   beginJob();
-  engine = null;
+  if (inputBytes() > <usize>MAX_SIMULATION_BYTES) return Status.BadArgument;
   const recording = readInt(0, Recording.Launches | Recording.Blocks);
   const seed = readInt(i32.MIN_VALUE, i32.MAX_VALUE);
   const streams: Stream[] = [];
   let kernels = 0;
+  let launches: f64 = 0;
+  const mostExact = recording & Recording.Launches ? MOST_EXACT_LAUNCHES : 0;
   for (let left = readInt(1, MAX_TENANTS); left > 0 && inputIsValid(); left--) {
-    const stream = Stream.read(streams.length, kernels, seed, (recording & Recording.Launches) !== 0);
+    const stream = Stream.read(streams.length, kernels, seed, mostExact - launches);
+    for (let at = 0; at < stream.kernels.length; at++) launches += stream.kernels[at].launchesLeft;
     kernels += stream.kernels.length;
     streams.push(stream);
   }
-  if (!inputIsValid()) return Status.BadArgument;
+  if (!inputIsValid() || launches > MAX_SIMULATED_BLOCKS) return Status.BadArgument;
   const begun = new Engine(streams, recording);
   const policy = readPolicy(begun);
   if (policy === null || !inputIsValid()) return Status.BadArgument;
@@ -57,17 +78,17 @@ export function simulateBegin(): Status {
 
 /** Handles about `budget` events, and returns `Running` if more remain. Result: their records (`RecordKind`). */
 export function simulateStep(budget: i32): Status {
+  clearResult();
   const current = currentEngine();
-  if (current === null) return Status.BadArgument;
-  beginJob();
-  return current.advance(budget) ? Status.Running : Status.Ok;
+  if (current === null || budget < 1 || current.isOutOfTimers) return Status.BadArgument;
+  return current.advance(min(budget, MAX_STEP_EVENTS)) ? Status.Running : Status.Ok;
 }
 
 /** Result: the blocks that have ended, as a float; then each stream's ended launches and missed deadlines. */
 export function simulateProgress(): Status {
+  clearResult();
   const current = currentEngine();
   if (current === null) return Status.BadArgument;
-  beginJob();
   writeFloat(current.blocksEnded);
   for (let index = 0; index < current.streams.length; index++) {
     writeInt(current.streams[index].tally.latencies.count);
@@ -83,9 +104,9 @@ export function simulateProgress(): Status {
  * stretches; for each stream what `Tally.write` writes; then the policy's own figures, as floats.
  */
 export function simulateFinish(): Status {
+  clearResult();
   const current = currentEngine();
   if (current === null) return Status.BadArgument;
-  beginJob();
   writeInt(current.units);
   writeFloat(current.now);
   writeFloat(current.busyUs);

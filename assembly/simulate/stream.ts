@@ -32,7 +32,7 @@ export class Stream {
    * Input: a seed, a priority where higher is more urgent, a deadline as a float or 0 for none,
    * a count of kernels, and for each what `Kernel.read` reads.
    */
-  static read(index: i32, firstKernelId: i32, seed: u64, mustBeExact: bool): Stream {
+  static read(index: i32, firstKernelId: i32, seed: u64, mostExactLaunches: f64): Stream {
     const ownSeed = mixPair(seed, readInt(i32.MIN_VALUE, i32.MAX_VALUE));
     const priority = readInt(0, MOST_PRIORITY);
     const deadlineUs = readFloat(0, MAX_TIME_US);
@@ -48,7 +48,7 @@ export class Stream {
       priority,
       deadlineUs,
       kernels,
-      new Tally(new Latencies(launches, mustBeExact)),
+      new Tally(new Latencies(launches, launches <= mostExactLaunches)),
       ownSeed,
     );
   }

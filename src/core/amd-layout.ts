@@ -4,8 +4,8 @@ import { JobInput, type Words } from "./job.ts";
 
 interface LayoutExports {
   amdLayout(): Status;
-  amdBitMap(): Status;
-  amdFastestSubset(): Status;
+  _amdBitMap(): Status;
+  _amdFastestSubset(): Status;
 }
 
 export interface AmdTopology {
@@ -68,7 +68,7 @@ export function layOut(topology: AmdTopology, mask: Words | null): MaskLayout {
 export function mapBits(topology: AmdTopology): BitPlace[] {
   const core = sharedCore<LayoutExports>();
   core.load(withTopology(new JobInput(), topology));
-  const result = core.result(core.exports.amdBitMap());
+  const result = core.result(core.exports._amdBitMap());
   const places = result.rest(() => ({
     bit: result.int(),
     die: result.int(),
@@ -84,5 +84,5 @@ export function mapBits(topology: AmdTopology): BitPlace[] {
 export function findFastestSubset(topology: AmdTopology, mask: Words): Words {
   const core = sharedCore<LayoutExports>();
   core.load(withTopology(new JobInput(), topology).mask(mask));
-  return core.result(core.exports.amdFastestSubset()).mask();
+  return core.result(core.exports._amdFastestSubset()).mask();
 }

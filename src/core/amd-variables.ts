@@ -16,8 +16,8 @@ export { GlobalFinding, GlobalOutcome, HsaFinding, VisibleFinding } from "../../
 interface VariableExports {
   amdReadHsaCuMask(bytes: number, gpus: number, cus: number): Status;
   amdReadGlobalCuMask(bytes: number, cus: number, wgpMode: boolean): Status;
-  amdReadRocrDevices(bytes: number, gpus: number): Status;
-  amdReadHipDevices(bytes: number, gpus: number, takesUuids: boolean): Status;
+  _amdReadRocrDevices(bytes: number, gpus: number): Status;
+  _amdReadHipDevices(bytes: number, gpus: number, takesUuids: boolean): Status;
 }
 
 export interface Finding<Kind> {
@@ -127,8 +127,8 @@ export function scanDeviceList(
   const core = sharedCore<VariableExports>();
   const result = core.result(
     dialect === "rocr"
-      ? core.exports.amdReadRocrDevices(slots.length + bytes, uuids.length)
-      : core.exports.amdReadHipDevices(slots.length + bytes, uuids.length, dialect === "hip"),
+      ? core.exports._amdReadRocrDevices(slots.length + bytes, uuids.length)
+      : core.exports._amdReadHipDevices(slots.length + bytes, uuids.length, dialect === "hip"),
   );
   const chosen: number[] = [];
   for (let gpu = result.int(); gpu >= 0; gpu = result.int()) chosen.push(gpu);

@@ -10,12 +10,12 @@ export { AscendNote } from "../../assembly/abi/ascend-simulate.ts";
 
 interface AscendExports {
   ascendPackAttrs(lists: number, attrs: number): Status;
-  ascendUnpackAttrs(count: number): Status;
+  _ascendUnpackAttrs(count: number): Status;
   ascendPackConfig(addressLow: number, addressHigh: number, count: number): Status;
-  ascendUnpackConfig(): Status;
+  _ascendUnpackConfig(): Status;
   ascendSplitBlocks(blockDim: number, aiCores: number, vectorCores: number): Status;
-  ascendVectorLimit(first: number, count: number, aiCores: number, vectorCores: number): number;
-  ascendReadDevices(bytes: number, devices: number): Status;
+  _ascendVectorLimit(first: number, count: number, aiCores: number, vectorCores: number): number;
+  _ascendReadDevices(bytes: number, devices: number): Status;
 }
 
 const WORDS_PER_ENTRY = 3;
@@ -88,7 +88,7 @@ export interface AttrRecord {
 export function unpackRecords(bytes: Uint8Array): { hasBothTimeouts: boolean; records: AttrRecord[] } {
   const core = sharedCore<AscendExports>();
   loadBytes(core, bytes);
-  const result = core.result(core.exports.ascendUnpackAttrs(bytes.length / ATTR_BYTES));
+  const result = core.result(core.exports._ascendUnpackAttrs(bytes.length / ATTR_BYTES));
   return {
     hasBothTimeouts: result.flag(),
     records: result.rest(() => ({
@@ -109,7 +109,7 @@ export function packConfigBytes(address: bigint, count: number): Uint8Array {
 export function unpackConfigBytes(bytes: Uint8Array): { attrs: bigint; numAttrs: bigint } {
   const core = sharedCore<AscendExports>();
   loadBytes(core, bytes);
-  const result = core.result(core.exports.ascendUnpackConfig());
+  const result = core.result(core.exports._ascendUnpackConfig());
   return { attrs: readWide(result), numAttrs: readWide(result) };
 }
 
@@ -130,7 +130,7 @@ export function splitInCore(blockDim: number, aiCores: number, vectorCores: numb
 
 export function vectorLimit(first: number, count: number, aiCores: number, vectorCores: number): number {
   const core = sharedCore<AscendExports>();
-  return core.check(core.exports.ascendVectorLimit(first, count, aiCores, vectorCores));
+  return core.check(core.exports._ascendVectorLimit(first, count, aiCores, vectorCores));
 }
 
 /** Undefined for text past the limit. */
@@ -141,7 +141,7 @@ export function readDeviceList(
   const bytes = loadVariable(text);
   if (bytes === undefined) return undefined;
   const core = sharedCore<AscendExports>();
-  const result = core.result(core.exports.ascendReadDevices(bytes, devices));
+  const result = core.result(core.exports._ascendReadDevices(bytes, devices));
   return {
     end: result.int(),
     span: spanFinder(text, bytes)(result.int(), result.int()),

@@ -4,10 +4,10 @@ import { Core } from "./instance.ts";
 import type { Words } from "./job.ts";
 
 interface BatchExports {
-  batchCounts(masks: number, count: number, stride: number, out: number): Status;
-  batchCountShared(masks: number, count: number, stride: number, other: number, out: number): Status;
-  batchOverlapMatrix(masks: number, count: number, stride: number, out: number): Status;
-  batchCombine(
+  _batchCounts(masks: number, count: number, stride: number, out: number): Status;
+  _batchCountShared(masks: number, count: number, stride: number, other: number, out: number): Status;
+  _batchOverlapMatrix(masks: number, count: number, stride: number, out: number): Status;
+  _batchCombine(
     operation: MaskOperation,
     masks: number,
     count: number,
@@ -71,7 +71,7 @@ function load(packed: PackedMasks): LoadedBatch {
 export function batchCounts(packed: PackedMasks): Uint16Array {
   const loaded = load(packed);
   const { core, masks, out } = loaded;
-  core.check(core.exports.batchCounts(masks, packed.count, packed.stride, out));
+  core.check(core.exports._batchCounts(masks, packed.count, packed.stride, out));
   return loaded.counts(packed.count);
 }
 
@@ -79,14 +79,14 @@ export function batchCountShared(packed: PackedMasks, other: Words): Uint16Array
   const loaded = load(packed);
   const { core, masks, operand, out } = loaded;
   loaded.setOperand(other);
-  core.check(core.exports.batchCountShared(masks, packed.count, packed.stride, operand, out));
+  core.check(core.exports._batchCountShared(masks, packed.count, packed.stride, operand, out));
   return loaded.counts(packed.count);
 }
 
 export function batchOverlapMatrix(packed: PackedMasks): Uint16Array {
   const loaded = new LoadedBatch(new Core(), packed, packed.count ** 2 * 2);
   const { core, masks, out } = loaded;
-  core.check(core.exports.batchOverlapMatrix(masks, packed.count, packed.stride, out));
+  core.check(core.exports._batchOverlapMatrix(masks, packed.count, packed.stride, out));
   return loaded.counts(packed.count ** 2);
 }
 
@@ -94,6 +94,6 @@ export function batchCombine(operation: MaskOperation, packed: PackedMasks, othe
   const loaded = load(packed);
   const { core, masks, operand, out } = loaded;
   loaded.setOperand(other);
-  core.check(core.exports.batchCombine(operation, masks, packed.count, packed.stride, operand, out));
+  core.check(core.exports._batchCombine(operation, masks, packed.count, packed.stride, operand, out));
   return { ...packed, words: core.words.slice(out >> 2, (out >> 2) + packed.words.length) };
 }

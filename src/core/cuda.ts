@@ -9,11 +9,11 @@ import { loadVariable } from "./variable.ts";
 export { EntryKind, SMS_PER_PAIR } from "../../assembly/abi/cuda.ts";
 
 interface CudaExports {
-  cudaSplitByCount(): Status;
-  cudaCoverMask(): Status;
-  cudaReadPercentage(bytes: number, sms: number, least: number): Status;
-  cudaPercentageFor(sms: number, wanted: number): number;
-  cudaReadVisibleDevices(bytes: number, gpus: number): Status;
+  _cudaSplitByCount(): Status;
+  _cudaCoverMask(): Status;
+  _cudaReadPercentage(bytes: number, sms: number, least: number): Status;
+  _cudaPercentageFor(sms: number, wanted: number): number;
+  _cudaReadVisibleDevices(bytes: number, gpus: number): Status;
 }
 
 export interface SmFigures {
@@ -28,7 +28,7 @@ export function splitSms(figures: SmFigures, minCount: number, fine: boolean): G
   const { units, minPartition, alignment, smallestGroups = units } = figures;
   const core = sharedCore<CudaExports>();
   core.load(new JobInput().ints(units, minPartition, alignment, smallestGroups, minCount, fine));
-  const result = core.result(core.exports.cudaSplitByCount());
+  const result = core.result(core.exports._cudaSplitByCount());
   return { groups: result.int(), groupSize: result.int(), remainder: result.int() };
 }
 
@@ -43,13 +43,13 @@ export interface Cover {
 export function coverMask({ groups, groupSize, remainder }: GroupSplit, mask: Words): Cover {
   const core = sharedCore<CudaExports>();
   core.load(new JobInput().ints(groups, groupSize, remainder).mask(mask));
-  const result = core.result(core.exports.cudaCoverMask());
+  const result = core.result(core.exports._cudaCoverMask());
   return { words: result.mask(), remainder: result.flag(), groups: result.rest(() => result.int()) };
 }
 
 export function leastPercentage(units: number, sms: number): number {
   const core = sharedCore<CudaExports>();
-  return core.check(core.exports.cudaPercentageFor(units, sms)) / 100;
+  return core.check(core.exports._cudaPercentageFor(units, sms)) / 100;
 }
 
 export interface PercentageScan {
@@ -67,7 +67,7 @@ export function scanPercentage(text: string, { units, alignment }: SmFigures): P
   const bytes = loadVariable(text);
   if (bytes === undefined) return undefined;
   const core = sharedCore<CudaExports>();
-  const result = core.result(core.exports.cudaReadPercentage(bytes, units, alignment));
+  const result = core.result(core.exports._cudaReadPercentage(bytes, units, alignment));
   return {
     value: result.float(),
     end: result.int(),
@@ -93,7 +93,7 @@ export function scanVisibleDevices(
   const bytes = loadVariable(text, slots.join(""));
   if (bytes === undefined) return undefined;
   const core = sharedCore<CudaExports>();
-  const result = core.result(core.exports.cudaReadVisibleDevices(bytes, uuids.length));
+  const result = core.result(core.exports._cudaReadVisibleDevices(bytes, uuids.length));
   const spanOf = spanFinder(text, bytes);
   return result.rest(() => ({
     kind: result.int(),

@@ -8,14 +8,14 @@ import { JobInput, type JobResult, spanFinder, type Words } from "./job.ts";
 export { MaskOperation, TextFault } from "../../assembly/abi/mask.ts";
 
 interface MaskExports {
-  maskRegisters(): number;
-  maskCombine(operation: MaskOperation, wordsA: number, wordsB: number): number;
-  maskTest(operation: MaskOperation, wordsA: number, wordsB: number): number;
-  maskComplement(words: number, width: number): number;
-  maskCount(words: number): number;
-  maskCountShared(words: number): number;
-  maskNext(words: number, from: number): number;
-  maskWidth(words: number): number;
+  _registerAddress(): number;
+  _registerCombine(operation: MaskOperation, wordsA: number, wordsB: number): number;
+  _registerTest(operation: MaskOperation, wordsA: number, wordsB: number): number;
+  _registerComplement(words: number, width: number): number;
+  _registerCount(words: number): number;
+  _registerCountShared(words: number): number;
+  _registerNext(words: number, from: number): number;
+  _registerWidth(words: number): number;
   maskParse(bytes: number): Status;
   maskToHex(): Status;
   maskToRanges(): Status;
@@ -31,7 +31,7 @@ let registerA = 0;
 function withRegisters(a: Words, b: Words): Core<MaskExports> {
   if (core === undefined) {
     core = sharedCore<MaskExports>();
-    registerA = core.exports.maskRegisters() >> 2;
+    registerA = core.exports._registerAddress() >> 2;
   }
   const memory = core.words;
   const startA = registerA;
@@ -50,33 +50,33 @@ function readRegister(memory: Int32Array, length: number): Words {
 
 export function combine(operation: MaskOperation, a: Words, b: Words): Words {
   const { exports, words } = withRegisters(a, b);
-  return readRegister(words, exports.maskCombine(operation, a.length, b.length));
+  return readRegister(words, exports._registerCombine(operation, a.length, b.length));
 }
 
 export function leavesAnyBit(operation: MaskOperation, a: Words, b: Words): boolean {
-  return withRegisters(a, b).exports.maskTest(operation, a.length, b.length) === 1;
+  return withRegisters(a, b).exports._registerTest(operation, a.length, b.length) === 1;
 }
 
 export function complement(a: Words, width: number): Words {
   const { exports, words } = withRegisters(a, NONE);
-  return readRegister(words, exports.maskComplement(a.length, width));
+  return readRegister(words, exports._registerComplement(a.length, width));
 }
 
 export function count(a: Words): number {
-  return withRegisters(a, NONE).exports.maskCount(a.length);
+  return withRegisters(a, NONE).exports._registerCount(a.length);
 }
 
 export function countShared(a: Words, b: Words): number {
-  return withRegisters(a, b).exports.maskCountShared(Math.min(a.length, b.length));
+  return withRegisters(a, b).exports._registerCountShared(Math.min(a.length, b.length));
 }
 
 /** -1 if there is none. */
 export function nextBit(a: Words, from: number): number {
-  return withRegisters(a, NONE).exports.maskNext(a.length, from) - 1;
+  return withRegisters(a, NONE).exports._registerNext(a.length, from) - 1;
 }
 
 export function width(a: Words): number {
-  return withRegisters(a, NONE).exports.maskWidth(a.length);
+  return withRegisters(a, NONE).exports._registerWidth(a.length);
 }
 
 export function parse(text: string): { words: Words } | { fault: TextFault; span: Span } {

@@ -5,7 +5,7 @@ import { JobInput } from "./job.ts";
 
 interface OpenClExports {
   openclPack(list: ClList, pointerBytes: number): Status;
-  openclUnpack(list: ClList, pointerBytes: number, bytes: number): Status;
+  _openclUnpack(list: ClList, pointerBytes: number, bytes: number): Status;
 }
 
 export interface ListEntry {
@@ -43,7 +43,7 @@ export function judgeList(list: ClList, pointerBytes: number, bytes: Uint8Array)
   const core = sharedCore<OpenClExports>();
   const pointer = core.reserve(bytes.length);
   new Uint8Array(core.exports.memory.buffer).set(bytes, pointer);
-  const result = core.result(core.exports.openclUnpack(list, pointerBytes, bytes.length));
+  const result = core.result(core.exports._openclUnpack(list, pointerBytes, bytes.length));
   const long = (): bigint => BigInt(result.int() >>> 0) | (BigInt(result.int() >>> 0) << 32n);
   return {
     elementBytes: result.int(),

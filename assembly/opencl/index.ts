@@ -1,2 +1,0 @@
-export { openclPack } from "./pack";
-export { openclUnpack } from "./unpack";

@@ -1,0 +1,36 @@
+// The exports that only the library calls. The underscore tells other hosts that any release may change them.
+export { amdBitMap as _amdBitMap } from "./amd/layout";
+export { amdFastestSubset as _amdFastestSubset } from "./amd/subset";
+export {
+  amdReadHipDevices as _amdReadHipDevices,
+  amdReadRocrDevices as _amdReadRocrDevices,
+} from "./amd/visible-devices";
+export {
+  ascendUnpackAttrs as _ascendUnpackAttrs,
+  ascendUnpackConfig as _ascendUnpackConfig,
+} from "./ascend/attributes";
+export { ascendVectorLimit as _ascendVectorLimit } from "./ascend/split";
+export { ascendReadDevices as _ascendReadDevices } from "./ascend/visible-devices";
+export {
+  cudaPercentageFor as _cudaPercentageFor,
+  cudaReadPercentage as _cudaReadPercentage,
+} from "./cuda/percentage";
+export { cudaCoverMask as _cudaCoverMask, cudaSplitByCount as _cudaSplitByCount } from "./cuda/split";
+export { cudaReadVisibleDevices as _cudaReadVisibleDevices } from "./cuda/visible-devices";
+export {
+  batchCombine as _batchCombine,
+  batchCountShared as _batchCountShared,
+  batchCounts as _batchCounts,
+  batchOverlapMatrix as _batchOverlapMatrix,
+} from "./mask/batch";
+export {
+  registerAddress as _registerAddress,
+  registerCombine as _registerCombine,
+  registerComplement as _registerComplement,
+  registerCount as _registerCount,
+  registerCountShared as _registerCountShared,
+  registerNext as _registerNext,
+  registerTest as _registerTest,
+  registerWidth as _registerWidth,
+} from "./mask/registers";
+export { openclUnpack as _openclUnpack } from "./opencl/unpack";

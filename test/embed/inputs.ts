@@ -1,0 +1,54 @@
+// Inputs as docs/embedding.md lays them out, from the catalogue's words alone.
+import { JobInput } from "../../src/core/job.ts";
+import { hostCatalogue } from "../../src/vendors/host-catalogue.ts";
+import { bytesOf } from "./host.ts";
+
+export const catalogue = JSON.parse(JSON.stringify(hostCatalogue()));
+export const entryOf = (name) => catalogue.devices.find((entry) => entry.name === name);
+
+export function planInput(model, tenants, gpus = 1) {
+  const input = new JobInput().ints(0, 1, ...model, gpus);
+  for (let gpu = 0; gpu < gpus; gpu++) input.ints(0).floats(1e9);
+  input.ints(tenants.length);
+  for (const { kind, amount = 0, pin = -1, span = 1, memory = 0 } of tenants)
+    input.ints(kind, pin, span).floats(amount, memory);
+  return bytesOf(input.words);
+}
+
+/** A stream's `words` and a kernel's replace the catalogue's. */
+export function simulationInput(simulate, streams, recording = 0) {
+  const input = new JobInput().ints(recording, 1, streams.length);
+  for (const { seed = 0, priority = 0, deadlineUs = 0, kernels } of streams) {
+    input.ints(seed, priority).floats(deadlineUs).ints(kernels.length);
+    for (const { blocks, threads = 256, count = 1, poisson = false, ...times } of kernels) {
+      const { blockUs, blockJitter = 0, atUs = 0, everyUs = 0, pauseUs = 0, jitterUs = 0 } = times;
+      input
+        .ints(blocks, threads, 0, 0, count, poisson)
+        .floats(blockUs, blockJitter, atUs, everyUs, pauseUs, jitterUs);
+    }
+  }
+  input.ints(...simulate.policy);
+  for (const { words = simulate.stream, kernels } of streams) {
+    input.ints(...words);
+    for (const kernel of kernels)
+      input.ints(...(kernel.words ?? simulate.kernel.map((word, at) => (at === 1 ? kernel.blocks : word))));
+  }
+  return bytesOf(input.words);
+}
+
+export const floatWords = (...values) => new JobInput().floats(...values).words;
+
+export const planCalls = (input) => [
+  { job: "planBegin", input },
+  { job: "planStep", args: [1] },
+  { job: "planStep", args: [10_000] },
+  { job: "planFinish" },
+];
+
+export const simulationCalls = (input) => [
+  { job: "simulateBegin", input },
+  { job: "simulateStep", args: [1] },
+  { job: "simulateProgress" },
+  { job: "simulateStep", args: [5000] },
+  { job: "simulateFinish" },
+];

@@ -1,0 +1,125 @@
+// Valid runs of calls, which between them reach every export. The fuzzer damages them.
+import { AskKind } from "../../assembly/abi/plan.ts";
+import { bytesOf } from "./host.ts";
+import { entryOf, floatWords, planCalls, planInput, simulationCalls, simulationInput } from "./inputs.ts";
+
+const withWords = (job, words, ...args) => [{ job, args, input: bytesOf(words) }];
+const withText = (job, text, ...args) => [{ job, args: [text.length, ...args], input: Buffer.from(text) }];
+const withArgs = (job, ...args) => [{ job, args }];
+const onBatch = (job, args, pointers) => [
+  { job, args, pointers, input: bytesOf(Array.from({ length: 40 }, (_, at) => at * 0x1010101)) },
+];
+
+const MASK = [2, 0xffff, 0x0f0f];
+const MI300X = [304, 8, 4, 1, 0, 0];
+const RDNA = [60, 1, 4, 2, 1, 0];
+const COUNTED = [22, 2, 2, 2, 0, 1, 3, 3, 3, 2, 3, 3, 2, 3];
+const UUIDS = ["GPU-0123456789abcdef", "GPU-XX", "?"].map((uuid) => uuid.padEnd(20, "\0")).join("");
+const CUDA_UUIDS = "01234567-89ab-cdef-0123-456789abcdef".padEnd(72, "\0");
+const CUDA_LIST = "GPU-0123,GPU-9,1";
+
+const ASKS = [
+  { kind: AskKind.Share, amount: 0.25 },
+  { kind: AskKind.Units, amount: 8 },
+  { kind: AskKind.Rest },
+];
+const SPREAD_ASKS = [
+  { kind: AskKind.Share, amount: 0.4, span: 2, memory: 4e8 },
+  { kind: AskKind.Units, amount: 6, pin: 1 },
+  { kind: AskKind.Whole, memory: 5e8 },
+  { kind: AskKind.Share, amount: 0.7 },
+  { kind: AskKind.Rest },
+];
+const plan = (name, ...rest) => planCalls(planInput(entryOf(name).plan.model, ...rest));
+
+function simulation(name, words, kernelWords = []) {
+  const kernels = [
+    { blocks: 3, blockUs: 30, count: 2, everyUs: 2000, poisson: true, blockJitter: 0.1, jitterUs: 5 },
+    { blocks: 9, threads: 1024, blockUs: 3000, count: 2, pauseUs: 7 },
+  ].map((kernel, at) => ({ ...kernel, words: kernelWords[at] }));
+  const streams = [
+    { seed: 5, priority: 1, deadlineUs: 100, kernels },
+    { words, kernels },
+  ];
+  return simulationCalls(simulationInput(entryOf(name).simulate, streams, 3));
+}
+
+export const publicSessions = {
+  "parse ranges": withText("maskParse", "0-15, 32-47,4095"),
+  "parse hex": withText("maskParse", "0xffff0000ffff"),
+  "print hex": withWords("maskToHex", MASK),
+  "print ranges": withWords("maskToRanges", MASK),
+  "list bits": withWords("maskToIndexes", MASK),
+  ...Object.fromEntries(
+    ["and", "or", "xor", "difference"].map((name, operation) => [
+      name,
+      withWords("maskCombine", [...MASK, 1, 0xff00ff], operation),
+    ]),
+  ),
+  "HSA_CU_MASK with findings": withText("amdReadHsaCuMask", "0,2-3:0-15,3 2;1:0xff00;4:+1-;5:1,1", 8, 304),
+  ROC_GLOBAL_CU_MASK: withText("amdReadGlobalCuMask", "0xff00ff00ff", 80, 1),
+  "ROC_GLOBAL_CU_MASK with findings": withText("amdReadGlobalCuMask", "1:0xff", 104, 0),
+  "layout on eight dies": withWords("amdLayout", [...MI300X, 1, 1, 0xf]),
+  "layout of WGPs": withWords("amdLayout", [...RDNA, 1, ...MASK]),
+  "layout with exact counts": withWords("amdLayout", [...COUNTED, 0]),
+  "Ascend attributes": withWords("ascendPackAttrs", [2, 1, 1, 0, 8, 5, 1, 0, 1, 7, 60, 0], 3, 3),
+  "Ascend config": withArgs("ascendPackConfig", 0x1000, 0x7f, 2),
+  "engine split": withArgs("ascendSplitBlocks", 100, 8, 7),
+  "OpenCL context": withWords("openclPack", [1, 0x40c2, 0, 0x40c5, 0], 0, 8),
+  "OpenCL queue": withWords("openclPack", [1, 0x1096, 0, 1, 0], 1, 4),
+  "OpenCL partition": withWords("openclPack", [2, 0x4052, 0, 0, 0, 0x4052, 0, 3, 0], 2, 4),
+  "plan an MI300X": plan("mi300x", ASKS),
+  "plan an H100": plan("h100", ASKS),
+  "plan three Radeons": plan("rx7900xtx", SPREAD_ASKS, 3),
+  "plan around a taken mask": planCalls(planInput([1, ...COUNTED, 1, 3], SPREAD_ASKS, 3)),
+  "plan with no room": plan("ascend-310p3", ASKS),
+  "simulate AMD": simulation("mi210", [1, 1, 0xff]),
+  "simulate two NVIDIA processes": simulation("l4", [1, 1, 0xff]),
+  "simulate an Ascend deadlock": simulation(
+    "ascend-310p3",
+    [4, 3, 0],
+    [
+      [0, 2, 0, 1, 0, ...floatWords(Number.POSITIVE_INFINITY)],
+      [0, 9, 0, 0, 1, ...floatWords(500)],
+    ],
+  ),
+  "simulate an Adreno": simulation("adreno-740", [0, 1, ...floatWords(40), 1, 0]),
+};
+
+export const privateSessions = [
+  withWords("_amdBitMap", RDNA),
+  withWords("_amdFastestSubset", [...MI300X, ...MASK]),
+  withWords("_amdFastestSubset", [...RDNA, ...MASK]),
+  withWords("_amdFastestSubset", [...COUNTED, ...MASK]),
+  withText("_amdReadRocrDevices", `${UUIDS}GPU-0123,1,GPU-ff`, 3),
+  withText("_amdReadHipDevices", `${UUIDS}1,GPU-0123456789abcdef,2`, 3, 1),
+  withWords("_ascendUnpackAttrs", [1, 1, 0, 0, 0, 8, 5, 0, 0, 0], 2),
+  withWords("_ascendUnpackConfig", [16, 0, 2, 0]),
+  withArgs("_ascendVectorLimit", 2, 4, 8, 7),
+  withText("_ascendReadDevices", "0,2,3", 8),
+  withArgs("_cudaPercentageFor", 132, 16),
+  withText("_cudaReadPercentage", " 1.25e1", 132, 8),
+  withText("_cudaReadPercentage", "0x1.8p3", 132, 8),
+  withWords("_cudaCoverMask", [15, 8, 12, ...MASK]),
+  withWords("_cudaSplitByCount", [132, 8, 8, 15, 16, 0]),
+  [
+    {
+      job: "_cudaReadVisibleDevices",
+      args: [CUDA_LIST.length, 2],
+      input: Buffer.from(CUDA_UUIDS + CUDA_LIST),
+    },
+  ],
+  withWords("_openclUnpack", [0x40c2, 0, 0x40c5, 0, 0, 0], 0, 8, 24),
+  withWords("_openclUnpack", [0x4052, 1, 2, -1, 0], 2, 4, 20),
+  onBatch("_batchCounts", [0, 3, 5, 152], [0, 3]),
+  onBatch("_batchCountShared", [0, 3, 5, 60, 152], [0, 3, 4]),
+  onBatch("_batchOverlapMatrix", [0, 3, 5, 140], [0, 3]),
+  onBatch("_batchCombine", [1, 0, 3, 5, 60, 100], [1, 4, 5]),
+  withArgs("_registerComplement", 2, 304),
+  withArgs("_registerCombine", 2, 10, 128),
+  withArgs("_registerTest", 0, 128, 3),
+  withArgs("_registerCount", 10),
+  withArgs("_registerCountShared", 10),
+  withArgs("_registerNext", 10, 5),
+  withArgs("_registerWidth", 10),
+];
