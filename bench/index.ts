@@ -8,12 +8,14 @@ import { planQuality } from "./plan-quality.ts";
 import { planSpeed } from "./plan-speed.ts";
 import { runCost } from "./run-cost.ts";
 import { simulateSpeed } from "./simulate-speed.ts";
+import { workers } from "./workers.ts";
 
 const benchmarks: Record<string, () => void | Promise<void>> = {
   "plan-speed": planSpeed,
   "plan-quality": planQuality,
   accuracy,
   "simulate-speed": simulateSpeed,
+  workers,
   "page-size": pageSize,
   "run-cost": runCost,
   "lease-stress": leaseStress,

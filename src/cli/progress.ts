@@ -1,6 +1,8 @@
-import { setImmediate } from "node:timers/promises";
+import { InvalidArgumentError, Option } from "commander";
 import { CoremaskError } from "../base/errors.ts";
 import type { Steps } from "../simulate/steps.ts";
+import type { SharedJob } from "../worker/assisted.node.ts";
+import { MOST_THREADS } from "../worker/platform.ts";
 import type { Terminal } from "./io.ts";
 
 /** Shorter work shows nothing. */
@@ -8,34 +10,45 @@ const QUIET_MS = 500;
 const REFRESH_MS = 100;
 const CLEAR_LINE = "\r\u001b[K";
 
+export const threadsOption = (): Option =>
+  new Option(
+    "--threads <count>",
+    "the most threads for a long search (default: the cores, up to 8)",
+  ).argParser((text) => {
+    if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= MOST_THREADS) return Number(text);
+    throw new InvalidArgumentError(`It must be a whole number from 1 to ${MOST_THREADS}.`);
+  });
+
 /**
- * Runs steps to their end, with a percentage on standard error if that is a terminal.
+ * Runs steps to their end, with a percentage on standard error if that is a terminal. Workers join in if it takes long.
  * @throws CoremaskError with the code `cancelled` once the user interrupts it.
  */
 export async function withProgress<Result>(
   { io }: Terminal,
   verb: string,
   steps: Steps<Result>,
+  job: SharedJob,
 ): Promise<Result> {
-  const startMs = performance.now();
-  let dueMs = startMs + REFRESH_MS;
+  let dueMs = performance.now() + QUIET_MS;
+  // Most plans take one step, and need none of what follows.
+  const first = steps.next();
+  if (first.done) return first.value;
+  const { runAssisted } = await import("../worker/assisted.node.ts");
+  const controller = new AbortController();
+  const stopListening = io.onInterrupt?.(() => controller.abort());
+  let done = "0%";
   let isShown = false;
-  let isInterrupted = false;
-  const stopListening = io.onInterrupt?.(() => {
-    isInterrupted = true;
-  });
+  const onProgress = (fraction: number): void => {
+    done = `${Math.floor(100 * fraction)}%`;
+    if (performance.now() < dueMs) return;
+    dueMs = performance.now() + REFRESH_MS;
+    isShown ||= io.showsProgress === true;
+    if (isShown) io.err(`${CLEAR_LINE}${verb}: ${done} (Ctrl-C cancels)`);
+  };
   try {
-    for (let step = steps.next(); ; step = steps.next()) {
-      if (step.done) return step.value;
-      if (performance.now() < dueMs) continue;
-      // Signals arrive only through the event loop.
-      await setImmediate();
-      const done = `${Math.floor(100 * step.value)}%`;
-      if (isInterrupted) throw new CoremaskError("cancelled", `Cancelled at ${done}.`);
-      dueMs = performance.now() + REFRESH_MS;
-      isShown ||= io.showsProgress === true && dueMs - startMs > QUIET_MS;
-      if (isShown) io.err(`${CLEAR_LINE}${verb}: ${done} (Ctrl-C cancels)`);
-    }
+    return await runAssisted(steps, job, { signal: controller.signal, onProgress });
+  } catch (failure) {
+    throw controller.signal.aborted ? new CoremaskError("cancelled", `Cancelled at ${done}.`) : failure;
   } finally {
     stopListening?.();
     if (isShown) io.err(CLEAR_LINE);

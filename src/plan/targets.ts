@@ -53,6 +53,8 @@ type Predictor = (sizing: Sizing, giveUpAboveUs?: number) => Steps<number>;
 
 /** A gain below this factor is not worth a larger slice. */
 const WORTHWHILE_GAIN = 1.01;
+/** Covers the error of an approximate percentile, so that a size which is given up could not have been chosen. */
+const GIVE_UP_MARGIN = 1.002;
 
 /** The smallest of the sizes that come closest. Larger ones go first, so that most others can be given up early. */
 function* closestOf(sizings: readonly Sizing[], p99Of: Predictor): Steps<Sizing | undefined> {
@@ -63,7 +65,7 @@ function* closestOf(sizings: readonly Sizing[], p99Of: Predictor): Steps<Sizing 
   const predictions = yield* inParts<number>({
     count: falling.length,
     run(at, known) {
-      const boundUs = boundAfter(known.slice(0, at));
+      const boundUs = boundAfter(known.slice(0, at)) * GIVE_UP_MARGIN;
       return p99Of(falling[at] as Sizing, Number.isFinite(boundUs) ? boundUs : undefined);
     },
   });

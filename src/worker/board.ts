@@ -47,6 +47,7 @@ export class Board {
       end: count,
     };
     this.#rounds[request.round] = round;
+    reopen(round, member);
     if (outcome !== undefined) {
       round.outcomes.push(outcome);
       round.parts[outcome.index] = "done";
@@ -66,8 +67,7 @@ export class Board {
   remove(member: Member): void {
     this.#waiting.get(member)?.answer({ news: [], next: "leave" });
     this.#waiting.delete(member);
-    for (const { parts } of this.#rounds)
-      for (const [index, part] of parts.entries()) if (part === member) parts[index] = "open";
+    for (const round of this.#rounds) reopen(round, member);
     this.#deal();
   }
 
@@ -81,6 +81,10 @@ export class Board {
       answer({ news: round.outcomes.slice(request.seen), next });
     }
   }
+}
+
+function reopen({ parts }: Round, member: Member): void {
+  if (parts.includes(member)) parts[parts.indexOf(member)] = "open";
 }
 
 function nextFor(member: Member, { parts, end }: Round): Turn["next"] | undefined {

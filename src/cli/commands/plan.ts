@@ -18,7 +18,7 @@ import { commentLine, formatSettings } from "../../settings/write.ts";
 import type { Planner } from "../../vendors/planner.ts";
 import type { DeviceOptions } from "../device-options.ts";
 import { ExitStatus, type Terminal } from "../io.ts";
-import { withProgress } from "../progress.ts";
+import { threadsOption, withProgress } from "../progress.ts";
 import { renderDiagnostics } from "../render/diagnostics.ts";
 import { renderPlan } from "../render/plan.ts";
 import { chooseScenarioOrTenants, locating, withScenarioOptions } from "../scenario-source.ts";
@@ -34,6 +34,7 @@ const isDeployment = (format: Format): format is DeploymentFormat =>
 interface PlanOptions extends DeviceOptions, Omit<DeploymentOptions, "format"> {
   readonly format: Format;
   readonly json?: true;
+  readonly threads?: number;
 }
 
 const EXAMPLES = `
@@ -104,7 +105,11 @@ async function runPlan(terminal: Terminal, args: readonly string[], options: Pla
   const scenario = checkScenario(source.scenario);
   checkSelection(scenario, options);
   const arrangement = await locating(source, () =>
-    withProgress(terminal, "Planning", arrange(source.scenario.tenants, scenario)),
+    withProgress(terminal, "Planning", arrange(source.scenario.tenants, scenario), {
+      name: "plan",
+      args: [source.scenario],
+      threads: options.threads,
+    }),
   );
   const result = arrangement.plan;
   const tenants = result.tenants.filter(({ name }) => name === (options.tenant ?? name));
@@ -149,6 +154,7 @@ export function addPlan(program: Command, terminal: Terminal): void {
     .option("--image <image>", "kubernetes, compose: every container's image")
     .option("--resource <name>", "kubernetes: the device plugin's resource; {gpu} stands for a GPU's number")
     .option("--mps-pipe-directory <path>", "kubernetes, cdi, compose: where the host's MPS daemon listens")
+    .addOption(threadsOption())
     .addHelpText("after", EXAMPLES)
     .action((args: string[], options: PlanOptions) => runPlan(terminal, args, options));
 }

@@ -13,7 +13,7 @@ import { vendorOf } from "../../vendors/registry.ts";
 import type { DeviceOptions } from "../device-options.ts";
 import { ExitStatus, type Terminal } from "../io.ts";
 import { writeInPieces } from "../output-file.ts";
-import { withProgress } from "../progress.ts";
+import { threadsOption, withProgress } from "../progress.ts";
 import { renderDiagnostics } from "../render/diagnostics.ts";
 import { renderComparison, renderSimulation, renderSweep, WAYS } from "../render/simulation.ts";
 import { chooseScenario, locating, withScenarioOptions } from "../scenario-source.ts";
@@ -23,6 +23,7 @@ interface SimulateOptions extends DeviceOptions {
   readonly sweep?: string;
   readonly trace?: string;
   readonly seed?: number;
+  readonly threads?: number;
   readonly kernels: boolean;
   readonly json?: true;
 }
@@ -62,8 +63,13 @@ function findingsOfRuns(comparison: Comparison): Diagnostic[] {
 }
 
 async function report(terminal: Terminal, scenario: Scenario, options: SimulateOptions): Promise<Report> {
+  const { threads } = options;
   if (options.compare) {
-    const result = await withProgress(terminal, "Comparing", compareInSteps(scenario));
+    const result = await withProgress(terminal, "Comparing", compareInSteps(scenario), {
+      name: "compare",
+      args: [scenario],
+      threads,
+    });
     return {
       result,
       inner: findingsOfRuns(result),
@@ -71,12 +77,20 @@ async function report(terminal: Terminal, scenario: Scenario, options: SimulateO
     };
   }
   if (options.sweep !== undefined) {
-    const result = await withProgress(terminal, "Sweeping", sweepInSteps(scenario, options.sweep));
+    const result = await withProgress(terminal, "Sweeping", sweepInSteps(scenario, options.sweep), {
+      name: "sweep",
+      args: [scenario, options.sweep],
+      threads,
+    });
     return { result, render: (unit) => [renderSweep(terminal, result, unit)] };
   }
   const detail = { kernels: options.json === true && options.kernels, timeline: !options.json };
   const run = (trace?: (text: string) => void) =>
-    withProgress(terminal, "Simulating", simulateInSteps(scenario, { ...detail, trace }));
+    withProgress(terminal, "Simulating", simulateInSteps(scenario, { ...detail, trace }), {
+      name: "plan",
+      args: [scenario],
+      threads,
+    });
   const result = await (options.trace === undefined ? run() : writeInPieces(options.trace, run));
   if (options.trace !== undefined)
     terminal.printToError([`Wrote ${fileLabel(options.trace)}, which opens in Perfetto.`]);
@@ -120,6 +134,7 @@ export function addSimulate(program: Command, terminal: Terminal): void {
     )
     .option("--trace <file>", "write every launch and block as a Chrome trace, for Perfetto")
     .option("--seed <number>", "use other random arrivals and jitter", wholeNumber)
+    .addOption(threadsOption())
     .option("--json", "print one JSON document")
     .option("--no-kernels", "leave the list of launches out of the JSON")
     .addHelpText("after", EXAMPLES)
