@@ -1,0 +1,8 @@
+// Run `npx vite` in this folder, in a project that has coremask installed.
+import { Mask } from "coremask";
+import { createWorker } from "coremask/worker";
+
+const worker = createWorker();
+worker.plan({ device: "mi300x", tenants: [{ name: "chat", units: 64 }] }).then(({ tenants }) => {
+  document.querySelector("output").textContent = `chat gets CUs ${Mask.parse(tenants[0].mask).toRanges()}`;
+});
