@@ -14,11 +14,23 @@ import {
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { bundleCommand } from "./bundle-command.mjs";
+import { bundleStudio } from "./bundle-studio.mjs";
 import { writeCatalogue } from "./catalogue.mjs";
 import { fromRoot, runTool } from "./process.mjs";
 
 /** Bundled in, which leaves the portable entry without bare imports, and the command quick to start. */
-const INLINED = ["valibot", "jsonc-parser", "commander", "picocolors", "comlink"];
+const INLINED = [
+  "valibot",
+  "jsonc-parser",
+  "commander",
+  "picocolors",
+  "comlink",
+  "yaml",
+  "preact",
+  "@preact/signals",
+  "@preact/signals-core",
+  "uplot",
+];
 const EMBEDDED_CORE = "src/core/binary.generated.ts";
 
 /**
@@ -92,6 +104,7 @@ async function bundle() {
   writeFileSync(fromRoot("dist/THIRD-PARTY-LICENSES.txt"), licences.join("\n"));
   copyFileSync(fromRoot("build/coremask.wasm"), fromRoot("dist/coremask.wasm"));
   await bundleCommand();
+  await bundleStudio();
   await writeJsonSchema();
   await writeCatalogue();
   runTool("typescript", ["-p", "tsconfig.types.json"], { quiet: true });

@@ -19,6 +19,7 @@ export { type Rank, readRank } from "./launch/rank.ts";
 export type { LeaseRequest } from "./launch/request.ts";
 export { MaskBatch } from "./mask/batch.ts";
 export { Mask } from "./mask/mask.ts";
+export { type CurvePoint, speedCurve } from "./plan/curve.ts";
 export { type Deployment, planDeployment } from "./plan/deploy/deployment.ts";
 export type { DeploymentFormat, DeploymentOptions } from "./plan/deploy/options.ts";
 export { plan, planInSteps } from "./plan/plan.ts";

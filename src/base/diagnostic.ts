@@ -1,3 +1,5 @@
+import { printable, quote } from "./text.ts";
+
 export type Severity = "error" | "warning" | "info";
 
 /** A stretch of text in UTF-16 offsets: `text.slice(start, end)`. */
@@ -45,4 +47,15 @@ export const info = /* @__PURE__ */ withSeverity("info");
 
 export function hasErrors(diagnostics: readonly Diagnostic[]): boolean {
   return diagnostics.some((diagnostic) => diagnostic.severity === "error");
+}
+
+/** Where a finding is, in words. Empty if it has no place. */
+export function placeOf({ line, column, path, tenant, gpu }: Diagnostic): string {
+  const parts = [
+    line !== undefined && `line ${line}${column === undefined ? "" : `, column ${column}`}`,
+    path !== undefined && printable(path),
+    tenant !== undefined && `tenant ${quote(tenant)}`,
+    gpu !== undefined && `GPU ${gpu}`,
+  ];
+  return parts.filter(Boolean).join(", ");
 }

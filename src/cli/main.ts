@@ -12,6 +12,7 @@ import { addPlan } from "./commands/plan.ts";
 import { addPs } from "./commands/ps.ts";
 import { addRun } from "./commands/run.ts";
 import { addSimulate } from "./commands/simulate.ts";
+import { addStudio } from "./commands/studio.ts";
 import { addVerify } from "./commands/verify.ts";
 import { ExitStatus, type Io, Terminal } from "./io.ts";
 import { renderDiagnostics } from "./render/diagnostics.ts";
@@ -52,6 +53,7 @@ export async function main(args: readonly string[], io: Io): Promise<number> {
     addPs,
     addVerify,
     addDevices,
+    addStudio,
     addBuildNative,
   ])
     addVerb(program, terminal);

@@ -58,7 +58,7 @@ export function explainSettings(
   devices: readonly Device[],
   pasted: PastedSettings,
   options: ExplainInput["options"] = {},
-): { result: ExplainResult; sections(): readonly Section[] } {
+): { result: ExplainResult; request: ExplainRequest; sections(): readonly Section[] } {
   const explainer = explainerOf(devices);
   const request: ExplainRequest = {
     devices,
@@ -82,6 +82,7 @@ export function explainSettings(
     diagnostics.push(nothingSet(explainer));
   return {
     result: deepFreeze({ settings: { ...pasted.values }, ...explanation, diagnostics }),
+    request,
     sections: () => explainer.describe(explanation, request),
   };
 }

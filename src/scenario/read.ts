@@ -95,7 +95,7 @@ function tenantNodes(document: Document): readonly unknown[] {
 }
 
 /** YAML makes a number of `name: 007`, and an inexact one of a long `mask: 0xff…`. */
-function keepSourceText(document: Document): void {
+export function keepSourceText(document: Document): void {
   for (const tenant of tenantNodes(document).filter(isMap)) {
     for (const member of ["name", "process", "mask"]) {
       const node = tenant.get(member, true);

@@ -1,5 +1,6 @@
 import type { Diagnostic } from "../base/diagnostic.ts";
 import type { Device } from "../device/device.ts";
+import type { Mask } from "../mask/mask.ts";
 import type { ChipView, UnitState } from "./chip.ts";
 
 export interface ExplainRequest<D extends Device = Device> {
@@ -47,12 +48,36 @@ export interface ExplainOption {
   readonly description: string;
 }
 
+/** Lets a mask be changed unit by unit on a picture. `index` counts visible GPUs. */
+export interface MaskEditor<D extends Device = Device, E extends Explanation = Explanation> {
+  view(
+    explanation: E,
+    request: ExplainRequest<D>,
+    index: number,
+  ): {
+    readonly device: D;
+    /** A unit that no bit reaches has the bit -1. */
+    readonly chip: ChipView<{ readonly bit: number; readonly state: UnitState }>;
+    /** The bits that the settings name. Empty where they give the GPU no mask. */
+    readonly selection: Mask;
+  };
+  /** The settings to change so that the GPU has this mask, and the others keep theirs. Undefined removes one. */
+  change(
+    explanation: E,
+    request: ExplainRequest<D>,
+    index: number,
+    mask: Mask,
+  ): Record<string, string | undefined>;
+}
+
 export interface Explainer<D extends Device = Device, E extends Explanation = Explanation> {
   /** The settings that it reads, the most usual first. Names in capitals are environment variables. */
   readonly settings: readonly string[];
   /** The one of them that takes the bytes of a hex dump, as hex. Absent if the vendor reads no dumps. */
   readonly dumpSetting?: string;
   readonly options: readonly ExplainOption[];
+  /** Absent if no setting names particular units. */
+  readonly editor?: MaskEditor<D, E>;
   explain(request: ExplainRequest<D>): E;
   describe(explanation: E, request: ExplainRequest<D>): readonly Section[];
 }

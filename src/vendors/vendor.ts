@@ -30,6 +30,8 @@ export interface DeviceSource<D extends Device = Device> {
 /** All that the planner, the command and the page know about a vendor. */
 export interface Vendor<D extends Device = Device> {
   readonly id: string;
+  /** Heads its devices in a list. */
+  readonly title: string;
   /** What the vendor calls a unit, in the singular: "CU". */
   readonly unit: string;
   readonly devices: DeviceSource<D>;

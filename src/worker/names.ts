@@ -11,6 +11,7 @@ export const FUNCTIONS = [
   "planDeployment",
   "readRank",
   "saveDevices",
+  "speedCurve",
 ] as const;
 
 export const NAMESPACES = {

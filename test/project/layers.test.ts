@@ -21,9 +21,10 @@ const LAYERS = [
   "launch",
   "worker",
   "cli",
+  "studio",
 ];
 
-const sources = filesIn("src", ".ts").map((path) => {
+const sources = [...filesIn("src", ".ts"), ...filesIn("src", ".tsx")].map((path) => {
   const text = readFileSync(fromRoot(path), "utf8");
   const imports = [...text.matchAll(/(?:from |import\()"([^"]+)"/g)].map(([, target]) =>
     target.startsWith(".") ? posix.join(posix.dirname(path), target) : target,

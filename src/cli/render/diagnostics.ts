@@ -1,5 +1,6 @@
 import type { Diagnostic, Severity, Span } from "../../base/diagnostic.ts";
-import { printable, quote } from "../../base/text.ts";
+import { placeOf } from "../../base/diagnostic.ts";
+import { printable } from "../../base/text.ts";
 import { isVariableName } from "../../settings/collector.ts";
 import { quoteForShell } from "../../settings/write.ts";
 import type { Terminal } from "../io.ts";
@@ -7,16 +8,6 @@ import { proseWidth, widthOf, wrap } from "./wrap.ts";
 
 const INDENT = "  ";
 const COLORS = { error: "red", warning: "yellow", info: "cyan" } as const satisfies Record<Severity, string>;
-
-function placeOf({ line, column, path, tenant, gpu }: Diagnostic): string {
-  const parts = [
-    line !== undefined && `line ${line}${column === undefined ? "" : `, column ${column}`}`,
-    path !== undefined && printable(path),
-    tenant !== undefined && `tenant ${quote(tenant)}`,
-    gpu !== undefined && `GPU ${gpu}`,
-  ];
-  return parts.filter(Boolean).join(", ");
-}
 
 const keepStart = (text: string, room: number) =>
   text.length > room ? `${text.slice(0, room - 3)}...` : text;

@@ -2,6 +2,7 @@ import type { Explainer } from "../explainer.ts";
 import { type AnalysedGpu, analyse } from "./analysis.ts";
 import { describeExplanation } from "./describe.ts";
 import type { AmdDevice } from "./device.ts";
+import { amdEditor } from "./editor.ts";
 import type { AmdExplainedGpu, AmdExplanation, AmdOutcome } from "./explanation.ts";
 import { withFixes } from "./fixes.ts";
 import { layOutMask, type MaskLayout, unrestrictedDies } from "./layout.ts";
@@ -71,6 +72,7 @@ export const amdExplainer: Explainer<AmdDevice, AmdExplanation> = {
     WGP_MODE,
   ],
   options: AMD_OPTIONS,
+  editor: amdEditor,
 
   explain({ devices, settings, options }) {
     const runtime = runtimeOf(options);

@@ -9,6 +9,7 @@ import { amdSimulator } from "./simulator.ts";
 
 export const amdVendor: Vendor<AmdDevice> = {
   id: "amd",
+  title: "AMD",
   unit: "CU",
   devices: amdDevices,
   explainer: amdExplainer,

@@ -9,6 +9,7 @@ import { ascendSimulator } from "./simulator.ts";
 
 export const ascendVendor: Vendor<AscendDevice> = {
   id: "ascend",
+  title: "Ascend",
   unit: "AI core",
   devices: ascendDevices,
   explainer: ascendExplainer,

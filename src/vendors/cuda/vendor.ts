@@ -10,6 +10,7 @@ import { cudaSimulator } from "./simulator.ts";
 
 export const cudaVendor: Vendor<CudaDevice> = {
   id: "cuda",
+  title: "NVIDIA",
   unit: "SM",
   devices: {
     catalogue: cudaCatalogue,

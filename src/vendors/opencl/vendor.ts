@@ -11,6 +11,7 @@ import { openclSimulator } from "./simulator.ts";
 
 export const openclVendor: Vendor<OpenClDevice> = {
   id: "opencl",
+  title: "Adreno",
   unit: "CU",
   devices: {
     catalogue: openclCatalogue,

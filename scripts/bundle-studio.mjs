@@ -1,0 +1,22 @@
+// Builds the page: a few files that any static host can serve, under any path.
+import { copyFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { fromRoot } from "./process.mjs";
+
+export async function bundleStudio() {
+  const { build } = await import("rolldown");
+  await build({
+    cwd: fromRoot(""),
+    input: { studio: "src/studio/main.tsx", "worker-thread": "src/worker/worker-thread.ts" },
+    platform: "browser",
+    output: { dir: "dist/studio", chunkFileNames: "[name]-[hash].js", minify: true },
+  });
+  const own = readdirSync(fromRoot("src/studio/styles")).sort();
+  const sheets = ["node_modules/uplot/dist/uPlot.min.css", ...own.map((name) => `src/studio/styles/${name}`)];
+  writeFileSync(
+    fromRoot("dist/studio/studio.css"),
+    sheets.map((path) => readFileSync(fromRoot(path), "utf8")).join("\n"),
+  );
+  for (const name of ["index.html", "icon.svg"])
+    copyFileSync(fromRoot(`src/studio/${name}`), fromRoot(`dist/studio/${name}`));
+  copyFileSync(fromRoot("dist/THIRD-PARTY-LICENSES.txt"), fromRoot("dist/studio/THIRD-PARTY-LICENSES.txt"));
+}

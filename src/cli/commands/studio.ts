@@ -1,0 +1,61 @@
+import { copyFileSync, mkdirSync, readdirSync } from "node:fs";
+import type { AddressInfo } from "node:net";
+import { join } from "node:path";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { packageFolder } from "../../base/package.node.ts";
+import { fileLabel } from "../../base/read-file.node.ts";
+import type { Terminal } from "../io.ts";
+import { writing } from "../output-file.ts";
+
+/** Links name their port, so the same one is tried first each time. */
+const USUAL_PORT = 7304;
+
+interface StudioOptions {
+  readonly port?: number;
+  readonly export?: string;
+  readonly json?: true;
+}
+
+function portNumber(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65535)
+    throw new InvalidArgumentError("It must be from 0 to 65535.");
+  return Number(text);
+}
+
+async function runStudio(terminal: Terminal, { port, export: target, json }: StudioOptions): Promise<void> {
+  const folder = join(packageFolder(), "dist/studio");
+  if (target !== undefined) {
+    const files = readdirSync(folder);
+    writing(target, () => {
+      mkdirSync(target, { recursive: true });
+      for (const name of files) copyFileSync(join(folder, name), join(target, name));
+    });
+    return json
+      ? terminal.printJson({ files })
+      : terminal.print([`The studio is in ${fileLabel(target)}. Any static host can serve it.`]);
+  }
+  const { serveFiles } = await import("../studio-server.ts");
+  const server = await serveFiles(folder, port === undefined ? [USUAL_PORT, 0] : [port]);
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/`;
+  if (json) terminal.printJson({ url });
+  else terminal.print([`The studio is at ${url}`, "Press Ctrl-C to stop it."]);
+  await new Promise<void>((resolve) => terminal.io.onInterrupt?.(resolve));
+  server.close();
+  server.closeAllConnections();
+}
+
+export function addStudio(program: Command, terminal: Terminal): void {
+  program
+    .command("studio")
+    .description("serve a page that shows the chip, the partition and the timeline")
+    .option(
+      "-p, --port <number>",
+      `on loopback; 0 is any free one (default: ${USUAL_PORT} if it is free)`,
+      portNumber,
+    )
+    .addOption(
+      new Option("--export <folder>", "copy the page's files there, for a static host").conflicts("port"),
+    )
+    .option("--json", "print one JSON document")
+    .action((options: StudioOptions) => runStudio(terminal, options));
+}

@@ -1,0 +1,141 @@
+import type { JSX } from "preact";
+import type { Diagnostic } from "../../base/diagnostic.ts";
+import { spanInText, withSettings } from "../../explain/edit.ts";
+import { explainerOf, explainSettings } from "../../explain/explain.ts";
+import { fromText } from "../../explain/sources.ts";
+import { findDevice, importDevices, resolveDevices } from "../../vendors/devices.ts";
+import type { Explainer } from "../../vendors/explainer.ts";
+import { vendors } from "../../vendors/registry.ts";
+import { useOutcome } from "../outcome.ts";
+import { TextField } from "../parts/controls.tsx";
+import { DevicePicker } from "../parts/device-picker.tsx";
+import { Editor } from "../parts/editor.tsx";
+import { Findings } from "../parts/findings.tsx";
+import { Card, Columns } from "../parts/layout.tsx";
+import { field, update } from "../state.ts";
+import type { View } from "../view.ts";
+import { Explained } from "./explained.tsx";
+
+const optionField = (name: string): string => `explain.${name}`;
+
+/** The field holds a catalogue name, or the descriptions of an import as JSON. */
+function hostOf(deviceText: string, gpusText: string) {
+  const device = deviceText.startsWith("[") ? importDevices(deviceText).devices : findDevice(deviceText).name;
+  const count =
+    gpusText.trim() === "" ? undefined : /^\s*\d+\s*$/.test(gpusText) ? Number(gpusText) : gpusText;
+  return { device, resolve: () => resolveDevices(device, count as number | undefined) };
+}
+
+function Options({ explainer: { options } }: { explainer: Explainer }): JSX.Element | null {
+  if (options.length === 0) return null;
+  return (
+    <details open={options.some(({ name }) => field(optionField(name)) !== "") || undefined}>
+      <summary>Options</summary>
+      <div class="stack tight">
+        {options.map(({ name, argument, description }) => (
+          <TextField
+            key={name}
+            name={optionField(name)}
+            label={description.replace(/^./, (letter) => letter.toUpperCase())}
+            hint={argument}
+          />
+        ))}
+      </div>
+    </details>
+  );
+}
+
+function Explain(): JSX.Element {
+  const [deviceText, gpusText] = [field("device"), field("gpus")];
+  // A text area knows only one kind of line end, and spans count its characters.
+  const text = field("settings").replace(/\r\n?/g, "\n");
+  const host = useOutcome(() => hostOf(deviceText, gpusText), [deviceText, gpusText]);
+  const devices = useOutcome(() => host.value?.resolve(), [host]);
+  const explainer = devices.value && explainerOf(devices.value);
+  const options = (explainer?.options ?? []).map(({ name }) => [
+    name,
+    field(optionField(name)).trim() || undefined,
+  ]);
+  const explained = useOutcome(
+    () =>
+      devices.value &&
+      explainer &&
+      explainSettings(devices.value, fromText(text, explainer), Object.fromEntries(options)),
+    [devices, text, options.join()],
+  );
+  const diagnostics =
+    host.problems ?? devices.problems ?? explained.problems ?? explained.value?.result.diagnostics ?? [];
+  const marks = diagnostics.flatMap((finding) => {
+    const span =
+      finding.severity === "info" && !finding.span
+        ? undefined
+        : spanInText(text, explained.value?.result.settings ?? {}, finding);
+    return span ? [{ ...span, severity: finding.severity }] : [];
+  });
+  // A drag can change the text twice before it is drawn again.
+  const change = (changes: Record<string, string | undefined>, isContinuous = false) =>
+    explainer && update({ settings: withSettings(field("settings"), explainer, changes) }, isContinuous);
+  const fixer = ({ variable, fix }: Diagnostic) =>
+    explained.value && variable !== undefined && explainer?.settings.includes(variable)
+      ? () => change({ [variable]: fix })
+      : undefined;
+
+  const inputs = (
+    <Card title="Host and settings">
+      <DevicePicker
+        device={host.value?.device}
+        onPick={(device) =>
+          update(typeof device === "string" ? { device } : { device: JSON.stringify(device), gpus: "" })
+        }
+      >
+        <TextField name="gpus" label="GPUs" hint={String(devices.value?.length ?? "")} isNumber />
+      </DevicePicker>
+      <Editor
+        label="Settings, as in a shell, a job script or a manifest"
+        text={text}
+        marks={marks}
+        hint={explainer && `${explainer.settings[0]}=…`}
+        onInput={(settings) => update({ settings }, true)}
+      />
+      {explainer && <Options explainer={explainer} />}
+      <div role="status" class="contents">
+        {diagnostics.length === 0 ? (
+          <p class="fine">No findings: the settings do what they say.</p>
+        ) : (
+          <Findings diagnostics={diagnostics} fixer={fixer} />
+        )}
+      </div>
+    </Card>
+  );
+  return (
+    <Columns inputs={inputs}>
+      {explained.value && explainer && (
+        <Explained {...explained.value} explainer={explainer} onChange={change} />
+      )}
+    </Columns>
+  );
+}
+
+export const explainView: View = {
+  id: "explain",
+  title: "Explain",
+  question: "What will this setting really do?",
+  defaults: {
+    device: "mi300x",
+    gpus: "",
+    settings: "export HSA_CU_MASK=0:0-3",
+    "explain.gpu": "0",
+    ...Object.fromEntries(
+      vendors.flatMap(({ explainer }) => explainer.options.map(({ name }) => [optionField(name), ""])),
+    ),
+  },
+  examples: [
+    { title: "Four bits, 156 CUs", summary: "On an MI300X, a die with no bit runs free.", fields: {} },
+    {
+      title: "The 31-CU cliff",
+      summary: "One more CU makes a Radeon VII ten times slower.",
+      fields: { device: "radeon-vii", settings: "export HSA_CU_MASK=0:0xd55555555555555" },
+    },
+  ],
+  Component: Explain,
+};

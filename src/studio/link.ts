@@ -1,0 +1,43 @@
+// The page's state as the part of its address after `#`.
+import { inputError } from "../base/errors.ts";
+
+/** Every field is text, as its control holds it. */
+export type Fields = Readonly<Record<string, string>>;
+
+const VERSION = 1;
+
+/** The version comes last, so a link that was cut short has none. */
+export function writeLink(fields: Fields): string {
+  // Chat programs end a link at a bracket or a quote, and toWellFormed is too new.
+  const encode = (text: string) =>
+    new URLSearchParams([["", text]])
+      .toString()
+      .slice(1)
+      .replaceAll("*", "%2A")
+      .replaceAll("%3A", ":")
+      .replaceAll("%2C", ",");
+  return [...Object.entries(fields), ["v", String(VERSION)]]
+    .map((pair) => pair.map(encode).join("="))
+    .join("&");
+}
+
+export function readLink(link: string): Fields {
+  const damaged = (reason: string) => inputError("damaged-link", `This link is damaged: ${reason}.`);
+  let pairs: string[][];
+  try {
+    pairs = link
+      .split("&")
+      .map((pair) => pair.replaceAll("+", " ").split(/=(.*)/s, 2).map(decodeURIComponent));
+  } catch {
+    throw damaged("it has a broken % escape");
+  }
+  const [key, version = ""] = pairs.pop() ?? [];
+  if (key !== "v" || !/^[1-9]\d*$/.test(version)) throw damaged("its end is missing");
+  if (Number(version) > VERSION)
+    throw inputError(
+      "newer-version",
+      `This link has version ${version}, and this studio reads ${VERSION}. Open it in a later release.`,
+    );
+  if (pairs.some(({ length }) => length < 2)) throw damaged("a part of it has no value");
+  return Object.fromEntries(pairs);
+}

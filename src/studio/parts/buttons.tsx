@@ -1,0 +1,52 @@
+import type { ComponentChildren, JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+
+const NOTICE_MS = 1500;
+
+/** A page that is served over plain HTTP has no clipboard API. */
+async function copy(text: string): Promise<boolean> {
+  try {
+    await navigator.clipboard.writeText(text);
+    return true;
+  } catch {
+    const supply = (event: ClipboardEvent): void => {
+      event.clipboardData?.setData("text/plain", text);
+      event.preventDefault();
+    };
+    addEventListener("copy", supply);
+    const isCopied = document.execCommand("copy");
+    removeEventListener("copy", supply);
+    return isCopied;
+  }
+}
+
+/** @param props.what Tells it from other copy buttons, for those who cannot see its place. */
+export function CopyButton({
+  text,
+  what,
+  children = "Copy",
+}: {
+  text: string | (() => string);
+  what?: string;
+  children?: ComponentChildren;
+}): JSX.Element {
+  const [notice, setNotice] = useState<string>();
+  useEffect(() => {
+    const timer = setTimeout(() => setNotice(undefined), NOTICE_MS);
+    return () => clearTimeout(timer);
+  }, [notice]);
+  const onClick = async () =>
+    setNotice((await copy(typeof text === "string" ? text : text())) ? "Copied" : "Not copied");
+  return (
+    <button type="button" class={what ? "small" : undefined} aria-live="polite" onClick={onClick}>
+      {notice ?? children}
+      {what && <span class="unseen"> {what}</span>}
+    </button>
+  );
+}
+
+export function download(name: string, parts: BlobPart[], type: string): void {
+  const href = URL.createObjectURL(new Blob(parts, { type }));
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

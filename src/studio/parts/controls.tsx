@@ -1,0 +1,86 @@
+import type { ComponentChildren, JSX } from "preact";
+import { useId } from "preact/hooks";
+import { field, update } from "../state.ts";
+
+export type Choice = readonly [value: string, title: string];
+
+export function Labelled({
+  label,
+  children,
+}: {
+  label: string;
+  children: (id: string) => ComponentChildren;
+}): JSX.Element {
+  const id = useId();
+  return (
+    <div class="labelled">
+      <label for={id}>{label}</label>
+      {children(id)}
+    </div>
+  );
+}
+
+export const optionsOf = (choices: readonly Choice[]): JSX.Element[] =>
+  choices.map(([value, title]) => (
+    <option key={value} value={value}>
+      {title}
+    </option>
+  ));
+
+/** A line of text that is a field of the state. */
+export function TextField({
+  name,
+  label,
+  hint,
+  isNumber,
+}: {
+  name: string;
+  label: string;
+  hint?: string;
+  isNumber?: boolean;
+}): JSX.Element {
+  return (
+    <Labelled label={label}>
+      {(id) => (
+        <input
+          id={id}
+          value={field(name)}
+          placeholder={hint}
+          inputMode={isNumber ? "numeric" : undefined}
+          spellcheck={false}
+          autocomplete="off"
+          onInput={({ currentTarget }) => update({ [name]: currentTarget.value }, true)}
+        />
+      )}
+    </Labelled>
+  );
+}
+
+/** The field's value if it is among the choices, and else the first, as after a link that was changed by hand. */
+export const chosen = (name: string, choices: readonly Choice[]): string =>
+  (choices.find(([value]) => value === field(name)) ?? choices[0])?.[0] ?? "";
+
+/** A choice that is a field of the state. */
+export function SelectField({
+  name,
+  label,
+  choices,
+}: {
+  name: string;
+  label: string;
+  choices: readonly Choice[];
+}): JSX.Element {
+  return (
+    <Labelled label={label}>
+      {(id) => (
+        <select
+          id={id}
+          value={chosen(name, choices)}
+          onChange={({ currentTarget }) => update({ [name]: currentTarget.value })}
+        >
+          {optionsOf(choices)}
+        </select>
+      )}
+    </Labelled>
+  );
+}

@@ -1,0 +1,179 @@
+import type { ComponentChildren, JSX } from "preact";
+import { useId } from "preact/hooks";
+import type { Job } from "../outcome.ts";
+import { CopyButton } from "./buttons.tsx";
+
+/** What is edited, beside what comes of it; on a narrow screen, above it. */
+export function Columns({
+  inputs,
+  children,
+  isWide,
+}: {
+  inputs: ComponentChildren;
+  children: ComponentChildren;
+  isWide?: boolean;
+}): JSX.Element {
+  return (
+    <div class={isWide ? "columns wide" : "columns"}>
+      <div class="stack">{inputs}</div>
+      <div class="stack">{children}</div>
+    </div>
+  );
+}
+
+export function Card({
+  title,
+  actions,
+  children,
+}: {
+  title: string;
+  actions?: ComponentChildren;
+  children: ComponentChildren;
+}): JSX.Element {
+  const id = useId();
+  return (
+    <section class="card" aria-labelledby={id}>
+      <div class="card-head">
+        <h2 id={id}>{title}</h2>
+        {actions && <div class="actions">{actions}</div>}
+      </div>
+      {children}
+    </section>
+  );
+}
+
+export interface Figure {
+  readonly label: string;
+  readonly value: string | number;
+  readonly note?: string;
+}
+
+/** A view's few headline numbers. */
+export function Figures({ figures }: { figures: readonly Figure[] }): JSX.Element {
+  return (
+    <dl class="figures">
+      {figures.map(({ label, value, note }) => (
+        <div key={label}>
+          <dt>{label}</dt>
+          <dd>
+            <strong>{value}</strong> {note}
+          </dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+export function Facts({
+  facts,
+}: {
+  facts: readonly (readonly [label: string, value: ComponentChildren])[];
+}): JSX.Element {
+  return (
+    <dl class="facts">
+      {facts.map(([label, value]) => (
+        <div key={label}>
+          <dt>{label}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+/** Text for a machine, each piece with its own button. */
+export function Copyables({
+  items,
+}: {
+  items: readonly (readonly [label: string, text: string])[];
+}): JSX.Element {
+  const facts = items.map(([label, text]) => {
+    const value = (
+      <span class="copyable">
+        <code>{text}</code>
+        <CopyButton text={text} what={label} />
+      </span>
+    );
+    return [label, value] as const;
+  });
+  return <Facts facts={facts} />;
+}
+
+export interface Column<Row> {
+  readonly title: string;
+  readonly cell: (row: Row) => ComponentChildren;
+  readonly isNumber?: boolean;
+  /** Leaves the column out if all its cells are empty. */
+  readonly optional?: boolean;
+}
+
+/** The first column heads its row. */
+export function Table<Row>({
+  label,
+  columns,
+  rows,
+}: {
+  label: string;
+  columns: readonly Column<Row>[];
+  rows: readonly Row[];
+}): JSX.Element {
+  const shown = columns.filter(({ optional, cell }) => !optional || rows.some((row) => cell(row) !== ""));
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: A region that scrolls must be reachable by keyboard.
+    <section class="scrolls" aria-label={label} tabIndex={0}>
+      <table>
+        <thead>
+          <tr>
+            {shown.map(({ title, isNumber }) => (
+              <th key={title} scope="col" class={isNumber ? "number" : undefined}>
+                {title}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((row, index) => (
+            <tr key={index}>
+              {shown.map(({ title, cell, isNumber }, column) =>
+                column === 0 ? (
+                  <th key={title} scope="row">
+                    {cell(row)}
+                  </th>
+                ) : (
+                  <td key={title} class={isNumber ? "number" : undefined}>
+                    {cell(row)}
+                  </td>
+                ),
+              )}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </section>
+  );
+}
+
+/** A job's progress and its cancel button. The style sheet holds them back for a moment, so quick jobs do not flash. */
+export function JobStatus({ job, label }: { job: Job<unknown>; label: string }): JSX.Element | null {
+  if (job.isCancelled) {
+    return (
+      <p class="banner status" role="status">
+        Cancelled.
+        <button type="button" onClick={job.restart}>
+          Run again
+        </button>
+      </p>
+    );
+  }
+  if (job.progress === undefined) return null;
+  return (
+    <p class="running">
+      <label>
+        {label} <progress value={job.progress} />
+      </label>
+      <button type="button" onClick={job.cancel}>
+        Cancel
+      </button>
+    </p>
+  );
+}

@@ -1,0 +1,132 @@
+import type { JSX } from "preact";
+import { counted, inMicroseconds, percent } from "../../base/text.ts";
+import type { Device } from "../../device/device.ts";
+import { Mask } from "../../mask/mask.ts";
+import { planningFor } from "../../plan/planning.ts";
+import type { Plan, PlannedGpu, PlannedTenant } from "../../plan/result.ts";
+import type { CheckedScenario } from "../../scenario/scenario.ts";
+import { formatSettings, type SettingsStyle } from "../../settings/write.ts";
+import type { ChipView } from "../../vendors/chip.ts";
+import { Chip, Legend, type Look, TenantName, tenantLook } from "../parts/chip.tsx";
+import { type Choice, chosen, SelectField } from "../parts/controls.tsx";
+import { Card, Copyables, Table } from "../parts/layout.tsx";
+
+export interface Planned {
+  readonly plan: Plan;
+  readonly checked: CheckedScenario;
+}
+
+const FORMATS: readonly Choice[] = [
+  ["sh", "POSIX shell"],
+  ["powershell", "PowerShell"],
+  ["env", "Env file"],
+  ["streams", "Calls for a stream"],
+];
+const UNASSIGNED: Look = { kind: "off", meaning: "unassigned" };
+const OVERLAP: Look = { kind: "unrestricted", meaning: "in several masks" };
+
+const short = (value: number): number => Number(value.toFixed(1));
+
+/** Counts name no units, so they are drawn in a row. */
+const rowOf = ({ units }: Device): ChipView<number> => ({
+  groupName: "device",
+  rowName: "row",
+  cellsPerPair: 1,
+  groups: [[[[...Mask.full(units)]]]],
+});
+
+export function ChipCard({ plan, checked }: Planned): JSX.Element {
+  const { planner, unit } = planningFor(checked);
+  const choices = plan.gpus.map(
+    ({ index, unassignedUnits }): Choice => [String(index), `GPU ${index}: ${unassignedUnits} unassigned`],
+  );
+  const gpu = plan.gpus[Number(chosen("plan.gpu", choices))] as PlannedGpu;
+  const device = checked.devices[gpu.index] as Device;
+  const owners = new Map<number, Look>();
+  for (const [index, { name, slices }] of plan.tenants.entries()) {
+    const slice = slices.find((candidate) => candidate.gpu === gpu.index);
+    if (slice === undefined || !planner.isDivisible || checked.tenants[index]?.ask.kind === "whole") continue;
+    const look = tenantLook(index, name);
+    const bits =
+      slice.mask === null ? Mask.range(owners.size, owners.size + slice.units - 1) : Mask.parse(slice.mask);
+    for (const bit of bits) owners.set(bit, owners.has(bit) ? OVERLAP : look);
+  }
+  const title = `GPU ${gpu.index}: ${device.title ?? device.name}`;
+  const rows = plan.tenants.map((tenant, index) => ({ ...tenant, index }));
+  const gpusOf = ({ slices }: PlannedTenant) =>
+    plan.gpus.length > 1 ? Mask.fromIndexes(slices.map((slice) => slice.gpu)).toRanges() : "";
+  return (
+    <Card
+      title={title}
+      actions={choices.length > 1 && <SelectField name="plan.gpu" label="Show" choices={choices} />}
+    >
+      <Chip
+        label={`Who has which ${unit}s of ${title}`}
+        view={planner.masks?.draw(device) ?? rowOf(device)}
+        look={(bit) => owners.get(bit) ?? UNASSIGNED}
+      />
+      <Legend
+        looks={[
+          ...new Set(owners.values()),
+          ...(gpu.unassignedUnits > 0
+            ? [{ ...UNASSIGNED, meaning: `${counted(gpu.unassignedUnits, unit)} unassigned` }]
+            : []),
+        ]}
+      />
+      <Table
+        label="What each tenant gets"
+        rows={rows}
+        columns={[
+          { title: "Tenant", cell: ({ index, name }) => <TenantName index={index} name={name} /> },
+          { title: "GPU", cell: gpusOf, optional: true },
+          {
+            title: "Asked",
+            cell: ({ askedUnits }) => (askedUnits === null ? "" : short(askedUnits)),
+            isNumber: true,
+            optional: true,
+          },
+          { title: `${unit}s`, cell: ({ units }) => units, isNumber: true },
+          { title: "Effective", cell: ({ effectiveUnits }) => effectiveUnits, isNumber: true },
+          {
+            title: "Rounding",
+            cell: ({ roundingUnits: units }) =>
+              units === null ? "" : `${units > 0 ? "+" : ""}${short(units)}`,
+            isNumber: true,
+            optional: true,
+          },
+          { title: "Share", cell: ({ effectiveShare }) => percent(effectiveShare), isNumber: true },
+          {
+            title: "Predicted p99",
+            cell: ({ predictedP99Us }) => (predictedP99Us ? inMicroseconds(predictedP99Us) : ""),
+            isNumber: true,
+            optional: true,
+          },
+        ]}
+      />
+    </Card>
+  );
+}
+
+export function SettingsCard({ plan, checked }: Planned): JSX.Element {
+  const { planner } = planningFor(checked);
+  const format = chosen("plan.format", FORMATS);
+  const linesOf = ({ env, slices }: PlannedTenant): readonly string[] =>
+    format === "streams"
+      ? slices.flatMap(({ controls }) => planner.describeControls(controls))
+      : formatSettings(env, format as SettingsStyle);
+  const items = plan.tenants
+    .map((tenant) => [tenant.name, linesOf(tenant).join("\n")] as const)
+    .filter(([, text]) => text !== "");
+  const needsCalls =
+    format !== "streams" &&
+    plan.tenants.some(({ slices }) => slices.some(({ controls }) => planner.needsCalls?.(controls)));
+  return (
+    <Card title="Settings" actions={<SelectField name="plan.format" label="Format" choices={FORMATS} />}>
+      {items.length > 0 && <Copyables items={items} />}
+      {needsCalls && (
+        <p class="note">No variable can carry all of this plan. Choose “Calls for a stream” for the rest.</p>
+      )}
+      {items.length === 0 && !needsCalls && <p class="note">This plan needs no settings.</p>}
+    </Card>
+  );
+}

@@ -1,0 +1,86 @@
+// The scenario that the Plan and Simulate views share, as YAML text.
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import type { Diagnostic } from "../base/diagnostic.ts";
+import { spanOfLine } from "../explain/edit.ts";
+import { checkScenario } from "../scenario/check.ts";
+import { readScenarioText, type ScenarioSource } from "../scenario/read.ts";
+import type { CheckedScenario } from "../scenario/scenario.ts";
+import { attempt } from "./outcome.ts";
+import { download } from "./parts/buttons.tsx";
+import { Editor } from "./parts/editor.tsx";
+import { Findings } from "./parts/findings.tsx";
+import { Card } from "./parts/layout.tsx";
+import { field, update } from "./state.ts";
+
+export const OPENING_SCENARIO = `version: 1
+device: mi300x
+tenants:
+  - name: chat
+    share: 25%
+    deadlineUs: 1000
+    kernels:
+      - { blocks: 288, threads: 1024, blockUs: 120, everyUs: 2000, arrivals: poisson, count: 30 }
+  - name: embed
+    units: 32
+    kernels:
+      - { blocks: 512, threads: 256, blockUs: 200, everyUs: 5000, count: 12 }
+  - name: batch
+    share: rest
+    kernels:
+      - { blocks: 4864, threads: 256, blockUs: 900, blockJitter: 0.05, count: 24 }
+`;
+
+export interface ReadScenario {
+  readonly text: string;
+  /** Undefined if the text is no YAML. */
+  readonly source: ScenarioSource | undefined;
+  /** Undefined if there are `problems`. */
+  readonly checked: CheckedScenario | undefined;
+  readonly problems: readonly Diagnostic[];
+}
+
+export function useScenario(): ReadScenario {
+  const text = field("scenario").replace(/\r\n?/g, "\n");
+  return useMemo(() => {
+    const { value: source, problems = [] } = attempt(() => readScenarioText(text));
+    const checked = source && attempt(() => checkScenario(source.scenario));
+    return { text, source, checked: checked?.value, problems: checked?.problems ?? problems };
+  }, [text]);
+}
+
+/** The text, with the scenario's own problems below it. `findings` of a plan or a run are underlined too. */
+export function ScenarioCard({
+  scenario,
+  findings,
+}: {
+  scenario: ReadScenario;
+  findings: readonly Diagnostic[];
+}): JSX.Element {
+  const { text, source, problems } = scenario;
+  const locate = (finding: Diagnostic): Diagnostic => source?.locate(finding) ?? finding;
+  const marks = (problems.length > 0 ? problems : findings)
+    .map(locate)
+    .flatMap(({ line, column, severity }) =>
+      line === undefined || severity === "info" ? [] : [{ ...spanOfLine(text, line, column), severity }],
+    );
+  const save = (
+    <button type="button" onClick={() => download("scenario.yaml", [text], "application/yaml")}>
+      Download scenario
+    </button>
+  );
+  return (
+    <Card title="Scenario" actions={save}>
+      <Editor
+        label="YAML or JSON, as coremask plan and simulate read it"
+        text={text}
+        marks={marks}
+        hasLineNumbers
+        onInput={(scenario) => update({ scenario }, true)}
+      />
+      <div role="status" class="contents">
+        <Findings diagnostics={problems.map(locate)} />
+      </div>
+    </Card>
+  );
+}

@@ -1,0 +1,6 @@
+import { explainView } from "./explain/view.tsx";
+import { planView } from "./plan/view.tsx";
+import type { View } from "./view.ts";
+
+/** In the order of the tabs. The page opens on the first. */
+export const VIEWS: readonly [View, ...View[]] = [explainView, planView];
