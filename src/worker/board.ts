@@ -18,12 +18,10 @@ export interface TurnRequest {
 export interface Turn {
   readonly news: readonly Outcome[];
   /** The index of the part to run. */
-  readonly next: number | "done" | "leave";
+  readonly next: number | "done";
 }
 
 export interface Member {
-  /** Whether its thread has something better to do. */
-  mustLeave?(): boolean;
   drop(round: number): void;
 }
 
@@ -63,9 +61,9 @@ export class Board {
     });
   }
 
-  /** Its unfinished part goes to another member. */
+  /** For a member whose job has ended. Its unfinished part goes to another. */
   remove(member: Member): void {
-    this.#waiting.get(member)?.answer({ news: [], next: "leave" });
+    this.#waiting.get(member)?.answer({ news: [], next: "done" });
     this.#waiting.delete(member);
     for (const round of this.#rounds) reopen(round, member);
     this.#deal();
@@ -74,7 +72,7 @@ export class Board {
   #deal(): void {
     for (const [member, { request, answer }] of this.#waiting) {
       const round = this.#rounds[request.round] as Round;
-      const next = nextFor(member, round);
+      const next = nextOf(round);
       if (next === undefined) continue;
       if (typeof next === "number") round.parts[next] = member;
       this.#waiting.delete(member);
@@ -87,8 +85,7 @@ function reopen({ parts }: Round, member: Member): void {
   if (parts.includes(member)) parts[parts.indexOf(member)] = "open";
 }
 
-function nextFor(member: Member, { parts, end }: Round): Turn["next"] | undefined {
-  if (member.mustLeave?.()) return "leave";
+function nextOf({ parts, end }: Round): Turn["next"] | undefined {
   const needed = parts.slice(0, end);
   if (needed.every((part) => part === "done")) return "done";
   return needed.includes("open") ? needed.indexOf("open") : undefined;

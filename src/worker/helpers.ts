@@ -1,9 +1,6 @@
-import { CoremaskError } from "../base/errors.ts";
 import type { Board, Member } from "./board.ts";
-import { LEFT } from "./runner.ts";
 import type { Scheduler, Task } from "./scheduler.ts";
 import type { Call } from "./thread.ts";
-import { unpack } from "./wire.ts";
 
 /**
  * Has every spare thread run a job beside its leader, to take parts from its board. The job can do without any of
@@ -14,22 +11,20 @@ import { unpack } from "./wire.ts";
 export function recruitHelpers(scheduler: Scheduler, board: Board, name: string, args: unknown): () => void {
   const calls = new Set<Call>();
   const task: Task = {
-    async run(thread) {
-      const member: Member = { mustLeave: () => scheduler.hasQueued, drop: (round) => call.drop(round) };
+    async run(thread, wanted) {
+      const member: Member = { drop: (round) => call.drop(round) };
       const call = thread.call(
         name,
         { content: args, buffers: [] },
         { turn: (request) => board.turn(member, request) },
       );
       calls.add(call);
-      const failure = await call.reply.then(
-        (reply) => ("failure" in reply ? unpack(reply.failure) : undefined),
-        (loss: unknown) => loss,
-      );
+      wanted.addEventListener("abort", call.cancel);
+      await call.reply.catch(() => {});
       calls.delete(call);
       board.remove(member);
       // Any other end would be the next helper's too.
-      if (!(failure instanceof CoremaskError && failure.code === LEFT)) scheduler.withdraw(task);
+      if (!wanted.aborted) scheduler.withdraw(task);
     },
   };
   scheduler.offer(task);

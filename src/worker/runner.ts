@@ -1,13 +1,9 @@
-import { CoremaskError } from "../base/errors.ts";
 import type { Parts, Spread } from "../simulate/parts.ts";
 import { cancelled, type Steps } from "../simulate/steps.ts";
 import type { Outcome, Turn, TurnRequest } from "./board.ts";
 
 /** Work between looks at the event loop, through which alone a cancellation can arrive. */
 export const SLICE_MS = 8;
-
-/** The code with which a job ends when the board sends its thread away. */
-export const LEFT = "left-board";
 
 export interface RunnerOptions {
   readonly signal: AbortSignal;
@@ -90,7 +86,6 @@ export class Runner {
     this.#isDropped = false;
     for (;;) {
       const { news, next } = yield* this.#await(board.turn({ round, count, seen, outcome }), progress(0));
-      if (next === "leave") throw new CoremaskError(LEFT, "This thread is needed for other work.");
       for (const fresh of news) {
         outcomes[fresh.index] = fresh;
         if ("result" in fresh) known[fresh.index] = fresh.result as Result;

@@ -2,8 +2,11 @@ import type { CoremaskError } from "../base/errors.ts";
 import { closedError, type Spawn, Thread } from "./thread.ts";
 
 export interface Task {
-  /** Has the thread to itself until it resolves. It never rejects. */
-  run(thread: Thread): Promise<void>;
+  /**
+   * Has the thread to itself until it resolves. It never rejects.
+   * @param wanted Tells a standing task that a queued one needs its thread.
+   */
+  run(thread: Thread, wanted: AbortSignal): Promise<void>;
   /** The pool was closed before its turn came. */
   refuse?(error: CoremaskError): void;
 }
@@ -15,6 +18,8 @@ export class Scheduler {
   readonly #queued = new Set<Task>();
   readonly #standing = new Set<Task>();
   readonly #busy = new Set<Thread>();
+  /** One for each thread that runs a standing task, oldest first. */
+  readonly #loans = new Set<AbortController>();
   #idle: Thread[] = [];
   #isClosed = false;
 
@@ -23,15 +28,12 @@ export class Scheduler {
     this.size = size;
   }
 
-  get hasQueued(): boolean {
-    return this.#queued.size > 0;
-  }
-
   /** Runs a task once, in its turn. */
   enqueue(task: Task): void {
     if (this.#isClosed) task.refuse?.(closedError());
     else this.#queued.add(task);
     this.#dispatch();
+    for (const loan of [...this.#loans].slice(0, this.#queued.size)) loan.abort();
   }
 
   /** Runs a task on every thread that has nothing else to do, until it is withdrawn. */
@@ -55,12 +57,14 @@ export class Scheduler {
   #dispatch(): void {
     this.#idle = this.#idle.filter(({ isAlive }) => isAlive);
     while (!this.#isClosed && this.#busy.size < this.size) {
-      const [task] = this.hasQueued ? this.#queued : this.#standing;
+      const [task] = this.#queued.size > 0 ? this.#queued : this.#standing;
       if (task === undefined) return;
-      this.#queued.delete(task);
+      const loan = new AbortController();
+      if (!this.#queued.delete(task)) this.#loans.add(loan);
       const thread = this.#idle.pop() ?? new Thread(this.#spawn);
       this.#busy.add(thread);
-      void task.run(thread).then(() => {
+      void task.run(thread, loan.signal).then(() => {
+        this.#loans.delete(loan);
         this.#busy.delete(thread);
         this.#idle.push(thread);
         this.#dispatch();

@@ -1,6 +1,7 @@
 // The caller's side of one worker.
 import { type Endpoint, expose, type Remote, transfer, wrap } from "comlink";
-import { CoremaskError } from "../base/errors.ts";
+import { CoremaskError, inputError } from "../base/errors.ts";
+import { show } from "../base/text.ts";
 import type { NodeWorker, WebWorker } from "./api.ts";
 import type { Callbacks, Host, Reply, Service } from "./protocol.ts";
 import type { Parcel } from "./wire.ts";
@@ -62,7 +63,10 @@ export class Thread {
 
   constructor(spawn: Spawn) {
     try {
-      this.#worker = spawn();
+      const worker = spawn();
+      if (typeof worker?.postMessage !== "function")
+        throw inputError("invalid-argument", `spawn must return a worker, not ${show(worker)}.`);
+      this.#worker = worker;
       const endpoint = connect(this.#worker, (reason, cause) => this.#lose(reason, cause));
       const host: Host = {
         ready: () => this.#flush(),
@@ -141,6 +145,6 @@ export class Thread {
     clearTimeout(this.#startTimer);
     for (const { reject } of this.#calls.values()) reject(loss);
     this.#worker?.ref?.();
-    this.#ended = this.#worker?.terminate?.();
+    this.#ended = this.#worker?.terminate();
   }
 }

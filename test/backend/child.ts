@@ -18,6 +18,7 @@ export async function bundle(path: string): Promise<URL> {
   await build({
     input: resolve(ROOT, path),
     platform: "node",
+    resolve: { mainFields: ["module", "main"] },
     logLevel: "silent",
     output: { file: draft, format: "esm", codeSplitting: false },
   });
