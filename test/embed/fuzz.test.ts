@@ -9,7 +9,7 @@ import { Status } from "../../assembly/abi/status.ts";
 import { fromRoot, scratchFile, scratchFolder } from "../support/files.ts";
 import { Host, releaseModule } from "./host.ts";
 import { Mutator } from "./mutate.ts";
-import { privateSessions, publicSessions } from "./sessions.ts";
+import { otherSessions, publicSessions } from "./sessions.ts";
 
 const SECONDS = Number(process.env.COREMASK_FUZZ_SECONDS ?? 0);
 const SEED = Number(process.env.COREMASK_SEED ?? 1);
@@ -21,7 +21,7 @@ const MOST_MEMORY = 1024 * 1024 * 1024;
 const NULL_PAGE = Buffer.alloc(1024);
 const GUARD_BYTES = 8192;
 
-const sessions = [...Object.values(publicSessions), ...privateSessions];
+const sessions = [...Object.values(publicSessions), ...otherSessions];
 
 function checkedModule() {
   const { options } = JSON.parse(readFileSync(fromRoot("asconfig.json"), "utf8"));

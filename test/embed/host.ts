@@ -33,11 +33,12 @@ export class Host {
   }
 }
 
+export const versionOne = JSON.parse(readFileSync(fromRoot("test/vectors/abi/version-1.json"), "utf8"));
+
 /** Recorded calls, by the name of their session. */
 export function readVectors() {
-  const sessions = JSON.parse(readFileSync(fromRoot("test/vectors/abi/version-1.json"), "utf8")).sessions;
   const fromHex = (text) => (text === undefined ? undefined : Buffer.from(text, "hex"));
-  return Object.entries(sessions).map(([name, calls]) => ({
+  return Object.entries(versionOne.sessions).map(([name, calls]) => ({
     name,
     calls: calls.map((call) => ({ ...call, input: fromHex(call.input), result: fromHex(call.result) })),
   }));

@@ -86,7 +86,9 @@ export const publicSessions = {
   "simulate an Adreno": simulation("adreno-740", [0, 1, ...floatWords(40), 1, 0]),
 };
 
-export const privateSessions = [
+export const otherSessions = [
+  // One damaged argument can make this address null.
+  withArgs("ascendPackConfig", 1, 0, 2),
   withWords("_amdBitMap", RDNA),
   withWords("_amdFastestSubset", [...MI300X, ...MASK]),
   withWords("_amdFastestSubset", [...RDNA, ...MASK]),

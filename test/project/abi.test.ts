@@ -1,80 +1,162 @@
 import { readFileSync } from "node:fs";
-import fc from "fast-check";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
+import { GlobalFinding, GlobalOutcome, HsaFinding } from "../../assembly/abi/amd.ts";
+import { AttrId } from "../../assembly/abi/ascend.ts";
+import { AscendNote, CorePool } from "../../assembly/abi/ascend-simulate.ts";
+import { MAX_INPUT_BYTES } from "../../assembly/abi/limits.ts";
+import * as maskKinds from "../../assembly/abi/mask.ts";
+import { ClList } from "../../assembly/abi/opencl.ts";
+import { AdrenoNote, Constraint } from "../../assembly/abi/opencl-simulate.ts";
+import * as planKinds from "../../assembly/abi/plan.ts";
+import { LaunchStatus, PolicyKind, Recording, RecordKind, Wait } from "../../assembly/abi/simulate.ts";
 import { Status } from "../../assembly/abi/status.ts";
-import { JobInput } from "../../src/core/job.ts";
-import { amdModel } from "../../src/core/plan.ts";
-import { findDevice } from "../../src/index.ts";
+import { plan, simulate } from "../../src/index.ts";
+import { Host, readVectors, releaseModule, versionOne, wordsOf } from "../embed/host.ts";
+import { catalogue, entryOf, planCalls, planInput, simulationInput } from "../embed/inputs.ts";
+import { publicSessions } from "../embed/sessions.ts";
 import { fromRoot } from "../support/files.ts";
 
-const module = new WebAssembly.Module(readFileSync(fromRoot("build/coremask.wasm")));
+const page = readFileSync(fromRoot("docs/embedding.md"), "utf8");
+const publicFunctions = WebAssembly.Module.exports(releaseModule)
+  .filter(({ kind, name }) => kind === "function" && !name.startsWith("_"))
+  .map(({ name }) => name);
 
-function loaded(words) {
-  const { exports } = new WebAssembly.Instance(module);
-  const pointer = exports.reserve(words.length * 4);
-  new Int32Array(exports.memory.buffer).set(words, pointer / 4);
-  return exports;
+/** An engine links an import only to a function of the very same type. */
+function hasSignature(exported, signature) {
+  const codes = (types) => (types.match(/\w+/g) ?? []).map((type) => ({ i32: 0x7f, f64: 0x7c })[type]);
+  const sized = (bytes) => [bytes.length, ...bytes];
+  const typeSection = [1, ...sized([1, 0x60, ...signature.split("->").map(codes).flatMap(sized)])];
+  const importSection = [2, ...sized([1, 0, 0, 0, 0])];
+  const importer = new WebAssembly.Module(
+    Uint8Array.from([...Buffer.from("\0asm\x01\0\0\0"), ...typeSection, ...importSection]),
+  );
+  try {
+    return Boolean(new WebAssembly.Instance(importer, { "": { "": exported } }));
+  } catch {
+    return false;
+  }
 }
 
-const twoHalves = new JobInput()
-  .ints(0, 1, ...amdModel(findDevice("mi300x"), []), 1, 0)
-  .floats(0)
-  .ints(2, 2, -1, 1)
-  .floats(0.5, 0)
-  .ints(2, -1, 1)
-  .floats(0.5, 0).words;
+describe("version 1", () => {
+  test("imports nothing, and tells its number", () => {
+    expect(WebAssembly.Module.imports(releaseModule)).toEqual([]);
+    expect([new Host().core.abiVersion(), catalogue.abiVersion]).toEqual([1, 1]);
+  });
 
-test("the core imports nothing", () => {
-  expect(WebAssembly.Module.imports(module)).toEqual([]);
+  test("has the recorded exports and signatures", () => {
+    const { core } = new Host();
+    expect(publicFunctions.toSorted()).toEqual(Object.keys(versionOne.exports).sort());
+    expect(publicFunctions.filter((name) => !hasSignature(core[name], versionOne.exports[name]))).toEqual([]);
+    expect(hasSignature(core.reserve, "(f64) -> i32")).toBe(false);
+  });
+
+  test.each(readVectors())("gives the recorded bytes: $name", ({ calls }) => {
+    const host = new Host();
+    for (const call of calls) {
+      const { status, result } = host.call(call);
+      expect([call.job, status, result.toString("hex")]).toEqual([
+        call.job,
+        call.status,
+        call.result.toString("hex"),
+      ]);
+    }
+  });
 });
 
-test("the core tells its ABI version", () => {
-  expect(loaded([]).abiVersion()).toBe(1);
+describe("the manual", () => {
+  test("names every public export, and no other, with its parameters", () => {
+    const { core } = new Host();
+    const documented = [...page.matchAll(/`(\w+)\(([\w, ]*)\)`/g)].map(
+      ([, name, parameters]) => `${name}/${parameters.match(/\w+/g)?.length ?? 0}`,
+    );
+    expect(documented.sort()).toEqual(publicFunctions.map((name) => `${name}/${core[name].length}`).sort());
+  });
+
+  test("gives the number of every kind", () => {
+    const kinds = [
+      ...[Status, HsaFinding, GlobalOutcome, GlobalFinding, AttrId, ClList, CorePool, AscendNote, AdrenoNote],
+      ...[Constraint, PolicyKind, Recording, RecordKind, LaunchStatus, Wait],
+      ...Object.values({ ...maskKinds, ...planKinds }),
+    ];
+    const members = kinds.flatMap(Object.entries).filter(([, value]) => typeof value === "number");
+    const documented = [...page.matchAll(/-?\d+ `[A-Z][a-z]\w*`/g)].map(([member]) => member);
+    expect(new Set(documented)).toEqual(new Set(members.map(([name, value]) => `${value} \`${name}\``)));
+  });
+
+  test("names every member of the catalogue", () => {
+    const members = catalogue.devices.flatMap((entry) =>
+      Object.keys(entry).flatMap((key) =>
+        key === "plan" || key === "simulate"
+          ? Object.keys(entry[key] ?? {}).map((own) => `${key}.${own}`)
+          : key,
+      ),
+    );
+    expect([...Object.keys(catalogue), ...members].filter((name) => !page.includes(`\`${name}\``))).toEqual(
+      [],
+    );
+  });
 });
 
-test("a search can be done in small steps, and refuses to go on once its memory is reused", () => {
-  const core = loaded(twoHalves);
-  expect([core.planBegin(), core.planStep(1), core.planFinish()]).toEqual([
-    Status.Running,
-    Status.Running,
-    Status.BadArgument,
-  ]);
-  expect([core.planStep(1000), core.planFinish()]).toEqual([Status.Ok, Status.Ok]);
-  core.reserve(4);
-  expect(core.planStep(1)).toBe(Status.BadArgument);
+describe("memory", () => {
+  test.each([
+    ["planStep", publicSessions["plan an MI300X"][0]],
+    ["simulateStep", publicSessions["simulate AMD"][0]],
+  ])("%s refuses to go on after reserve or another job", (step, begin) => {
+    const host = new Host();
+    for (const interrupt of [() => host.core.reserve(4), () => host.core.ascendSplitBlocks(1, 1, 1)]) {
+      expect([host.call(begin).status, host.core[step](1)]).toEqual([Status.Running, Status.Running]);
+      interrupt();
+      expect(host.core[step](1)).toBe(Status.BadArgument);
+    }
+  });
+
+  test("a plan is given once, when its search is over", () => {
+    const host = new Host();
+    const { core } = host;
+    host.call(publicSessions["plan an MI300X"][0]);
+    expect([core.planFinish(), core.planStep(1000), core.planFinish(), core.planFinish()]).toEqual([
+      Status.BadArgument,
+      Status.Ok,
+      Status.Ok,
+      Status.BadArgument,
+    ]);
+  });
+
+  test.each([MAX_INPUT_BYTES + 1, -1])("reserve(%d) gives 0 and leaves no input", (bytes) => {
+    const host = new Host();
+    host.call(publicSessions["print hex"][0]);
+    expect([host.core.reserve(bytes), host.core.maskToHex()]).toEqual([0, Status.BadArgument]);
+  });
+
+  test("a million jobs without reserve do not grow it", () => {
+    const host = new Host();
+    host.call(publicSessions["print hex"][0]);
+    const before = host.core.memory.buffer.byteLength;
+    for (let left = 1e6; left > 0; left--) host.core.maskToHex();
+    expect(host.core.memory.buffer.byteLength).toBe(before);
+  });
 });
 
-const oddInts = fc.oneof(fc.integer({ min: -1, max: 9 }), fc.integer({ min: 0, max: 400 }), fc.integer());
+describe("the catalogue's words give what the library gives", () => {
+  test.each(["mi300x", "rx7900xtx", "h100", "ascend-910b2"])("in a plan on %s", (device) => {
+    const host = new Host();
+    const calls = planCalls(
+      planInput(entryOf(device).plan.model, [{ kind: planKinds.AskKind.Share, amount: 0.3 }]),
+    );
+    const { result } = calls.map((call) => host.call(call)).at(-1);
+    const [{ effectiveUnits }] = plan({ device, tenants: [{ name: "a", share: 0.3 }] }).tenants;
+    expect(wordsOf(result).slice(0, 5)).toEqual([planKinds.PlanOutcome.Planned, 1, 0, 0, effectiveUnits]);
+  });
 
-test("no export traps, whatever its arguments and input", () => {
-  const jobs = WebAssembly.Module.exports(module).filter(
-    ({ kind, name }) => kind === "function" && name !== "reserve",
-  );
-  fc.assert(
-    fc.property(
-      fc.array(oddInts, { maxLength: 30 }),
-      fc.array(oddInts, { minLength: 8, maxLength: 8 }),
-      (words, args) => {
-        const core = loaded(words);
-        for (const { name } of jobs) expect(core[name](...args), name).toBeTypeOf("number");
-      },
-    ),
-    { numRuns: 300 },
-  );
-});
-
-test("a damaged plan request is refused or planned, never a trap", () => {
-  fc.assert(
-    fc.property(
-      fc.array(fc.tuple(fc.nat(twoHalves.length - 1), oddInts), { minLength: 1, maxLength: 3 }),
-      (edits) => {
-        const words = [...twoHalves];
-        for (const [at, value] of edits) words[at] = value;
-        const core = loaded(words);
-        const expected = core.planBegin() === Status.Running ? Status.Ok : Status.BadArgument;
-        expect([core.planStep(10_000), core.planFinish()]).toEqual([expected, expected]);
-      },
-    ),
-    { numRuns: 500 },
-  );
+  test("in a simulation on each device", () => {
+    const kernels = [{ blocks: 500, threads: 256, blockUs: 33, count: 3 }];
+    const host = new Host();
+    for (const { name, simulate: words } of catalogue.devices) {
+      host.call({ job: "simulateBegin", input: simulationInput(words, [{ kernels }]) });
+      expect(host.core.simulateStep(1e6)).toBe(Status.Ok);
+      const endUs = host.call({ job: "simulateFinish" }).result.readDoubleLE(4);
+      const { tenants } = simulate({ device: name, tenants: [{ name: "a", kernels }] });
+      expect(endUs, name).toBeCloseTo(tenants[0].kernels.at(-1).endUs, 2);
+    }
+  });
 });
