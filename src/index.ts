@@ -27,7 +27,8 @@ export type { Plan, PlannedGpu, PlannedSlice, PlannedTenant } from "./plan/resul
 export { type ImportedProfile, importProfile, type ProfileOptions } from "./profile/import.ts";
 export type { Kernel, Scenario, Tenant } from "./scenario/scenario.ts";
 export { formatSettings, type SettingsStyle } from "./settings/write.ts";
-export { type Comparison, compare, compareInSteps } from "./simulate/compare.ts";
+export { type CompareOptions, type Comparison, compare, compareInSteps } from "./simulate/compare.ts";
+export type * from "./simulate/recording.ts";
 export type {
   SimulatedGpu,
   SimulatedLaunch,

@@ -1,6 +1,6 @@
-/** Freezes plain data and all that it holds. */
+/** Freezes plain data and all that it holds, but for typed arrays, which cannot be frozen. */
 export function deepFreeze<T>(value: T): T {
-  if (typeof value === "object" && value !== null) {
+  if (typeof value === "object" && value !== null && !ArrayBuffer.isView(value)) {
     for (const member of Object.values(value)) deepFreeze(member);
     Object.freeze(value);
   }

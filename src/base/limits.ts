@@ -12,6 +12,8 @@ export const limits = {
   simulatedBlocks: MAX_SIMULATED_BLOCKS,
   /** Launches that a simulation lists one by one. */
   listedLaunches: 2_000_000,
+  /** Blocks that the option `record` keeps of a run. It stops there, and the run goes on. */
+  recordedBlocks: 2_000_000,
   /** Entries in the `kernels` of one simulated tenant. */
   kernels: MAX_KERNELS,
   timeUs: MAX_TIME_US,

@@ -10,7 +10,13 @@ import { modelLimits } from "./measure.ts";
 import { inParts } from "./parts.ts";
 import type { Simulation } from "./result.ts";
 import type { WorkingTenant } from "./run.ts";
-import { arrangeWorkload, checkWorkload, problemsOf, simulateSlices } from "./simulate.ts";
+import {
+  arrangeWorkload,
+  checkWorkload,
+  problemsOf,
+  type SimulateOptions,
+  simulateSlices,
+} from "./simulate.ts";
 import { complete, type ProgressOptions, type Steps } from "./steps.ts";
 
 /** One workload under each way of sharing. A way that the device lacks is null. No launches are listed. */
@@ -23,6 +29,11 @@ export interface Comparison {
   readonly partitioned: Simulation | null;
   readonly diagnostics: readonly Diagnostic[];
 }
+
+export const WAYS = ["shared", "prioritised", "partitioned"] as const;
+export type Way = (typeof WAYS)[number];
+
+export type CompareOptions = Pick<SimulateOptions, "record">;
 
 /** The same GPUs, and all of each. */
 function unconfined(tenant: GrantedTenant, priority: unknown): WorkingTenant {
@@ -88,7 +99,9 @@ function withSomeSlices(scenario: CheckedScenario): { scenario: CheckedScenario;
 }
 
 /** `compare`, in steps of a few milliseconds. */
-export function* compareInSteps(scenario: Scenario): Steps<Comparison> {
+export function* compareInSteps(scenario: Scenario, options: CompareOptions = {}): Steps<Comparison> {
+  checkMembers("The options", options, ["record", "onProgress", "signal"]);
+  const measuring = { kernels: false, timeline: false, record: options.record ?? false };
   const sliced = withSomeSlices(checkWorkload(scenario));
   const arrangement = yield* arrangeWorkload(scenario, sliced.scenario);
   const { planning, granted } = arrangement;
@@ -114,7 +127,7 @@ export function* compareInSteps(scenario: Scenario): Steps<Comparison> {
     count: ways.length,
     *run(way) {
       const tenants = ways[way];
-      return tenants ? yield* simulateSlices(planning, tenants, { kernels: false, timeline: false }) : null;
+      return tenants ? yield* simulateSlices(planning, tenants, measuring) : null;
     },
   });
   const found = results.flatMap((result) => result?.diagnostics ?? []);
@@ -132,7 +145,6 @@ export function* compareInSteps(scenario: Scenario): Steps<Comparison> {
 }
 
 /** Simulates a scenario shared, prioritised and partitioned, with the same arrivals in each. */
-export function compare(scenario: Scenario, options: ProgressOptions = {}): Comparison {
-  checkMembers("The options", options, ["onProgress", "signal"]);
-  return complete(compareInSteps(scenario), options);
+export function compare(scenario: Scenario, options: CompareOptions & ProgressOptions = {}): Comparison {
+  return complete(compareInSteps(scenario, options), options);
 }

@@ -4,6 +4,7 @@ import { groupAlike } from "../base/group.ts";
 import { checkLimit, limits } from "../base/limits.ts";
 import { counted, inMicroseconds, namesOf, quote } from "../base/text.ts";
 import { LaunchStatus, type StreamSummary, Wait } from "../core/simulation.ts";
+import { Recorder } from "./recorder.ts";
 import type { SimulatedGpu, SimulatedLaunch, SimulatedTenant, Simulation } from "./result.ts";
 import {
   type Bench,
@@ -21,6 +22,7 @@ import type { TraceWriter } from "./trace.ts";
 export interface MeasureOptions {
   readonly kernels: boolean;
   readonly timeline: boolean;
+  readonly record?: boolean;
   readonly trace?: TraceWriter | undefined;
 }
 
@@ -145,13 +147,16 @@ export function* measure(
   const worst = new Map<string, Figures>();
   const gpus: SimulatedGpu[] = [];
   const diagnostics: Diagnostic[] = [];
+  const names = tenants.map(({ name }) => name);
+  const usedGpus = new Set(tenants.flatMap(({ slices }) => slices.map(({ gpu }) => gpu))).size;
   let blocksDone = 0;
   for (const [gpu, { name: device }] of bench.devices.entries()) {
     const here = tenantsOn(gpu, tenants);
     if (here.length === 0) continue;
     const launches = here.map((): SimulatedLaunch[] => []);
+    const recorder = options.record ? new Recorder(names, usedGpus) : undefined;
     const run = runGpu(bench, gpu, here, {
-      trace: options.trace,
+      observers: [options.trace, recorder].filter((observer) => observer !== undefined),
       onLaunch: !options.kernels
         ? undefined
         : ({ stream, kernel, status, submitUs, startUs, endUs }) => {
@@ -163,7 +168,11 @@ export function* measure(
     blocksDone += sum(here.map(blocksOf));
 
     const { endUs, busyUs, units, bucketUs, figures = {} } = outcome;
-    gpus.push({ index: gpu, device, endUs, utilisation: endUs > 0 ? busyUs / endUs / units : 0, figures });
+    const utilisation = endUs > 0 ? busyUs / endUs / units : 0;
+    const recorded = recorder && {
+      recording: yield* scaled(recorder.finish(units), () => blocksDone / totalBlocks),
+    };
+    gpus.push({ index: gpu, device, endUs, utilisation, figures, ...recorded });
     diagnostics.push(
       ...outcome.diagnostics.map((finding) => ({ ...finding, gpu })),
       ...earlyEnds(here, outcome, gpu),

@@ -1,4 +1,5 @@
 import type { Diagnostic } from "../base/diagnostic.ts";
+import type { Recording } from "./recording.ts";
 
 /** Plain data, equal to what `coremask simulate --json` prints. Times are microseconds from the start of the run. */
 export interface Simulation {
@@ -19,6 +20,8 @@ export interface SimulatedGpu {
   readonly utilisation: number;
   /** The vendor's own results, such as an Adreno's `relativeEnergy`. */
   readonly figures: Readonly<Record<string, number>>;
+  /** Only with the option `record`. */
+  readonly recording?: Recording;
 }
 
 /** A launch's latency is `endUs - submitUs`. A tenant on several GPUs is described by the one with the highest p99. */

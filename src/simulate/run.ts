@@ -1,8 +1,14 @@
-import { CoreSimulation, type LaunchRecord, type RunSummary, type StreamCounts } from "../core/simulation.ts";
+import {
+  type BlockRecord,
+  CoreSimulation,
+  type LaunchRecord,
+  type RunSummary,
+  type StreamCounts,
+} from "../core/simulation.ts";
 import type { Device } from "../device/device.ts";
 import type { PlacedTenant } from "../vendors/planner.ts";
 import type { RunKernel, RunReport, RunTenant, Simulator } from "../vendors/simulator.ts";
-import type { TraceWriter } from "./trace.ts";
+import type { Observer } from "./observer.ts";
 
 /** Events in one step: a few milliseconds of work. */
 const STEP_EVENTS = 32_768;
@@ -25,7 +31,7 @@ export interface Bench {
 
 export interface RunOptions {
   readonly onLaunch?: ((launch: LaunchRecord) => void) | undefined;
-  readonly trace?: TraceWriter | undefined;
+  readonly observers?: readonly Observer[];
   /** Ends the run early. */
   readonly isEnough?: (streams: readonly StreamCounts[]) => boolean;
 }
@@ -59,7 +65,7 @@ export function* runGpu(
   { simulator, devices, seed }: Bench,
   gpu: number,
   tenants: readonly TenantOnGpu[],
-  { onLaunch, trace, isEnough }: RunOptions = {},
+  { onLaunch, observers = [], isEnough }: RunOptions = {},
 ): Generator<number, GpuOutcome> {
   const run = simulator.begin(devices[gpu] as Device, tenants);
   const streams = tenants.map(({ name, kernels, deadlineUs = 0 }, index) => ({
@@ -68,18 +74,20 @@ export function* runGpu(
     deadlineUs,
     kernels,
   }));
-  const traced = trace?.forGpu(gpu, tenants, run);
+  const watching = observers.map((observer) => observer.forGpu(gpu, tenants, run));
+  const tellLaunch = (launch: LaunchRecord): void => {
+    onLaunch?.(launch);
+    for (const observer of watching) observer.launch(launch);
+  };
+  const tellBlock = (block: BlockRecord): void => {
+    for (const observer of watching) observer.block(block);
+  };
   const simulation = new CoreSimulation(streams, run.policy, seed, {
-    onLaunch:
-      (onLaunch || traced) &&
-      ((launch) => {
-        onLaunch?.(launch);
-        traced?.launch(launch);
-      }),
-    onBlock: traced?.block,
+    onLaunch: onLaunch || watching.length > 0 ? tellLaunch : undefined,
+    onBlock: watching.length > 0 ? tellBlock : undefined,
     onNote(note) {
       const mark = run.onNote?.(note);
-      if (mark !== undefined) traced?.mark(mark, note);
+      if (mark !== undefined) for (const observer of watching) observer.mark(mark, note);
     },
   });
   const budget = Math.ceil(STEP_EVENTS * Math.min(1, FEW_TENANTS / tenants.length));

@@ -18,6 +18,8 @@ export interface SimulateOptions {
   readonly kernels?: boolean;
   /** Adds each tenant's `timeline`. */
   readonly timeline?: boolean;
+  /** Adds each GPU's `recording` of every launch and block. */
+  readonly record?: boolean;
   /** Receives a Chrome trace of every launch and block, piece by piece. Joined, the pieces are one JSON document. */
   readonly trace?: (text: string) => void;
 }
@@ -68,12 +70,12 @@ export function* simulateSlices(
 
 /** `simulate`, in steps of a few milliseconds, for hosts that must stay responsive. */
 export function* simulateInSteps(scenario: Scenario, options: SimulateOptions = {}): Steps<Simulation> {
-  checkMembers("The options", options, ["kernels", "timeline", "trace", "onProgress", "signal"]);
-  const { kernels = true, timeline = false } = options;
+  checkMembers("The options", options, ["kernels", "timeline", "record", "trace", "onProgress", "signal"]);
+  const { kernels = true, timeline = false, record = false } = options;
   const arrangement = yield* arrangeWorkload(scenario, checkWorkload(scenario));
   const { planning, granted } = arrangement;
   const trace = options.trace && new TraceWriter(options.trace);
-  const simulation = yield* simulateSlices(planning, granted, { kernels, timeline, trace });
+  const simulation = yield* simulateSlices(planning, granted, { kernels, timeline, record, trace });
   trace?.end();
   const problems = problemsOf(arrangement, simulation.diagnostics);
   const limits = granted.length > 0 ? [modelLimits(planning.bench)] : [];

@@ -1,34 +1,17 @@
-import { type BlockRecord, type LaunchRecord, LaunchStatus, type NoteRecord } from "../core/simulation.ts";
-import type { PolicyRun, RunTenant, TraceMark } from "../vendors/simulator.ts";
+import { type BlockRecord, LaunchStatus } from "../core/simulation.ts";
+import type { PolicyRun, RunTenant } from "../vendors/simulator.ts";
+import { type GpuObserver, Lanes, type Observer } from "./observer.ts";
 
 const CHUNK_CHARACTERS = 1 << 16;
 /** A unit's rows are numbered from `unit * MOST_LANES`, so that they sort together. Every process can fill a unit. */
 const MOST_LANES = 100_000;
 
-export interface GpuTrace {
-  launch(launch: LaunchRecord): void;
-  block(block: BlockRecord): void;
-  mark(mark: TraceMark, note: NoteRecord): void;
-}
-
 const toNanosecond = (microseconds: number): number => Math.round(microseconds * 1000) / 1000;
 /** Its JSON, without the braces. */
 const membersOf = (event: object): string => JSON.stringify(event).slice(1, -1);
 
-/** The index of the latest time that is not after `limitUs`, or -1. */
-function latestUpTo(timesUs: readonly number[], limitUs: number): number {
-  let [latest, latestUs] = [-1, -1];
-  for (let index = 0; index < timesUs.length; index++) {
-    const timeUs = timesUs[index] as number;
-    if (timeUs > limitUs || timeUs <= latestUs) continue;
-    latest = index;
-    latestUs = timeUs;
-  }
-  return latest;
-}
-
 /** Writes the Chrome trace format, which Perfetto opens, piece by piece. */
-export class TraceWriter {
+export class TraceWriter implements Observer {
   readonly #write: (text: string) => void;
   #pending = '{"displayTimeUnit":"ns","traceEvents":[';
   #separator = "\n";
@@ -38,23 +21,20 @@ export class TraceWriter {
   }
 
   /** A GPU is two processes: one with a row for each tenant's launches, and one with rows for each unit's blocks. */
-  forGpu(gpu: number, tenants: readonly RunTenant[], run: PolicyRun): GpuTrace {
+  forGpu(gpu: number, tenants: readonly RunTenant[], run: PolicyRun): GpuObserver {
     const [launchesPid, unitsPid] = [2 * gpu + 1, 2 * gpu + 2];
     this.#name("process", launchesPid, 0, `GPU ${gpu} launches`);
     this.#name("process", unitsPid, 0, `GPU ${gpu} units`);
     for (const [stream, { name }] of tenants.entries()) this.#name("thread", launchesPid, stream + 1, name);
     const names = tenants.map(({ name }) => JSON.stringify(name));
     const lastEndUs = tenants.map(() => 0);
-    const laneEndsUs = new Map<number, number[]>();
+    const lanes = new Lanes();
 
-    // Slices on one row may not overlap, so blocks that share a unit get lanes.
-    const laneFor = ({ unit, startUs, endUs }: BlockRecord): number => {
-      const ends = laneEndsUs.get(unit) ?? [];
-      laneEndsUs.set(unit, ends);
-      const lane = latestUpTo(ends, startUs);
-      const tid = unit * MOST_LANES + 1 + (lane < 0 ? ends.length : lane);
-      if (lane < 0) this.#name("thread", unitsPid, tid, run.unitName(unit));
-      ends[lane < 0 ? ends.length : lane] = endUs;
+    const rowOf = (block: BlockRecord): number => {
+      const known = lanes.countOn(block.unit);
+      const lane = lanes.take(block);
+      const tid = block.unit * MOST_LANES + 1 + lane;
+      if (lane === known) this.#name("thread", unitsPid, tid, run.unitName(block.unit));
       return tid;
     };
 
@@ -78,7 +58,7 @@ export class TraceWriter {
       block: (block) => {
         const { stream, index, startUs, endUs } = block;
         // There can be millions, and this is several times faster than JSON.stringify.
-        const row = `"pid":${unitsPid},"tid":${laneFor(block)}`;
+        const row = `"pid":${unitsPid},"tid":${rowOf(block)}`;
         this.#slice(`${row},"cat":"block","name":${names[stream]},"args":{"block":${index}}`, startUs, endUs);
       },
       mark: ({ name, value }, { stream, atUs }) => {

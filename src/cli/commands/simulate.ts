@@ -6,7 +6,7 @@ import { fileLabel } from "../../base/read-file.node.ts";
 import type { Device } from "../../device/device.ts";
 import { checkScenario } from "../../scenario/check.ts";
 import type { Scenario } from "../../scenario/scenario.ts";
-import { type Comparison, compareInSteps } from "../../simulate/compare.ts";
+import { type Comparison, compareInSteps, WAYS } from "../../simulate/compare.ts";
 import { simulateInSteps } from "../../simulate/simulate.ts";
 import { sweepInSteps } from "../../simulate/sweep.ts";
 import { vendorOf } from "../../vendors/registry.ts";
@@ -15,7 +15,7 @@ import { ExitStatus, type Terminal } from "../io.ts";
 import { writeInPieces } from "../output-file.ts";
 import { threadsOption, withProgress } from "../progress.ts";
 import { renderDiagnostics } from "../render/diagnostics.ts";
-import { renderComparison, renderSimulation, renderSweep, WAYS } from "../render/simulation.ts";
+import { renderComparison, renderSimulation, renderSweep } from "../render/simulation.ts";
 import { chooseScenario, locating, withScenarioOptions } from "../scenario-source.ts";
 
 interface SimulateOptions extends DeviceOptions {

@@ -1,59 +1,23 @@
-import { inMicroseconds, listed, percent, printable, quote } from "../../base/text.ts";
-import type { Comparison } from "../../simulate/compare.ts";
-import type { SimulatedGpu, SimulatedTenant, Simulation, Timeline, Waits } from "../../simulate/result.ts";
+import { listed, percent, printable, quote } from "../../base/text.ts";
+import { type Comparison, WAYS } from "../../simulate/compare.ts";
+import type { SimulatedGpu, SimulatedTenant, Simulation, Timeline } from "../../simulate/result.ts";
 import type { Sweep, SweepPoint } from "../../simulate/sweep.ts";
+import { reasonsOf, tenantFigures, timeText } from "../../simulate/wording.ts";
 import type { Terminal } from "../io.ts";
 import { renderLegend } from "./chip.ts";
 import { type Column, renderTable } from "./table.ts";
 import { renderFacts, widthOf } from "./wrap.ts";
 
-/** A wait below this part of a tenant's mean latency is not worth a mention. */
-const NOTABLE_WAIT = 0.05;
 const WIDEST_TIMELINE = 72;
 const BAR_WIDTH = 24;
 
-const time = (microseconds: number | null | undefined): string =>
-  microseconds === null || microseconds === undefined ? "-" : inMicroseconds(microseconds);
-const rate = ({ launchesPerSecond }: SimulatedTenant): number => Number(launchesPerSecond.toPrecision(3));
-const failures = ({ timedOut, unfinished }: SimulatedTenant): string =>
-  [timedOut && `${timedOut} timed out`, unfinished && `${unfinished} never end`].filter(Boolean).join(", ");
-
 function figureColumns<Row>(unit: string, of: (row: Row) => SimulatedTenant): Column<Row>[] {
-  const columns: [string, (tenant: SimulatedTenant) => string | number][] = [
-    [`${unit}s`, ({ units }) => units],
-    ["p50", ({ p50Us }) => time(p50Us)],
-    ["p99", ({ p99Us }) => time(p99Us)],
-    ["Max", ({ maxUs }) => time(maxUs)],
-    ["Launches/s", rate],
-    [
-      "Missed",
-      ({ missedDeadlines, launches, unfinished }) =>
-        missedDeadlines === null ? "" : `${missedDeadlines} of ${launches + unfinished}`,
-    ],
-    ["Failed", failures],
-  ];
-  return columns.map(([title, cell]) => ({
+  return tenantFigures(unit).map(([title, cell]) => ({
     title,
     cell: (row) => cell(of(row)),
     alignRight: true,
     optional: true,
   }));
-}
-
-function reasonsOf({ waits, waitedFor, meanUs }: SimulatedTenant): string[] {
-  const rival = waitedFor === null ? "" : `, mostly ${quote(waitedFor)}`;
-  const wording: Record<keyof Waits, string> = {
-    backlogUs: "behind its own earlier launches",
-    ownBlocksUs: "for its own blocks to make room",
-    otherTenantsUs: `for other tenants${rival}`,
-    otherProcessesUs: `for other processes' turns${rival}`,
-    fullEngineUs: "for a full engine, while its other units stood idle",
-    allUnitsUs: "for enough units to be idle at once",
-  };
-  return (Object.entries(waits) as [keyof Waits, number][])
-    .filter(([, waited]) => waited > NOTABLE_WAIT * (meanUs ?? Number.POSITIVE_INFINITY))
-    .sort(([, a], [, b]) => b - a)
-    .map(([cause, waited]) => `${time(waited)} ${wording[cause]}`);
 }
 
 function renderWaits(terminal: Terminal, tenants: readonly SimulatedTenant[]): string[] {
@@ -116,13 +80,13 @@ function renderGpu(
   const figures = Object.entries(gpu.figures).map(
     ([name, value]) => `${inWords(name)} ${Number(value.toPrecision(3))}`,
   );
-  const facts = [`${unit}s busy ${percent(gpu.utilisation)} of ${time(gpu.endUs)}`, ...figures];
+  const facts = [`${unit}s busy ${percent(gpu.utilisation)} of ${timeText(gpu.endUs)}`, ...figures];
   const heading = `${bold(`GPU ${gpu.index}`)}: ${printable(gpu.device)}, ${listed(facts)}`;
   if (rows.length === 0) return [heading];
   return [
     heading,
     ...rows.map(({ name, timeline }) => label(printable(name)) + draw(timeline as Timeline)),
-    label("") + dim(`0${time(gpu.endUs).padStart(width - 1)}`),
+    label("") + dim(`0${timeText(gpu.endUs).padStart(width - 1)}`),
     ...renderLegend(terminal, [
       [paints.running, "running"],
       [paints.partly, "running at times"],
@@ -155,8 +119,6 @@ export function renderSimulation(
     renderWaits(terminal, tenants),
   ];
 }
-
-export const WAYS = ["shared", "prioritised", "partitioned"] as const;
 
 export function renderComparison(terminal: Terminal, comparison: Comparison, unit: string): string[] {
   const ways = WAYS.filter((way) => comparison[way] !== null);
@@ -196,7 +158,7 @@ export function renderSweep(terminal: Terminal, { tenant: name, points }: Sweep,
       ...figureColumns(unit, swept).filter(({ title }) => title !== "Max"),
       ...neighbours.slice(0, 2).map(({ other, at }) => ({
         title: `p99 of ${quote(other.name)}`,
-        cell: ({ tenants }: SweepPoint) => time(tenants[at]?.p99Us),
+        cell: ({ tenants }: SweepPoint) => timeText(tenants[at]?.p99Us),
         alignRight: true,
       })),
       { title: "p99, log scale", cell: (point) => bar(swept(point).p99Us) },

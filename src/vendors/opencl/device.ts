@@ -54,6 +54,12 @@ export function clockRange({ clocks = [] }: OpenClDevice, level: Level): ClockRa
   return { lowestMhz: lowest.mhz, highestMhz: (level === "low" ? bottom : top).mhz };
 }
 
+/** Those that every speed bin has. */
+export function usableSteps(device: OpenClDevice): readonly ClockStep[] {
+  const topMhz = clockRange(device, "high")?.lowestMhz;
+  return device.clocks?.filter(({ mhz, binned }) => mhz === topMhz || !binned) ?? [];
+}
+
 /** "220 MHz", "220-680 MHz". */
 export function rangeText({ lowestMhz, highestMhz }: ClockRange): string {
   return `${lowestMhz === highestMhz ? "" : `${lowestMhz}-`}${highestMhz} MHz`;

@@ -22,15 +22,17 @@ function weightedMean(values: readonly number[], weights: readonly number[]): nu
   return values.reduce((mean, value, index) => mean + value * ((weights[index] ?? 0) / total), 0);
 }
 
-/**
- * Power goes with frequency times voltage squared, so each cycle costs its voltage squared.
- * @param times For each step, the time with any block running, and the same summed over CUs.
- */
-export function clockFigures(steps: readonly ClockStep[], times: readonly number[]) {
+/** Power goes with frequency times voltage squared, so a cycle costs its voltage squared. 1 is the top step's. */
+export function cycleEnergies(steps: readonly ClockStep[]): number[] {
   const volts = voltages(steps);
+  return volts.map((voltage) => (voltage / (volts.at(-1) ?? voltage)) ** 2);
+}
+
+/** @param times For each step, the time with any block running, and the same summed over CUs. */
+export function clockFigures(steps: readonly ClockStep[], times: readonly number[]) {
   return {
     relativeEnergy: weightedMean(
-      volts.map((voltage) => (voltage / (volts.at(-1) ?? voltage)) ** 2),
+      cycleEnergies(steps),
       steps.map(({ mhz }, step) => mhz * (times[2 * step + 1] ?? 0)),
     ),
     meanClockMhz: weightedMean(

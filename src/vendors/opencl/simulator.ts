@@ -5,7 +5,7 @@ import { quote } from "../../base/text.ts";
 import { PolicyKind, policyInput } from "../../core/simulation.ts";
 import { checkBlocks, type Simulator } from "../simulator.ts";
 import { missingHint } from "./context-rules.ts";
-import { type ClockStep, clockRange, type OpenClDevice } from "./device.ts";
+import { type ClockStep, type OpenClDevice, usableSteps } from "./device.ts";
 import { clockFigures, energyAssumption } from "./energy.ts";
 import { unknownSupport } from "./findings.ts";
 import { HintChanges } from "./hint-changes.ts";
@@ -22,12 +22,6 @@ const constraintOf = (level: Level): Constraint =>
   ({ high: Constraint.Max, normal: Constraint.None, low: Constraint.Min })[level];
 
 const urgencyOf = (level: Level | null): number => ({ low: 0, normal: 1, high: 2 })[level ?? "normal"];
-
-/** Those that every speed bin has. */
-function usableSteps(device: OpenClDevice): readonly ClockStep[] {
-  const topMhz = clockRange(device, "high")?.lowestMhz;
-  return device.clocks?.filter(({ mhz, binned }) => mhz === topMhz || !binned) ?? [];
-}
 
 function noClockTable({ name }: OpenClDevice): Diagnostic {
   const message = `${quote(name)} has no clock table, so blocks take their blockUs under every perfHint, and there is no figure for energy. Add "clocks" to its description.`;
