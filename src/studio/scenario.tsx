@@ -20,15 +20,21 @@ tenants:
     share: 25%
     deadlineUs: 1000
     kernels:
-      - { blocks: 288, threads: 1024, blockUs: 120, everyUs: 2000, arrivals: poisson, count: 30 }
+      - { blocks: 288, threads: 1024,
+          blockUs: 120, count: 30,
+          everyUs: 2000, arrivals: poisson }
   - name: embed
     units: 32
     kernels:
-      - { blocks: 512, threads: 256, blockUs: 200, everyUs: 5000, count: 12 }
+      - { blocks: 512, threads: 256,
+          blockUs: 200, count: 12,
+          everyUs: 5000 }
   - name: batch
     share: rest
     kernels:
-      - { blocks: 4864, threads: 256, blockUs: 900, blockJitter: 0.05, count: 24 }
+      - { blocks: 4864, threads: 256,
+          blockUs: 900, count: 24,
+          blockJitter: 0.05 }
 `;
 
 export interface ReadScenario {

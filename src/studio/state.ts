@@ -22,6 +22,10 @@ export const currentView = computed(() => views.find(({ id }) => id === fields.v
 /** A component that calls this is drawn again when the state changes. */
 export const field = (name: string): string => fields.value[name] ?? "";
 
+/** Text that is no number stays, for the library to refuse by name. */
+export const numberOrText = (text: string): number | string =>
+  text.trim() !== "" && Number.isFinite(Number(text)) ? Number(text) : text;
+
 /** The open view's fields are all written, so that a later release's defaults cannot change what a link shows. */
 export function linkWith(changes: Fields = {}): string {
   const all = { ...fields.value, ...changes };

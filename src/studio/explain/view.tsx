@@ -12,7 +12,7 @@ import { DevicePicker } from "../parts/device-picker.tsx";
 import { Editor } from "../parts/editor.tsx";
 import { Findings } from "../parts/findings.tsx";
 import { Card, Columns } from "../parts/layout.tsx";
-import { field, update } from "../state.ts";
+import { field, numberOrText, update } from "../state.ts";
 import type { View } from "../view.ts";
 import { Explained } from "./explained.tsx";
 
@@ -21,8 +21,7 @@ const optionField = (name: string): string => `explain.${name}`;
 /** The field holds a catalogue name, or the descriptions of an import as JSON. */
 function hostOf(deviceText: string, gpusText: string) {
   const device = deviceText.startsWith("[") ? importDevices(deviceText).devices : findDevice(deviceText).name;
-  const count =
-    gpusText.trim() === "" ? undefined : /^\s*\d+\s*$/.test(gpusText) ? Number(gpusText) : gpusText;
+  const count = gpusText.trim() === "" ? undefined : numberOrText(gpusText);
   return { device, resolve: () => resolveDevices(device, count as number | undefined) };
 }
 

@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import uPlot from "uplot";
 import { cssValue, isDark } from "./theme.ts";
+import { useWidth } from "./width.ts";
 
 export interface Line {
   readonly label: string;
@@ -9,7 +10,7 @@ export interface Line {
   readonly color: string;
   /** One for each x; null is a gap. */
   readonly values: readonly (number | null)[];
-  readonly style?: "solid" | "dashed" | "points";
+  readonly style?: "solid" | "dashed" | "dotted" | "points";
   readonly isStepped?: boolean;
   readonly spansGaps?: boolean;
 }
@@ -21,6 +22,12 @@ export interface Axis {
   readonly range?: readonly [number, number];
 }
 
+/** A named stretch of the x axis, up to the next. */
+export interface Band {
+  readonly from: number;
+  readonly label: string;
+}
+
 /** A new object draws the chart anew, so keep it in `useMemo`. */
 export interface Plot {
   readonly x: Axis;
@@ -28,10 +35,30 @@ export interface Plot {
   /** In rising order. */
   readonly xValues: readonly number[];
   readonly lines: readonly Line[];
+  readonly bands?: readonly Band[];
   readonly height?: number;
 }
 
-function optionsOf({ x, y, lines, height = 240 }: Plot, width: number): uPlot.Options {
+const DASHES: Readonly<Record<string, readonly number[]>> = { dashed: [6, 4], dotted: [2, 3] };
+
+function drawBands(chart: uPlot, bands: readonly Band[]): void {
+  const { ctx, bbox } = chart;
+  const edges = [...bands.map(({ from }) => chart.valToPos(from, "x", true)), bbox.left + bbox.width];
+  ctx.save();
+  ctx.font = `600 ${12 * devicePixelRatio}px ${cssValue("--sans")}`;
+  ctx.textAlign = "center";
+  ctx.textBaseline = "top";
+  for (const [index, { label }] of bands.entries()) {
+    const [left = 0, right = 0] = edges.slice(index);
+    ctx.fillStyle = cssValue(index % 2 === 0 ? "--card" : "--well");
+    ctx.fillRect(left, bbox.top, right - left, bbox.height);
+    ctx.fillStyle = cssValue("--dim");
+    if (ctx.measureText(label).width < right - left) ctx.fillText(label, (left + right) / 2, bbox.top + 2);
+  }
+  ctx.restore();
+}
+
+function optionsOf({ x, y, lines, bands = [], height = 240 }: Plot, width: number): uPlot.Options {
   const font = `12px ${cssValue("--sans")}`;
   const grid = { stroke: cssValue("--line"), width: 1 };
   const axis = ({ label, format }: Axis): uPlot.Axis => ({
@@ -60,7 +87,7 @@ function optionsOf({ x, y, lines, height = 240 }: Plot, width: number): uPlot.Op
       width: 2,
       value: shown(y),
       spanGaps: spansGaps,
-      dash: style === "dashed" ? [4, 3].map((length) => length * devicePixelRatio) : undefined,
+      dash: DASHES[style]?.map((length) => length * devicePixelRatio),
       paths:
         style === "points"
           ? () => null
@@ -80,11 +107,12 @@ function optionsOf({ x, y, lines, height = 240 }: Plot, width: number): uPlot.Op
     width,
     height,
     padding: [10, 18, 0, 0],
+    hooks: { drawClear: [(chart) => drawBands(chart, bands)] },
     cursor: { drag: { x: false, y: false }, y: false },
     scales: { x: scale(x), y: scale(y) },
     axes: [
       { ...axis(x), size: 26, space: 60 },
-      { ...axis(y), size: 54 },
+      { ...axis(y), size: 62 },
     ],
     series: [{ label: x.label, value: shown(x) }, ...series],
   };
@@ -93,24 +121,15 @@ function optionsOf({ x, y, lines, height = 240 }: Plot, width: number): uPlot.Op
 /** @param props.label What it shows, for those who cannot see it. */
 export function Chart({ label, plot }: { label: string; plot: Plot }): JSX.Element {
   const holder = useRef<HTMLElement>(null);
+  const width = useWidth(holder);
   useLayoutEffect(() => {
+    if (width === 0) return;
     const element = holder.current as HTMLElement;
     const data = [plot.xValues, ...plot.lines.map(({ values }) => values)] as unknown as uPlot.AlignedData;
-    const chart = new uPlot(optionsOf(plot, element.clientWidth), data, element);
+    const chart = new uPlot(optionsOf(plot, width), data, element);
     // Its legend is laid out as a table, but is none.
     element.querySelector("table")?.setAttribute("role", "presentation");
-    const observer = new ResizeObserver(() =>
-      requestAnimationFrame(
-        () =>
-          element.clientWidth !== chart.width &&
-          chart.setSize({ width: element.clientWidth, height: chart.height }),
-      ),
-    );
-    observer.observe(element);
-    return () => {
-      observer.disconnect();
-      chart.destroy();
-    };
-  }, [plot, isDark.value]);
+    return () => chart.destroy();
+  }, [plot, width, isDark.value]);
   return <figure class="chart" aria-label={label} ref={holder} />;
 }

@@ -189,7 +189,7 @@ export function Legend({ looks }: { looks: readonly Look[] }): JSX.Element {
   );
 }
 
-const TENANT_COLORS = 8;
+export const TENANT_COLORS = 8;
 
 /** A tenant's colour and letter, the same in every view. */
 export function tenantLook(index: number, name: string): Look {

@@ -103,9 +103,16 @@ export interface Column<Row> {
   readonly title: string;
   readonly cell: (row: Row) => ComponentChildren;
   readonly isNumber?: boolean;
+  readonly isCurrent?: boolean;
   /** Leaves the column out if all its cells are empty. */
   readonly optional?: boolean;
 }
+
+const classOf = ({
+  isNumber,
+  isCurrent,
+}: Pick<Column<never>, "isNumber" | "isCurrent">): string | undefined =>
+  isNumber ? "number" : isCurrent ? "current" : undefined;
 
 /** The first column heads its row. */
 export function Table<Row>({
@@ -124,9 +131,9 @@ export function Table<Row>({
       <table>
         <thead>
           <tr>
-            {shown.map(({ title, isNumber }) => (
-              <th key={title} scope="col" class={isNumber ? "number" : undefined}>
-                {title}
+            {shown.map((column) => (
+              <th key={column.title} scope="col" class={classOf(column)}>
+                {column.title}
               </th>
             ))}
           </tr>
@@ -134,13 +141,13 @@ export function Table<Row>({
         <tbody>
           {rows.map((row, index) => (
             <tr key={index}>
-              {shown.map(({ title, cell, isNumber }, column) =>
+              {shown.map(({ title, cell, ...look }, column) =>
                 column === 0 ? (
                   <th key={title} scope="row">
                     {cell(row)}
                   </th>
                 ) : (
-                  <td key={title} class={isNumber ? "number" : undefined}>
+                  <td key={title} class={classOf(look)}>
                     {cell(row)}
                   </td>
                 ),

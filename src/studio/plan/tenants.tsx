@@ -13,15 +13,13 @@ import { Labelled, optionsOf } from "../parts/controls.tsx";
 import { DevicePicker } from "../parts/device-picker.tsx";
 import { Card } from "../parts/layout.tsx";
 import type { ReadScenario } from "../scenario.tsx";
+import { numberOrText } from "../state.ts";
 import { addTenant, removeTenant, rename, setAsk, setDevice, setGpus, type WrittenAsk } from "./edit.ts";
 
 /** A longer list is edited as text. */
 const MOST_ROWS = 32;
 
 type Kind = "share" | "units" | "targetP99Us" | "rest" | "mask" | "whole";
-
-const numberOrText = (text: string): number | string =>
-  text.trim() !== "" && Number.isFinite(Number(text)) ? Number(text) : text;
 
 /** Keeps what is being typed, such as "1.", although the scenario holds only its value. */
 function TypedInput({

@@ -1,0 +1,86 @@
+import type { JSX } from "preact";
+import type { Scenario } from "../../scenario/scenario.ts";
+import { timeText } from "../../simulate/wording.ts";
+import type { AscendDevice } from "../../vendors/ascend/device.ts";
+import { useJob } from "../outcome.ts";
+import { type Choice, chosen, SelectField, TextField } from "../parts/controls.tsx";
+import { Findings } from "../parts/findings.tsx";
+import { Card } from "../parts/layout.tsx";
+import { field, numberOrText } from "../state.ts";
+import { type Pane, Timelines } from "../timeline/timelines.tsx";
+import { worker } from "../worker.ts";
+
+const MODES = ["Common mode", "Batch mode"] as const;
+const BARRIERS: readonly Choice[] = [
+  ["true", "has SyncAll"],
+  ["false", "none"],
+];
+const STREAMS = [
+  { name: "attention", blockUs: 120 },
+  { name: "experts", blockUs: 200 },
+];
+
+function twoStreams(device: string, blocks: unknown, barrier: boolean, schemMode: number): Scenario {
+  const tenants = STREAMS.map(({ name, blockUs }) => ({
+    name,
+    kernels: [{ blocks, blockUs, barrier, schemMode, everyUs: 400, count: 3 }],
+  }));
+  return { device, tenants } as Scenario;
+}
+
+/** The same two streams under each `schemMode`. */
+export function SchedulingCard({ device }: { device: AscendDevice }): JSX.Element {
+  const usualBlocks = Math.ceil((device.units * 2) / 3);
+  const blocks = numberOrText(field("ascend.streamBlocks").trim() || String(usualBlocks));
+  const barrier = chosen("ascend.streamBarrier", BARRIERS) === "true";
+  const job = useJob(
+    (options) =>
+      Promise.all(
+        MODES.map((_, mode) =>
+          worker().simulate(twoStreams(device.name, blocks, barrier, mode), { ...options, record: true }),
+        ),
+      ),
+    [device, blocks, barrier],
+  );
+  const runs = job.outcome?.value ?? [];
+  const panes = runs.flatMap(({ gpus: [gpu], tenants, diagnostics }, mode): Pane[] => {
+    if (gpu?.recording === undefined) return [];
+    const label = MODES[mode] as string;
+    const isStuck = diagnostics.some(({ code }) => code === "deadlock");
+    const heading = (
+      <>
+        <h3>{label}</h3>
+        <span class={isStuck ? "verdict error" : "verdict"}>
+          {isStuck ? "Deadlock, and timeouts until" : "Done in"} {timeText(gpu.endUs)}
+        </span>
+      </>
+    );
+    return [{ label, heading, tenants, recording: gpu.recording, endUs: gpu.endUs }];
+  });
+  const findings = runs.flatMap(({ diagnostics }, mode) =>
+    diagnostics
+      .filter(({ severity, code }) => severity !== "info" && code !== "timeout")
+      .map((finding) => ({ ...finding, message: `${MODES[mode]}: ${finding.message}` })),
+  );
+  const actions = (
+    <>
+      <TextField name="ascend.streamBlocks" label="Blocks" hint={String(usualBlocks)} isNumber />
+      <SelectField name="ascend.streamBarrier" label="Barrier" choices={BARRIERS} />
+    </>
+  );
+  // A deadlock lasts until the timeout, which would leave the other run too small to see.
+  const openingUs = Math.min(...panes.map(({ endUs }) => endUs)) * 1.1;
+  return (
+    <Card title="Two streams: common against batch scheduling" actions={actions}>
+      {panes.length > 0 && <Timelines name="ascend.window" panes={panes} openingUs={openingUs} />}
+      {job.outcome === undefined && <p class="empty">Simulating…</p>}
+      <Findings
+        diagnostics={(job.outcome?.problems ?? findings).map(({ severity, code, message }) => ({
+          severity,
+          code,
+          message,
+        }))}
+      />
+    </Card>
+  );
+}

@@ -1,0 +1,192 @@
+import type { JSX } from "preact";
+import { stringify } from "yaml";
+import type { Scenario } from "../../scenario/scenario.ts";
+import type { SimulatedGpu, SimulatedTenant } from "../../simulate/result.ts";
+import type { ProgressOptions } from "../../simulate/steps.ts";
+import { tenantFigures } from "../../simulate/wording.ts";
+import { findDevice } from "../../vendors/devices.ts";
+import type { OpenClDevice } from "../../vendors/opencl/device.ts";
+import { LEVELS } from "../../vendors/opencl/hints.ts";
+import { attempt, useJob } from "../outcome.ts";
+import { optionsOf, SelectField, TextField } from "../parts/controls.tsx";
+import { Findings } from "../parts/findings.tsx";
+import { Card, Columns, JobStatus, Table } from "../parts/layout.tsx";
+import { update } from "../state.ts";
+import type { View } from "../view.ts";
+import { worker } from "../worker.ts";
+import { PhoneCharts, type PhoneRun } from "./charts.tsx";
+import {
+  deviceChoices,
+  FINISHES,
+  HINTS,
+  NEIGHBOURS,
+  phoneScenario,
+  readPhases,
+  writePhases,
+} from "./phone.ts";
+
+function Phases(): JSX.Element {
+  const phases = readPhases();
+  return (
+    <ol class="phases">
+      {phases.map((phase, index) => (
+        <li key={index}>
+          {index === 0 ? "First" : "then"}
+          <select
+            aria-label={`Hint ${index + 1}`}
+            value={phase.level}
+            onChange={({ currentTarget }) =>
+              writePhases(phases.with(index, { ...phase, level: currentTarget.value }))
+            }
+          >
+            {optionsOf(HINTS)}
+          </select>
+          for
+          <input
+            aria-label={`Length of hint ${index + 1}, in ms`}
+            inputMode="decimal"
+            value={phase.forMs}
+            onInput={({ currentTarget }) =>
+              writePhases(phases.with(index, { ...phase, forMs: currentTarget.value }), true)
+            }
+          />
+          ms
+          <button
+            type="button"
+            class="plain"
+            aria-label={`Remove hint ${index + 1}`}
+            disabled={phases.length === 1}
+            onClick={() => writePhases(phases.toSpliced(index, 1))}
+          >
+            ×
+          </button>
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+/** The scenario with its changing hints, and then with each hint held. */
+async function simulatePhone(scenario: Scenario, { signal, onProgress }: Required<ProgressOptions>) {
+  const held = LEVELS.map((level) => phoneScenario(level));
+  const results = await Promise.all(
+    [scenario, ...held].map((one, index) =>
+      worker().simulate(one, {
+        signal,
+        kernels: false,
+        record: index === 0,
+        onProgress: (fraction) => onProgress((index + fraction) / (held.length + 1)),
+      }),
+    ),
+  );
+  const rows = results.map(({ gpus, tenants }, index) => ({
+    title: index === 0 ? "As listed" : `Always ${LEVELS[index - 1]}`,
+    gpu: gpus[0] as SimulatedGpu,
+    tenant: tenants[0] as SimulatedTenant,
+  }));
+  const { recording, endUs } = rows[0]?.gpu ?? {};
+  const { perfHint: firstHint, deadlineUs } = scenario.tenants[0] ?? {};
+  const run = {
+    device: findDevice(scenario.device as string) as OpenClDevice,
+    recording,
+    endUs,
+    firstHint,
+    deadlineUs,
+  };
+  return { rows, run: run as PhoneRun, diagnostics: results[0]?.diagnostics ?? [] };
+}
+
+function Adreno(): JSX.Element {
+  const { value: scenario, problems } = attempt(() => phoneScenario());
+  const job = useJob(scenario && ((options) => simulatePhone(scenario, options)), [JSON.stringify(scenario)]);
+  const done = job.outcome?.value;
+  type Row = NonNullable<typeof done>["rows"][number];
+  const add = (
+    <button type="button" onClick={() => writePhases([...readPhases(), { level: "normal", forMs: "300" }])}>
+      Add hint
+    </button>
+  );
+  const open = (
+    <button
+      type="button"
+      onClick={() => update({ view: "simulate", scenario: stringify(scenario), "simulate.window": "" })}
+    >
+      Open as a scenario
+    </button>
+  );
+  const inputs = (
+    <>
+      <Card title="An app that draws frames">
+        <SelectField name="adreno.device" label="GPU" choices={deviceChoices()} />
+        <div class="row pairs">
+          <TextField name="adreno.rate" label="Frames a second" isNumber />
+          <TextField name="adreno.work" label="Work at top clock, in ms" />
+          <SelectField name="adreno.neighbour" label="Another app" choices={NEIGHBOURS} />
+          <SelectField name="adreno.finish" label="Hints change" choices={FINISHES} />
+        </div>
+      </Card>
+      <Card title="Its performance hints" actions={add}>
+        <Phases />
+        <div role="status" class="contents">
+          <Findings diagnostics={problems ?? job.outcome?.problems ?? []} />
+        </div>
+      </Card>
+    </>
+  );
+  return (
+    <Columns inputs={inputs}>
+      <JobStatus job={job} label="Simulating" />
+      {(problems ?? job.outcome?.problems) && (
+        <p class="empty">The run appears once the form has no errors.</p>
+      )}
+      {done && (
+        <div class="stack" aria-busy={job.progress !== undefined}>
+          <Card title="The hints over time" actions={open}>
+            <PhoneCharts run={done.run} />
+          </Card>
+          <Card title="Against one hint throughout">
+            <Table<Row>
+              label="The app under each choice of hints"
+              rows={done.rows}
+              columns={[
+                { title: "Hints", cell: ({ title }) => title },
+                ...(
+                  [
+                    ["Mean clock", ({ gpu }) => `${Math.round(gpu.figures.meanClockMhz ?? 0)} MHz`],
+                    ["Relative energy", ({ gpu }) => gpu.figures.relativeEnergy?.toFixed(2)],
+                  ] satisfies [string, (row: Row) => string | undefined][]
+                ).map(([title, cell]) => ({ title, cell, isNumber: true })),
+                ...tenantFigures("CU")
+                  .filter(([title]) => ["p50", "p99", "Missed"].includes(title))
+                  .map(([title, cell]) => ({
+                    title,
+                    cell: ({ tenant }: Row) => cell(tenant),
+                    isNumber: true,
+                  })),
+              ]}
+            />
+          </Card>
+          <Card title="Findings">
+            <Findings diagnostics={done.diagnostics} />
+          </Card>
+        </div>
+      )}
+    </Columns>
+  );
+}
+
+export const adrenoView: View = {
+  id: "adreno",
+  title: "Adreno",
+  question: "What does each performance hint cost, and save?",
+  defaults: {
+    "adreno.device": "adreno-740",
+    "adreno.rate": "60",
+    "adreno.work": "5",
+    "adreno.neighbour": "",
+    "adreno.finish": "true",
+    "adreno.hints": "high:300,normal:400,low:300",
+  },
+  examples: [{ title: "The three hints", summary: "An Adreno trades latency for energy.", fields: {} }],
+  Component: Adreno,
+};

@@ -1,0 +1,156 @@
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import type { Diagnostic } from "../../base/diagnostic.ts";
+import { groupAlike } from "../../base/group.ts";
+import { listed, percent } from "../../base/text.ts";
+import type { Device } from "../../device/device.ts";
+import type { Scenario } from "../../scenario/scenario.ts";
+import { type Comparison, WAYS } from "../../simulate/compare.ts";
+import { vendorOf } from "../../vendors/registry.ts";
+import { useJob } from "../outcome.ts";
+import { type Choice, chosen, SelectField } from "../parts/controls.tsx";
+import { Findings } from "../parts/findings.tsx";
+import { Card, Columns, JobStatus } from "../parts/layout.tsx";
+import { OPENING_SCENARIO, ScenarioCard, useScenario } from "../scenario.tsx";
+import { type Pane, Timelines } from "../timeline/timelines.tsx";
+import type { View } from "../view.ts";
+import { worker } from "../worker.ts";
+import { LatencyCard, TenantsTable, titleOf, type WayRun } from "./latency.tsx";
+import { TraceButton } from "./trace.tsx";
+
+const NOISY_NEIGHBOUR = `version: 1
+device: h100
+tenants:
+  - name: chat
+    targetP99Us: 150
+    kernels:
+      - blocks: 128
+        threads: 256
+        blockUs: 50
+        everyUs: 5000
+        jitterUs: 2000
+        count: 200
+  - name: batch
+    share: rest
+    kernels:
+      - blocks: 1056
+        threads: 1024
+        blockUs: 1000
+        count: 250
+`;
+
+const runsOf = (comparison: Comparison | undefined): WayRun[] =>
+  WAYS.flatMap((way) => (comparison?.[way] ? [{ way, ...comparison[way] }] : []));
+
+/** What several runs find is said once. */
+function findingsOf(comparison: Comparison, runs: readonly WayRun[]): Diagnostic[] {
+  const found = runs.flatMap(({ way, diagnostics }) => diagnostics.map((finding) => ({ way, finding })));
+  const ofRuns = groupAlike(found, ({ finding }) => finding).map((alike) => {
+    const [{ finding }] = alike;
+    const ways = listed(alike.map(({ way }) => way));
+    return alike.length === runs.length
+      ? finding
+      : { ...finding, message: `When ${ways}: ${finding.message}` };
+  });
+  return [...ofRuns, ...comparison.diagnostics];
+}
+
+function TimelineCard({ runs, scenario }: { runs: readonly WayRun[]; scenario: Scenario }): JSX.Element {
+  const gpus = (runs[0]?.gpus ?? []).map(({ index }): Choice => [String(index), `GPU ${index}`]);
+  const ways = runs.map(({ way }): Choice => [way, titleOf(way)]);
+  const sides = [
+    ["simulate.left", "First run", ways],
+    ["simulate.right", "Second run", ways.toReversed()],
+  ] as const;
+  const panes = sides.slice(0, runs.length).flatMap(([name, label, choices]): Pane[] => {
+    const run = runs.find(({ way }) => way === chosen(name, choices));
+    const gpu = run?.gpus.find(({ index }) => index === Number(chosen("simulate.gpu", gpus)));
+    if (run === undefined || gpu?.recording === undefined) return [];
+    const heading = (
+      <>
+        <div class="actions">
+          <SelectField name={name} label={label} choices={choices} />
+        </div>
+        <span class="note">{percent(gpu.utilisation)} busy</span>
+      </>
+    );
+    return [{ label: run.way, heading, tenants: run.tenants, recording: gpu.recording, endUs: gpu.endUs }];
+  });
+  const actions = (
+    <>
+      {gpus.length > 1 && <SelectField name="simulate.gpu" label="Show" choices={gpus} />}
+      <TraceButton scenario={scenario} />
+    </>
+  );
+  return (
+    <Card title="Timeline" actions={actions}>
+      <Timelines name="simulate.window" panes={panes} />
+    </Card>
+  );
+}
+
+function Simulate(): JSX.Element {
+  const scenario = useScenario();
+  const { source, checked } = scenario;
+  const job = useJob(
+    source &&
+      checked &&
+      (async (options) => ({
+        given: source.scenario,
+        unit: vendorOf(checked.devices[0] as Device).unit,
+        comparison: await worker().compare(source.scenario, { ...options, record: true }),
+      })),
+    [scenario],
+  );
+  const done = job.outcome?.value;
+  const runs = useMemo(() => runsOf(done?.comparison), [done]);
+  const findings = (job.outcome?.problems ?? (done ? findingsOf(done.comparison, runs) : [])).map(
+    (finding) => source?.locate(finding) ?? finding,
+  );
+  const isUrgent = findings.some(({ severity }) => severity === "error");
+  const findingsCard = findings.length > 0 && (
+    <Card title={runs.length > 0 ? "Findings" : "This cannot be simulated"}>
+      <Findings diagnostics={findings} />
+    </Card>
+  );
+  return (
+    <Columns inputs={<ScenarioCard scenario={scenario} findings={findings} />}>
+      <JobStatus job={job} label="Simulating" />
+      {checked === undefined && <p class="empty">The run appears once the scenario has no errors.</p>}
+      {job.outcome === undefined && job.progress !== undefined && <p class="empty">Simulating…</p>}
+      <div class="stack" aria-busy={job.progress !== undefined}>
+        {isUrgent && findingsCard}
+        {done && runs.length > 0 && (
+          <>
+            <LatencyCard runs={runs} />
+            <TimelineCard runs={runs} scenario={done.given} />
+            <TenantsTable runs={runs} unit={done.unit} />
+          </>
+        )}
+        {!isUrgent && findingsCard}
+      </div>
+    </Columns>
+  );
+}
+
+export const simulateView: View = {
+  id: "simulate",
+  title: "Simulate",
+  question: "What will each tenant's latency be?",
+  defaults: {
+    scenario: OPENING_SCENARIO,
+    "simulate.tenant": "0",
+    "simulate.gpu": "0",
+    "simulate.left": "shared",
+    "simulate.right": "partitioned",
+    "simulate.window": "",
+  },
+  examples: [
+    {
+      title: "The noisy neighbour",
+      summary: "On an H100, 8 SMs of its own save a chat's p99.",
+      fields: { scenario: NOISY_NEIGHBOUR, "simulate.window": "0,16000" },
+    },
+  ],
+  Component: Simulate,
+};
