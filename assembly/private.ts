@@ -22,6 +22,7 @@ export {
   batchCountShared as _batchCountShared,
   batchCounts as _batchCounts,
   batchOverlapMatrix as _batchOverlapMatrix,
+  batchOverlaps as _batchOverlaps,
 } from "./mask/batch";
 export {
   registerAddress as _registerAddress,

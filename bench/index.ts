@@ -1,9 +1,11 @@
-// `npm run bench` runs every benchmark that needs no GPU; `npm run bench -- NAME` runs one. Each prints a Markdown table.
+// `npm run bench` runs every benchmark that needs no GPU, and `npm run bench -- NAME...` runs some. Each prints Markdown
+// tables. With `--json`, only the peers run, and their ratios are all that is printed.
 import { accuracy } from "./accuracy.ts";
 import { proveOnH100 } from "./h100/prove.ts";
 import { twoPrograms } from "./h100/two-programs.ts";
 import { leaseStress } from "./lease-stress.ts";
 import { pageSize } from "./page-size.ts";
+import { contests, racePeers } from "./peers/index.ts";
 import { planQuality } from "./plan-quality.ts";
 import { planSpeed } from "./plan-speed.ts";
 import { runCost } from "./run-cost.ts";
@@ -23,12 +25,21 @@ const benchmarks: Record<string, () => void | Promise<void>> = {
 
 const onHardware: Record<string, () => Promise<void>> = { h100: proveOnH100, "h100-run": twoPrograms };
 
-const chosen = process.argv.slice(2);
-for (const name of chosen.length > 0 ? chosen : Object.keys(benchmarks)) {
-  const run = benchmarks[name] ?? onHardware[name];
-  if (run === undefined)
-    throw new Error(
-      `No benchmark "${name}". Known: ${Object.keys({ ...benchmarks, ...onHardware }).join(", ")}.`,
-    );
-  await run();
+function refuse(message: string): never {
+  console.error(message);
+  process.exit(2);
 }
+
+const args = process.argv.slice(2);
+// npm keeps a `--json` that stands before the two dashes, and passes it on as a variable.
+const asJson = args.includes("--json") || process.env.npm_config_json === "true";
+const given = args.filter((arg) => arg !== "--json");
+const known = ["peers", ...contests, ...(asJson ? [] : Object.keys({ ...benchmarks, ...onHardware }))];
+const unknown = given.find((name) => !known.includes(name));
+if (unknown !== undefined)
+  refuse(`No benchmark "${unknown}"${asJson ? " prints JSON" : ""}. Known: ${known.join(", ")}.`);
+
+const chosen = given.length > 0 ? given : ["peers", ...(asJson ? [] : Object.keys(benchmarks))];
+const raced = contests.filter((name) => chosen.includes(name) || chosen.includes("peers"));
+if (raced.length > 0) racePeers(raced, asJson);
+for (const name of chosen) await (benchmarks[name] ?? onHardware[name])?.();

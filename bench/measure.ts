@@ -21,12 +21,14 @@ export function milliseconds(work: () => unknown): number {
 // Extra certificates can triple Node's own start, which would flatter every ratio to it.
 const { NODE_EXTRA_CA_CERTS: _certificates, ...env } = process.env;
 
-/** Runs a fresh Node, and returns what it printed. */
-export function runNode(...args: string[]): string {
-  const { status, stdout, stderr } = spawnSync(process.execPath, args, { encoding: "utf8", env });
-  if (status !== 0) throw new Error(`node ${args.join(" ")} failed: ${stderr}`);
+/** Returns what the program printed. */
+export function runProgram(program: string, args: readonly string[], input?: string): string {
+  const { status, stdout, stderr, error } = spawnSync(program, args, { encoding: "utf8", env, input });
+  if (status !== 0) throw new Error(`${program} ${args.join(" ")} failed: ${error?.message ?? stderr}`);
   return stdout;
 }
+
+export const runNode = (...args: string[]): string => runProgram(process.execPath, args);
 
 /** Takes each measurement in turn, `rounds` times, so that a noisy spell hits all alike. Returns medians. */
 export function interleave(rounds: number, measurements: readonly (() => number)[]): number[] {

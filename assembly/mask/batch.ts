@@ -4,7 +4,7 @@ import { MAX_MASK_WORDS } from "../abi/limits";
 import { MaskOperation } from "../abi/mask";
 import { Status } from "../abi/status";
 import { inputHolds } from "../job";
-import { combine, countBits, countShared, isOperation } from "./words";
+import { combine, countBits, countShared, isOperation, leavesAnyBit } from "./words";
 
 function holdsMasks(masks: usize, count: u32, stride: u32): bool {
   return stride >= 1 && stride <= <u32>MAX_MASK_WORDS && inputHolds(masks, <u64>count * stride * 4);
@@ -24,6 +24,19 @@ export function batchCountShared(masks: usize, count: u32, stride: u32, other: u
   if (!inputHolds(out, <u64>count * 2)) return Status.BadArgument;
   for (let index: u32 = 0; index < count; index++) {
     store<u16>(out + index * 2, inline.always(countShared(masks + index * stride * 4, other, stride)));
+  }
+  return Status.Ok;
+}
+
+/** Writes a byte for each mask: 1 if it shares a bit with `other`, else 0. */
+export function batchOverlaps(masks: usize, count: u32, stride: u32, other: usize, out: usize): Status {
+  if (!holdsMasks(masks, count, stride) || !holdsMasks(other, 1, stride)) return Status.BadArgument;
+  if (!inputHolds(out, count)) return Status.BadArgument;
+  for (let index: u32 = 0; index < count; index++) {
+    store<u8>(
+      out + index,
+      <u8>inline.always(leavesAnyBit(MaskOperation.And, masks + index * stride * 4, other, stride)),
+    );
   }
   return Status.Ok;
 }

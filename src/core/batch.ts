@@ -6,6 +6,7 @@ import type { Words } from "./job.ts";
 interface BatchExports {
   _batchCounts(masks: number, count: number, stride: number, out: number): Status;
   _batchCountShared(masks: number, count: number, stride: number, other: number, out: number): Status;
+  _batchOverlaps(masks: number, count: number, stride: number, other: number, out: number): Status;
   _batchOverlapMatrix(masks: number, count: number, stride: number, out: number): Status;
   _batchCombine(
     operation: MaskOperation,
@@ -81,6 +82,14 @@ export function batchCountShared(packed: PackedMasks, other: Words): Uint16Array
   loaded.setOperand(other);
   core.check(core.exports._batchCountShared(masks, packed.count, packed.stride, operand, out));
   return loaded.counts(packed.count);
+}
+
+export function batchOverlaps(packed: PackedMasks, other: Words): Uint8Array {
+  const loaded = load(packed);
+  const { core, masks, operand, out } = loaded;
+  loaded.setOperand(other);
+  core.check(core.exports._batchOverlaps(masks, packed.count, packed.stride, operand, out));
+  return new Uint8Array(core.words.buffer, out, packed.count).slice();
 }
 
 export function batchOverlapMatrix(packed: PackedMasks): Uint16Array {

@@ -4,6 +4,7 @@ import {
   batchCountShared,
   batchCounts,
   batchOverlapMatrix,
+  batchOverlaps,
   type PackedMasks,
 } from "../core/batch.ts";
 import type { Words } from "../core/job.ts";
@@ -51,6 +52,11 @@ export class MaskBatch implements Iterable<Mask> {
   /** Each mask's number of bits. */
   counts(): Uint16Array {
     return batchCounts(this.#packed);
+  }
+
+  /** 1 for each mask that shares a bit with `other`, else 0. */
+  overlaps(other: Mask): Uint8Array {
+    return batchOverlaps(this.#packed, wordsOf(other));
   }
 
   /** How many bits each mask shares with `other`. */

@@ -115,6 +115,7 @@ export const otherSessions = [
   withWords("_openclUnpack", [0x4052, 1, 2, -1, 0], 2, 4, 20),
   onBatch("_batchCounts", [0, 3, 5, 152], [0, 3]),
   onBatch("_batchCountShared", [0, 3, 5, 60, 152], [0, 3, 4]),
+  onBatch("_batchOverlaps", [0, 3, 5, 60, 152], [0, 3, 4]),
   onBatch("_batchOverlapMatrix", [0, 3, 5, 140], [0, 3]),
   onBatch("_batchCombine", [1, 0, 3, 5, 60, 100], [1, 4, 5]),
   withArgs("_registerComplement", 2, 304),
