@@ -8,7 +8,7 @@ import { interleave, median, milliseconds, printTable, runNode } from "./measure
 
 const ROUNDS = 5;
 
-const service = (ask: object, launches = 2000): Scenario => ({
+const service = (ask: object, launches: number): Scenario => ({
   device: "mi300x",
   tenants: [
     {
@@ -24,7 +24,7 @@ const service = (ask: object, launches = 2000): Scenario => ({
   ],
 });
 
-const SWEPT = service({ units: 64 });
+const SWEPT = service({ units: 64 }, 200);
 const MANY_LAUNCHES: Scenario = {
   device: "h100",
   tenants: [
@@ -36,13 +36,14 @@ type Job = (pool: CoremaskWorker) => Promise<unknown>;
 
 const JOBS: Record<string, Job> = {
   "Sweep, MI300X": (pool) => pool.sweep(SWEPT, "chat", { onProgress() {} }),
-  "Search for a target that no slice meets": (pool) => pool.plan(service({ targetP99Us: 10 }, 8000)),
-  "Comparison (three runs)": (pool) => pool.compare(service({ units: 64 }, 8000)),
+  "Search for a target that no slice meets": (pool) => pool.plan(service({ targetP99Us: 10 }, 200)),
+  "Comparison (three runs)": (pool) => pool.compare(service({ units: 64 }, 1000)),
   "Simulation that lists 250,000 launches": (pool) => pool.simulate(MANY_LAUNCHES),
 };
 
-/** The job's time, and the longest gap between ticks of a 1 ms timer on this thread meanwhile. */
-async function watch(job: Job, pool: CoremaskWorker): Promise<{ time: number; stall: number }> {
+/** The job's time, the CPU time of all threads, and the longest gap between ticks of a 1 ms timer on this thread meanwhile. */
+async function watch(job: Job, pool: CoremaskWorker): Promise<Record<"time" | "cpu" | "stall", number>> {
+  const cpuBefore = process.cpuUsage();
   const start = performance.now();
   let last = start;
   let stall = 0;
@@ -52,25 +53,40 @@ async function watch(job: Job, pool: CoremaskWorker): Promise<{ time: number; st
   }, 1);
   await job(pool);
   const time = performance.now() - start;
+  const { user, system } = process.cpuUsage(cpuBefore);
   await sleep(3);
   clearInterval(timer);
-  return { time, stall };
+  return { time, cpu: user + system, stall };
 }
 
 async function row(name: string, job: Job): Promise<(string | number)[]> {
-  const pools = [1, 2].map((size) => ({ pool: createPool({ size }), times: [] as number[] }));
+  const pools = [1, 2].map((size) => ({
+    pool: createPool({ size }),
+    times: [] as number[],
+    cpus: [] as number[],
+  }));
   let worstStall = 0;
   // The first round starts the workers. Its stalls count, and its times do not.
   for (let round = 0; round <= ROUNDS; round++) {
-    for (const { pool, times } of pools) {
-      const { time, stall } = await watch(job, pool);
+    for (const { pool, times, cpus } of pools) {
+      const { time, cpu, stall } = await watch(job, pool);
       worstStall = Math.max(worstStall, stall);
-      if (round > 0) times.push(time);
+      if (round === 0) continue;
+      times.push(time);
+      cpus.push(cpu);
     }
   }
   await Promise.all(pools.map(({ pool }) => pool.close()));
   const [one = 0, two = 0] = pools.map(({ times }) => median(times));
-  return [name, one.toFixed(0), two.toFixed(0), (one / two).toFixed(2), worstStall.toFixed(0)];
+  const [cpuOfOne = 0, cpuOfTwo = 0] = pools.map(({ cpus }) => median(cpus));
+  return [
+    name,
+    one.toFixed(0),
+    two.toFixed(0),
+    (one / two).toFixed(2),
+    (cpuOfTwo / cpuOfOne).toFixed(2),
+    worstStall.toFixed(0),
+  ];
 }
 
 function commandRow(): (string | number)[] {
@@ -86,6 +102,7 @@ function commandRow(): (string | number)[] {
     one.toFixed(0),
     two.toFixed(0),
     (one / two).toFixed(2),
+    "",
     "",
   ];
 }
@@ -109,7 +126,7 @@ export async function workers(): Promise<void> {
   const rows = [];
   for (const [name, job] of Object.entries(JOBS)) rows.push(await row(name, job));
   printTable(
-    ["Job", "One thread, ms", "Two threads, ms", "Speed-up", "Longest stall, ms"],
+    ["Job", "One thread, ms", "Two threads, ms", "Speed-up", "CPU time, two over one", "Longest stall, ms"],
     [...rows, commandRow()],
   );
   printTable(["First call, with the worker's start, ms", "A later small call, ms"], [await callCosts()]);

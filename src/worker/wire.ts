@@ -1,5 +1,6 @@
 // How values cross between threads. Comlink's transfer handlers are global and see only the outermost value, so none is used.
 import { inputError } from "../base/errors.ts";
+import { isJsonMap, jsonMap } from "../base/json-map.ts";
 import { joinPath } from "../base/validate.ts";
 import type { Words } from "../core/job.ts";
 import { MaskBatch } from "../mask/batch.ts";
@@ -17,7 +18,7 @@ const MOST_DEPTH = 200;
 type Special =
   | readonly ["mask", Words]
   | readonly ["batch", Words[]]
-  | readonly ["map", unknown]
+  | readonly ["map" | "json-map", unknown]
   | readonly ["set", unknown]
   | readonly ["error", unknown]
   | readonly ["numbers", Float64Array]
@@ -60,7 +61,8 @@ class Packer {
     const reference = this.#options.refer?.(value);
     if (reference !== undefined) return special("reference", this.pack(reference, false));
     if (value instanceof Error) return special("error", this.pack(partsOfError(value), false));
-    if (value instanceof Map) return special("map", this.pack([...value], false));
+    if (value instanceof Map)
+      return special(isJsonMap(value) ? "json-map" : "map", this.pack([...value], false));
     if (value instanceof Set) return special("set", this.pack([...value], false));
     if (!Array.isArray(value) && !isRecord(value)) return this.#cloned(value);
     const isFrozen = Object.isFrozen(value);
@@ -145,6 +147,8 @@ export function* unpackInSteps(content: unknown, resolve?: Resolve): Generator<v
         return MaskBatch.from(held.map(maskOf));
       case "map":
         return new Map(walk(held, false) as [unknown, unknown][]);
+      case "json-map":
+        return jsonMap(walk(held, false) as [unknown, unknown][]);
       case "set":
         return new Set(walk(held, false) as unknown[]);
       case "error":

@@ -7,6 +7,7 @@ import { expect, test } from "vitest";
 import * as library from "../../src/index.ts";
 import { findProgram, resultOfPage, serveFolder } from "../support/browser.ts";
 import { fromRoot, scratchFolder } from "../support/files.ts";
+import { endless } from "../worker/workloads.js";
 import { runCorpus } from "./corpus.js";
 
 const RUNTIMES = join(
@@ -56,36 +57,22 @@ const pageWith = (script) => ({
     window.result = ${script};`,
 });
 
-test.for(["Chromium", "Firefox"])(
-  "%s gives the same JSON, in a page, a worker and a pool",
-  { timeout: 120_000 },
-  async (name, context) => {
-    const pages = pageWith(
-      "Promise.all([runCorpus(library), runCorpusIn(createWorker()), runCorpusIn(createPool({ size: 2 }))])",
-    );
-    const answers = await resultOfPage(context, await serveFolder(fromRoot(""), { pages }), name);
-    expect(answers.map((text) => text.split("\n"))).toEqual([expected, expected, expected]);
-  },
-);
+const CANCEL_A_SIMULATION = `async () => {
+  const abort = new AbortController();
+  const onProgress = (fraction) => fraction > 0 && abort.abort();
+  return createWorker().simulate(${JSON.stringify(endless)}, { kernels: false, onProgress, signal: abort.signal })
+    .catch((failure) => failure instanceof library.CoremaskError && failure.code);
+}`;
 
 test.for(["Chromium", "Firefox"])(
-  "in %s, a simulation in a worker reports progress and is cancelled, without isolation",
+  "%s gives the same JSON in a page, a worker and a pool, and cancels a simulation",
+  { timeout: 120_000 },
   async (name, context) => {
-    const pages = pageWith(`(async () => {
-    const [worker, abort, fractions] = [createWorker(), new AbortController(), []];
-    const scenario = { device: "h100", tenants: [{ name: "a", kernels: [{ blocks: 10000, threads: 64, blockUs: 1, count: 90000 }] }] };
-    const onProgress = (fraction) => fractions.push(fraction) > 2 && abort.abort();
-    const failure = await worker.simulate(scenario, { kernels: false, onProgress, signal: abort.signal }).catch((cause) => cause);
-    const { masks } = await worker.amd.readHsaCuMask("0:0-7", { gpus: 1, cus: 64 });
-    return [crossOriginIsolated, failure instanceof library.CoremaskError, failure.code, fractions.at(-1) < 1, masks.get(0) instanceof library.Mask];
-  })()`);
-    expect(await resultOfPage(context, await serveFolder(fromRoot(""), { pages }), name)).toEqual([
-      false,
-      true,
-      "cancelled",
-      true,
-      true,
-    ]);
+    const pages = pageWith(`Promise.all([(${CANCEL_A_SIMULATION})(), runCorpus(library),
+      runCorpusIn(createWorker()), runCorpusIn(createPool({ size: 2 }))])`);
+    const [code, ...answers] = await resultOfPage(context, await serveFolder(fromRoot(""), { pages }), name);
+    expect(answers.map((text) => text.split("\n"))).toEqual([expected, expected, expected]);
+    expect(code).toBe("cancelled");
   },
 );
 

@@ -20,11 +20,12 @@ let tarball: string;
 const inherited = Object.entries(process.env).filter(
   ([name]) => !/^npm_(?:package|lifecycle|config_local_prefix)|^NODE_ENV$/.test(name),
 );
-const PATH = process.env.PATH.split(delimiter).filter(
-  (folder) =>
-    !folder.startsWith(fromRoot("")) &&
-    (!existsSync(join(folder, "cargo")) || existsSync(join(folder, "node"))),
-);
+// This hides any real cargo, which may share its folder with Node or git.
+writeFileSync(join(scratch, "cargo"), "#!/bin/sh\nexit 127\n", { mode: 0o755 });
+const PATH = [
+  scratch,
+  ...process.env.PATH.split(delimiter).filter((folder) => !folder.startsWith(fromRoot(""))),
+];
 const env = { ...Object.fromEntries(inherited), PATH: PATH.join(delimiter), NO_COLOR: "1" };
 
 const run = async (cwd, program, ...args) =>
@@ -121,19 +122,9 @@ test("the declarations check in a strict project that has only the browser's typ
     // @ts-expect-error A mask is made from text.
     Mask.parse(1);`;
   writeFileSync(join(app, "check.ts"), code);
-  const options = [
-    "--strict",
-    "--noEmit",
-    "--target",
-    "es2022",
-    "--module",
-    "esnext",
-    "--moduleResolution",
-    "bundler",
-    "--types",
-    "",
-  ];
-  expect(await tool(app, "tsc", ...options, "check.ts")).toBe("");
+  const compilerOptions = { strict: true, noEmit: true, target: "es2022", module: "preserve", types: [] };
+  writeFileSync(join(app, "check.json"), JSON.stringify({ compilerOptions, files: ["check.ts"] }));
+  expect(await tool(app, "tsc", "-p", "check.json")).toBe("");
 });
 
 test("importing it compiles nothing, starts nothing and sets no global", async () => {
@@ -144,6 +135,17 @@ test("importing it compiles nothing, starts nothing and sets no global", async (
     const running = process.getActiveResourcesInfo().filter((kind) => !/Immediate|CloseReq/.test(kind));
     console.log(JSON.stringify([...Reflect.ownKeys(globalThis).filter((key) => !before.has(key)).map(String), ...running]));`;
   expect(await evaluate(app, code)).toBe("[]\n");
+});
+
+test("an app can move the worker's script and the addon", async () => {
+  const code = `import { cpSync } from "node:fs";
+    import { cudaBackend } from "coremask/node";
+    import { createWorker } from "coremask/worker";
+    cpSync("node_modules/coremask/dist", "unpacked", { recursive: true });
+    const backend = await createWorker({ url: "unpacked/worker-thread.node.js" }).backend("cuda", { addon: "moved.node" });
+    process.env.COREMASK_ADDON = "moved.node";
+    console.log((await backend.availability()).reason, cudaBackend().availability().reason);`;
+  expect((await evaluate(app, code)).split(`no native addon at ${join(app, "moved.node")}`)).toHaveLength(3);
 });
 
 test("a page that imports only Mask and amd is within its budget", async () => {

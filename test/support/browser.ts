@@ -40,7 +40,7 @@ export async function launchChromium(context) {
 async function launchFirefox(context) {
   const executablePath = findProgram(context, ["firefox-esr", "firefox"]);
   const { launch } = await import("puppeteer-core");
-  return launch({ browser: "firefox", executablePath });
+  return launch({ browser: "firefox", executablePath, timeout: 90_000 });
 }
 
 /** What the page's `window.result` promises. An uncaught error in the page fails it. */

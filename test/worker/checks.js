@@ -12,7 +12,7 @@ const failureOf = async (call) => {
 };
 const codeOf = async (promise) => (await failureOf(() => promise)).code;
 
-/** JSON that also tells apart what a plain clone would lose: classes, freezing, and an error's members. */
+/** JSON that also tells apart what a plain clone would lose: classes, freezing, a JSON form, and an error's members. */
 function portrait(library, value) {
   if (typeof value !== "object" || value === null) return `${typeof value} ${value}`;
   const exported = Object.entries({ ...library, ...library.opencl });
@@ -21,7 +21,12 @@ function portrait(library, value) {
     Symbol.iterator in value
       ? [...value]
       : Object.entries(value instanceof Error ? { ...value, message: value.message } : value).sort();
-  return [kind, Object.isFrozen(value), ...members.map((member) => portrait(library, member))];
+  return [
+    kind,
+    Object.isFrozen(value),
+    "toJSON" in value,
+    ...members.map((member) => portrait(library, member)),
+  ];
 }
 
 /** The same calls' outcomes, in the pool and on this thread. */

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import * as library from "../../src/index.ts";
+import { plan, simulate, sweep } from "../../src/index.ts";
 import { inParts } from "../../src/simulate/parts.ts";
 import { complete } from "../../src/simulate/steps.ts";
 import { Board } from "../../src/worker/board.ts";
@@ -28,7 +28,7 @@ test.for([
 ])("the parts of one %s go to several workers", async ([job, args]) => {
   const workers = new Set();
   const { pool } = await watchedPool(2, (worker) => workers.add(worker));
-  expect(await pool[job](...args)).toEqual(library[job](...args));
+  expect(await pool[job](...args)).toEqual({ plan, simulate, sweep }[job](...args));
   expect(workers.size).toBe(2);
 });
 
@@ -47,7 +47,7 @@ test.for([
       if (argumentList?.[1]?.value === "progress") leader = worker;
     });
   }
-  expect(await pool.sweep(scenario, "chat", { onProgress() {} })).toEqual(library.sweep(scenario, "chat"));
+  expect(await pool.sweep(scenario, "chat", { onProgress() {} })).toEqual(sweep(scenario, "chat"));
   expect(await disturbed).toBeDefined();
 });
 

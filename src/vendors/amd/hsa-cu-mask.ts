@@ -1,5 +1,6 @@
 import { type Diagnostic, error } from "../../base/diagnostic.ts";
 import { InputError } from "../../base/errors.ts";
+import { jsonMap } from "../../base/json-map.ts";
 import { checkInteger, limits } from "../../base/limits.ts";
 import { HsaFinding, type HsaScan, type StoredSet, scanHsaCuMask } from "../../core/amd-variables.ts";
 import { Mask, maskOf } from "../../mask/mask.ts";
@@ -66,18 +67,9 @@ function correctedText(text: string, { gpus, cus }: HsaLimits): string | undefin
   return formatHsaCuMask(new Map(masks)) || undefined;
 }
 
-function masksToJson(this: Map<number, Mask>): Record<number, Mask> {
-  return Object.fromEntries(this);
-}
-
-/** JSON would write a Map as `{}`. The method is not enumerable, so the Map still equals a plain one. */
-function newMasks(): Map<number, Mask> {
-  return Object.defineProperty(new Map(), "toJSON", { value: masksToJson });
-}
-
 function readFlawed(text: string, scan: HsaScan | undefined, host: HsaLimits): HsaCuMaskReading {
   const inspection = inspectScan(text, scan, host);
-  const masks = newMasks();
+  const masks = jsonMap<number, Mask>();
   const diagnostics = [...inspection.diagnostics];
   for (const { gpus, mask, cuSpan } of inspection.sets) {
     const present = mask.and(Mask.full(host.cus));
@@ -91,7 +83,7 @@ function readFlawed(text: string, scan: HsaScan | undefined, host: HsaLimits): H
 
 /** Without findings, every id exists, so nothing needs clipping. */
 function masksOfFlawless({ sets }: HsaScan): Map<number, Mask> {
-  const masks = newMasks();
+  const masks = jsonMap<number, Mask>();
   for (const { gpus, words } of sets) {
     const mask = maskOf(words);
     for (const gpu of gpus) masks.set(gpu, mask);
