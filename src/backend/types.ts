@@ -1,3 +1,4 @@
+/// <reference lib="esnext.disposable" preserve="true" />
 // What a program sees of a backend. To write one, implement the smaller `Driver` and call `defineBackend`.
 import type { Diagnostic } from "../base/diagnostic.ts";
 import type { Device } from "../device/device.ts";

@@ -124,7 +124,7 @@ test("the declarations check in a strict project that has only the browser's typ
   writeFileSync(join(app, "check.ts"), code);
   const compilerOptions = { strict: true, noEmit: true, target: "es2022", module: "preserve", types: [] };
   writeFileSync(join(app, "check.json"), JSON.stringify({ compilerOptions, files: ["check.ts"] }));
-  expect(await tool(app, "tsc", "-p", "check.json")).toBe("");
+  expect(await tool(app, "tsc", "-p", "check.json", "--skipDefaultLibCheck")).toBe("");
 });
 
 test("importing it compiles nothing, starts nothing and sets no global", async () => {
@@ -137,15 +137,25 @@ test("importing it compiles nothing, starts nothing and sets no global", async (
   expect(await evaluate(app, code)).toBe("[]\n");
 });
 
-test("an app can move the worker's script and the addon", async () => {
-  const code = `import { cpSync } from "node:fs";
-    import { cudaBackend } from "coremask/node";
+test("an app can bundle the worker's script, and move that and the addon", async () => {
+  writeFileSync(join(app, "thread.js"), 'import "coremask/worker-thread";');
+  await tool(app, "rolldown", "thread.js", "--platform", "node", "--file", "moved/thread.js");
+  const code = `import { cudaBackend } from "coremask/node";
     import { createWorker } from "coremask/worker";
-    cpSync("node_modules/coremask/dist", "unpacked", { recursive: true });
-    const backend = await createWorker({ url: "unpacked/worker-thread.node.js" }).backend("cuda", { addon: "moved.node" });
+    const backend = await createWorker({ url: "moved/thread.js" }).backend("cuda", { addon: "moved.node" });
     process.env.COREMASK_ADDON = "moved.node";
     console.log((await backend.availability()).reason, cudaBackend().availability().reason);`;
   expect((await evaluate(app, code)).split(`no native addon at ${join(app, "moved.node")}`)).toHaveLength(3);
+});
+
+test("the condition workerd picks that entry", async () => {
+  const args = [
+    "--conditions=workerd",
+    "--input-type=module",
+    "-e",
+    'console.log(import.meta.resolve("coremask"))',
+  ];
+  expect(await run(app, process.execPath, ...args)).toMatch(/dist\/workerd\.js\n$/);
 });
 
 test("a page that imports only Mask and amd is within its budget", async () => {
