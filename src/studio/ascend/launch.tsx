@@ -113,7 +113,7 @@ export function BytesCard({ gpu, attrs }: { gpu: AscendExplainedGpu; attrs: Json
   }));
   return (
     <Card title="The packed bytes">
-      <div class="beside">
+      <div class="stack">
         {(lists.length > 0 ? lists : [{ title: "As given", attrs }]).map((list) => (
           <PackedList key={list.title} {...list} />
         ))}

@@ -62,6 +62,7 @@ export function SchedulingCard({ device }: { device: AscendDevice }): JSX.Elemen
       .filter(({ severity, code }) => severity !== "info" && code !== "timeout")
       .map((finding) => ({ ...finding, message: `${MODES[mode]}: ${finding.message}` })),
   );
+  const limits = runs[0]?.diagnostics.filter(({ code }) => code === "model-limits") ?? [];
   const actions = (
     <>
       <TextField name="ascend.streamBlocks" label="Blocks" hint={String(usualBlocks)} isNumber />
@@ -75,11 +76,13 @@ export function SchedulingCard({ device }: { device: AscendDevice }): JSX.Elemen
       {panes.length > 0 && <Timelines name="ascend.window" panes={panes} openingUs={openingUs} />}
       {job.outcome === undefined && <p class="empty">Simulating…</p>}
       <Findings
-        diagnostics={(job.outcome?.problems ?? findings).map(({ severity, code, message }) => ({
-          severity,
-          code,
-          message,
-        }))}
+        diagnostics={(job.outcome?.problems ?? [...findings, ...limits]).map(
+          ({ severity, code, message }) => ({
+            severity,
+            code,
+            message,
+          }),
+        )}
       />
     </Card>
   );

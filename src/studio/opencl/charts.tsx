@@ -17,7 +17,7 @@ export interface PhoneRun {
 function plotsOf({ device, recording, endUs, firstHint, deadlineUs }: PhoneRun): [string, Plot][] {
   const { marks, launches } = recording;
   const lastUs = recording.cutAtUs ?? endUs;
-  const x: Axis = { label: "Time", format: inMicroseconds, range: [0, lastUs] };
+  const x: Axis = { label: "Time", isUnlabelled: true, format: inMicroseconds, range: [0, lastUs] };
   const bands: Band[] = [
     { from: 0, label: firstHint },
     ...marks
@@ -43,14 +43,14 @@ function plotsOf({ device, recording, endUs, firstHint, deadlineUs }: PhoneRun):
       "The clock over time",
       {
         ...stepped("Clock", "--accent", clocks),
-        y: { label: "Clock, MHz", format: String, range: [0, 1.25 * (steps.at(-1)?.mhz ?? 1)] },
+        y: { label: "Clock, MHz", format: String, range: [0, 1.1 * (steps.at(-1)?.mhz ?? 1)] },
       },
     ],
     [
       "Each frame's latency",
       {
         ...common,
-        y: { label: "Latency", format: inMicroseconds, range: [0, 1.25 * highestUs] },
+        y: { label: "Latency", format: inMicroseconds, range: [0, 1.1 * highestUs] },
         xValues: Array.from(submitUs),
         lines: [
           { label: "Frame", color: "--tenant-6", values: latenciesUs, isStepped: true },
@@ -66,7 +66,7 @@ function plotsOf({ device, recording, endUs, firstHint, deadlineUs }: PhoneRun):
           "--good",
           clocks.map((mhz) => energies[steps.findIndex((step) => step.mhz === mhz)] ?? null),
         ),
-        y: { label: "Relative energy", format: (energy) => energy.toFixed(2), range: [0, 1.25] },
+        y: { label: "Relative energy", format: (energy) => energy.toFixed(2), range: [0, 1.1] },
       },
     ],
   ];

@@ -18,6 +18,8 @@ export interface Line {
 export interface Axis {
   readonly label: string;
   readonly format: (value: number) => string;
+  /** For an axis whose values say what it is. */
+  readonly isUnlabelled?: boolean;
   readonly isLogarithmic?: boolean;
   readonly range?: readonly [number, number];
 }
@@ -40,6 +42,12 @@ export interface Plot {
 }
 
 const DASHES: Readonly<Record<string, readonly number[]>> = { dashed: [6, 4], dotted: [2, 3] };
+/** A piece of the line, as a CSS background. */
+function swatchOf({ color, style = "solid" }: Line): string {
+  if (style === "points") return `radial-gradient(circle, var(${color}) 4.5px, #0000 5px)`;
+  const [on = 1, off = 0] = DASHES[style] ?? [];
+  return `repeating-linear-gradient(90deg, var(${color}) 0 ${on}px, #0000 0 ${on + off}px) center / 100% 2px no-repeat`;
+}
 
 function drawBands(chart: uPlot, bands: readonly Band[]): void {
   const { ctx, bbox } = chart;
@@ -47,13 +55,13 @@ function drawBands(chart: uPlot, bands: readonly Band[]): void {
   ctx.save();
   ctx.font = `600 ${12 * devicePixelRatio}px ${cssValue("--sans")}`;
   ctx.textAlign = "center";
-  ctx.textBaseline = "top";
+  ctx.textBaseline = "bottom";
   for (const [index, { label }] of bands.entries()) {
     const [left = 0, right = 0] = edges.slice(index);
     ctx.fillStyle = cssValue(index % 2 === 0 ? "--card" : "--well");
     ctx.fillRect(left, bbox.top, right - left, bbox.height);
     ctx.fillStyle = cssValue("--dim");
-    if (ctx.measureText(label).width < right - left) ctx.fillText(label, (left + right) / 2, bbox.top + 2);
+    if (ctx.measureText(label).width < right - left) ctx.fillText(label, (left + right) / 2, bbox.top - 2);
   }
   ctx.restore();
 }
@@ -106,12 +114,13 @@ function optionsOf({ x, y, lines, bands = [], height = 240 }: Plot, width: numbe
   return {
     width,
     height,
-    padding: [10, 18, 0, 0],
+    padding: [bands.length > 0 ? 20 : 10, 18, 0, 0],
+    legend: { markers: { width: 0, fill: (_, index) => swatchOf(lines[index - 1] as Line) } },
     hooks: { drawClear: [(chart) => drawBands(chart, bands)] },
     cursor: { drag: { x: false, y: false }, y: false },
     scales: { x: scale(x), y: scale(y) },
     axes: [
-      { ...axis(x), size: 26, space: 60 },
+      { ...axis(x), size: 26, space: 70, label: x.isUnlabelled ? undefined : x.label },
       { ...axis(y), size: 62 },
     ],
     series: [{ label: x.label, value: shown(x) }, ...series],

@@ -3,20 +3,21 @@ import { useId } from "preact/hooks";
 import type { Job } from "../outcome.ts";
 import { CopyButton } from "./buttons.tsx";
 
-/** What is edited, beside what comes of it; on a narrow screen, above it. */
+/** What is edited, beside what comes of it. A narrow screen has `inputs` above that, and `more` below. */
 export function Columns({
   inputs,
+  more,
   children,
-  isWide,
 }: {
   inputs: ComponentChildren;
+  more?: ComponentChildren;
   children: ComponentChildren;
-  isWide?: boolean;
 }): JSX.Element {
   return (
-    <div class={isWide ? "columns wide" : "columns"}>
+    <div class={more ? "columns wide" : "columns"}>
       <div class="stack">{inputs}</div>
-      <div class="stack">{children}</div>
+      <div class="stack results">{children}</div>
+      {more}
     </div>
   );
 }
@@ -90,7 +91,7 @@ export function Copyables({
   const facts = items.map(([label, text]) => {
     const value = (
       <span class="copyable">
-        <code>{text}</code>
+        <code>{text.split(/(?<=,)(?=0x)/).flatMap((word, index) => [word, <wbr key={index} />])}</code>
         <CopyButton text={text} what={label} />
       </span>
     );

@@ -147,6 +147,7 @@ function TenantRow(props: RowProps): JSX.Element {
           type="range"
           class={classes}
           aria-label={`Size of ${name}`}
+          style={{ "--part": `${(100 * slider.value) / slider.max}%` }}
           min={1}
           max={slider.max}
           value={slider.value}

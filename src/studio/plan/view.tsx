@@ -33,15 +33,12 @@ function PlanView(): JSX.Element {
       <Findings diagnostics={findings} fixer={fixer} />
     </Card>
   );
-  const inputs = (
-    <>
-      <TenantsCard scenario={scenario} planned={planned?.plan.tenants ?? []} />
-      <ScenarioCard scenario={scenario} findings={findings} />
-    </>
-  );
   const isUrgent = findings.some(({ severity }) => severity === "error");
   return (
-    <Columns inputs={inputs} isWide>
+    <Columns
+      inputs={<TenantsCard scenario={scenario} planned={planned?.plan.tenants ?? []} />}
+      more={<ScenarioCard scenario={scenario} findings={findings} />}
+    >
       <JobStatus job={job} label="Planning" />
       {checked === undefined && <p class="empty">The plan appears once the scenario has no errors.</p>}
       <div class="stack" aria-busy={job.progress !== undefined}>

@@ -40,7 +40,12 @@ export function LatencyCard({ runs }: { runs: readonly WayRun[] }): JSX.Element 
   }));
   const plot = useMemo(
     (): Plot => ({
-      x: { label: "Percentile", format: (percentile) => `p${percentile}`, range: [0, 100] },
+      x: {
+        label: "Percentile",
+        isUnlabelled: true,
+        format: (percentile) => `p${percentile}`,
+        range: [0, 100],
+      },
       y: { label: "Latency", format: inMicroseconds, isLogarithmic: true },
       xValues: Array.from({ length: 101 }, (_, percentile) => percentile),
       height: 200,

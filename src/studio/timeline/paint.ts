@@ -40,7 +40,7 @@ export class Painter {
     };
     this.#context = context;
     this.#inks = {
-      idle: ink("--well"),
+      idle: ink("--off"),
       waiting: ink("--text"),
       tenants: Array.from({ length: TENANT_COLORS }, (_, index) => ink(tenantColor(index))),
     };

@@ -1,0 +1,46 @@
+import axe from "axe-core";
+import { expect, test } from "vitest";
+import { follow, openStudio } from "./support.ts";
+
+const READY = {
+  Explain: ".chip",
+  Plan: ".u-over",
+  Simulate: ".timeline",
+  Ascend: ".timeline",
+  Adreno: ".u-over",
+};
+
+test.for([
+  [1440, "light"],
+  [390, "dark"],
+])(
+  "at %i pixels in %s, axe finds no fault and no view overflows",
+  { timeout: 180_000 },
+  async ([width, colorScheme], context) => {
+    const page = await openStudio(context, undefined, { viewport: { width, height: 900 }, colorScheme });
+    await page.evaluate(axe.source);
+    for (const [view, ready] of Object.entries(READY)) {
+      await page.getByRole("link", { name: view, exact: true }).press("Enter");
+      await page.waitForSelector(ready);
+      // The policy of the page forbids axe to fetch the style sheet.
+      const { violations } = await page.evaluate(() =>
+        axe.run({ preload: false, resultTypes: ["violations"] }),
+      );
+      expect(violations.map(({ id, nodes }) => `${view}: ${id} at ${nodes[0].html}`)).toEqual([]);
+      expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
+    }
+  },
+);
+
+test("the timeline follows a change from light to dark", async (context) => {
+  const page = await openStudio(context);
+  await follow(page, "Ascend");
+  const idle = () =>
+    page
+      .getByRole("application")
+      .first()
+      .evaluate((canvas) => canvas.getContext("2d").getImageData(200, canvas.height - 8, 1, 1).data[0]);
+  await expect.poll(idle).toBeGreaterThan(200);
+  await page.emulateMedia({ colorScheme: "dark" });
+  await expect.poll(idle, { timeout: 30_000 }).toBeLessThan(60);
+});
