@@ -10,6 +10,7 @@ import { planQuality } from "./plan-quality.ts";
 import { planSpeed } from "./plan-speed.ts";
 import { runCost } from "./run-cost.ts";
 import { simulateSpeed } from "./simulate-speed.ts";
+import { studio } from "./studio.ts";
 import { workers } from "./workers.ts";
 
 const benchmarks: Record<string, () => void | Promise<void>> = {
@@ -18,6 +19,7 @@ const benchmarks: Record<string, () => void | Promise<void>> = {
   accuracy,
   "simulate-speed": simulateSpeed,
   workers,
+  studio,
   "page-size": pageSize,
   "run-cost": runCost,
   "lease-stress": leaseStress,

@@ -2,7 +2,7 @@
 export default {
   input: { index: "bench/index.ts", conformance: "test/backend/cuda/on-gpu.ts" },
   platform: "node",
-  external: [/^coremask/, "vite", "koffi", /fastbitset$/],
+  external: [/^coremask/, "vite", "playwright-core", "koffi", /fastbitset$/],
   logLevel: "warn",
   output: { dir: "build/bench" },
 };

@@ -33,6 +33,7 @@ const tasks = {
     runTool("@biomejs/biome", ["ci", "--colors=off", "--error-on-warnings", "."]);
     runTool("typescript", ["-p", "tsconfig.json"]);
   },
+  screenshot: () => runNode(["scripts/screenshot.mjs"]),
   bench: (args) => {
     runTool("rolldown", ["-c", "scripts/bench.config.mjs"], { quiet: true });
     runNode(["build/bench/index.js", ...args]);

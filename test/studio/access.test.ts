@@ -24,7 +24,7 @@ test.for([
       await page.waitForSelector(ready);
       // The policy of the page forbids axe to fetch the style sheet.
       const { violations } = await page.evaluate(() =>
-        axe.run({ preload: false, resultTypes: ["violations"] }),
+        window.axe.run({ preload: false, resultTypes: ["violations"] }),
       );
       expect(violations.map(({ id, nodes }) => `${view}: ${id} at ${nodes[0].html}`)).toEqual([]);
       expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);

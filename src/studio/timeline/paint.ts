@@ -29,7 +29,8 @@ export class Painter {
   #image: ImageData | undefined;
 
   constructor(canvas: HTMLCanvasElement) {
-    const context = canvas.getContext("2d") as CanvasRenderingContext2D;
+    // The option keeps the pixels in main memory, where they are written.
+    const context = canvas.getContext("2d", { willReadFrequently: true }) as CanvasRenderingContext2D;
     const ink = (property: string): number => {
       // A context gives any opaque colour back as #rrggbb.
       context.fillStyle = cssValue(property);
