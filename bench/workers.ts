@@ -26,10 +26,8 @@ const service = (ask: object, launches: number): Scenario => ({
 
 const SWEPT = service({ units: 64 }, 200);
 const MANY_LAUNCHES: Scenario = {
-  device: "h100",
-  tenants: [
-    { name: "a", kernels: [{ blocks: 1, threads: 64, blockUs: 5.5, everyUs: 10.1, count: 250_000 }] },
-  ],
+  device: "ascend-910b2",
+  tenants: [{ name: "a", kernels: [{ blocks: 1, blockUs: 5.5, everyUs: 10.1, count: 250_000 }] }],
 };
 
 type Job = (pool: CoremaskWorker) => Promise<unknown>;

@@ -106,6 +106,12 @@ test("a profile streams to the worker, and its stream is closed after any end", 
   await expect.poll(() => isClosed).toBe(true);
 });
 
+test("`await using` closes a worker", async () => {
+  const { pool } = poolOf();
+  await pool[Symbol.asyncDispose]();
+  expect((await failureOf(pool.catalogue())).code).toBe("worker-closed");
+});
+
 const circular = { tenants: [] };
 circular.tenants.push(circular);
 
