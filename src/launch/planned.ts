@@ -24,7 +24,7 @@ const tenantWith = (ask: Ask): CheckedTenant => ({
 function takenBy(device: Device, held: readonly Portion[]): Mask {
   const counted = held.reduce((total, { mask, units }) => total + (mask === null ? units : 0), 0);
   return held.reduce(
-    (taken, { mask }) => (mask === null ? taken : taken.or(Mask.parse(mask))),
+    (taken, { mask }) => (mask === null ? taken : taken.or(Mask.parse(mask).and(Mask.full(device.units)))),
     Mask.full(Math.min(counted, device.units)),
   );
 }

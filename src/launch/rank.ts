@@ -52,13 +52,17 @@ function numberIn(name: string, text: string | undefined): number {
 function slurmTasks(env: Environment): number {
   const name =
     env.SLURM_STEP_TASKS_PER_NODE === undefined ? "SLURM_TASKS_PER_NODE" : "SLURM_STEP_TASKS_PER_NODE";
-  let node = numberIn("SLURM_NODEID", env.SLURM_NODEID ?? (/^\d+$/.test(env[name] ?? "") ? "0" : undefined));
+  const node = numberIn(
+    "SLURM_NODEID",
+    env.SLURM_NODEID ?? (/^\d+$/.test(env[name] ?? "") ? "0" : undefined),
+  );
+  let covered = 0;
   for (const entry of env[name]?.split(",") ?? []) {
     const [, tasks = entry, nodes = "1"] = /^(\d+)\(x(\d+)\)$/.exec(entry) ?? [];
-    node -= Number(nodes);
-    if (node < 0) return numberIn(name, tasks);
+    covered += Number(nodes);
+    if (covered > node) return numberIn(name, tasks);
   }
-  throw inputError("bad-rank", `${name} has no entry for node ${env.SLURM_NODEID ?? 0}.`);
+  throw inputError("bad-rank", `${name} has no entry for node ${node}.`);
 }
 
 /** The local rank and size that Open MPI, MPICH, Slurm or torchrun gave a process. */

@@ -2,7 +2,7 @@ import { checkMembers } from "../base/arguments.ts";
 import type { Diagnostic } from "../base/diagnostic.ts";
 import { inputError } from "../base/errors.ts";
 import { deepFreeze } from "../base/freeze.ts";
-import { checkInteger } from "../base/limits.ts";
+import { checkInteger, limits } from "../base/limits.ts";
 import { counted, show } from "../base/text.ts";
 import type { Kernel, Tenant } from "../scenario/scenario.ts";
 import { findDevice } from "../vendors/devices.ts";
@@ -51,8 +51,8 @@ function checkArguments(chunks: unknown, options: ProfileOptions): void {
   if (gpu !== undefined) checkInteger("gpu", gpu, 0, Number.MAX_SAFE_INTEGER);
   if (stream !== undefined) checkInteger("stream", stream, 0, Number.MAX_SAFE_INTEGER);
   if (count !== undefined) checkInteger("count", count, 1, Number.MAX_SAFE_INTEGER);
-  if (everyUs !== undefined && !(Number.isFinite(everyUs) && everyUs > 0))
-    throw refuse("everyUs must be a number above 0", everyUs);
+  if (everyUs !== undefined && !(Number.isFinite(everyUs) && everyUs > 0 && everyUs <= limits.timeUs))
+    throw refuse(`everyUs must be a number above 0 and at most ${limits.timeUs}`, everyUs);
   if (fold !== undefined && typeof fold !== "boolean") throw refuse("fold must be true or false", fold);
 }
 
@@ -105,6 +105,11 @@ export async function importProfile(chunks: Chunks, options: ProfileOptions = {}
       "There is no repeating step to take a period or a count from. Give both --every and --count.",
     );
   const scheduled = schedule(found.launches, repetition, options);
+  if (!scheduled.kernels.every(({ atUs = 0, everyUs = 0 }) => Math.max(atUs, everyUs) <= limits.timeUs))
+    throw inputError(
+      "limit-exceeded",
+      `The stream's kernels lie further apart than the limit of ${limits.timeUs} us. Does the trace mix two clocks?`,
+    );
   return deepFreeze({
     tenant: { name: options.name ?? "imported", kernels: scheduled.kernels },
     device,

@@ -1,6 +1,7 @@
 // What is kept of a trace: kernels by stream, their launch calls, and where steps start.
 import { inputError } from "../base/errors.ts";
-import { checkLimit } from "../base/limits.ts";
+import { checkLimit, limits } from "../base/limits.ts";
+import { printable } from "../base/text.ts";
 import { isRecord } from "../base/validate.ts";
 import { shortName } from "./names.ts";
 import type { TraceParts } from "./splitter.ts";
@@ -68,6 +69,11 @@ const idOf = (value: unknown) =>
 const timeOf = (value: unknown) =>
   typeof value === "number" && Number.isFinite(value) && value >= 0 ? value : undefined;
 
+/** One of more than eleven days is a time that the profiler lost. */
+const durationOf = (value: unknown) => (Number(timeOf(value)) <= limits.timeUs ? timeOf(value) : undefined);
+
+const nameOf = ({ name }: JsonObject): string => (typeof name === "string" ? name : "");
+
 const extentOf = (value: unknown): Extent | undefined =>
   Array.isArray(value) && value.length > 0 && value.every((size) => (wholeNumber(size) ?? 0) > 0)
     ? value
@@ -80,7 +86,8 @@ function parse(json: string, what: string, line: number): unknown {
     return JSON.parse(json);
   } catch (cause) {
     const reason = cause instanceof Error ? cause.message.replace(/ in JSON at .*|, (?:\.{3})?".*/s, "") : "";
-    throw inputError("invalid-trace", `The ${what} that starts here is not valid JSON: ${reason}.`, { line });
+    const message = `The ${what} that starts here is not valid JSON: ${printable(reason)}.`;
+    throw inputError("invalid-trace", message, { line });
   }
 }
 
@@ -158,7 +165,7 @@ export class Recording implements TraceParts {
 
   private signatureOf(event: JsonObject): Signature {
     const args = argsOf(event);
-    const name = typeof event.name === "string" ? event.name : "";
+    const name = nameOf(event);
     const [grid, block] = [extentOf(args.grid), extentOf(args.block)];
     const sharedBytes = wholeNumber(args["shared memory"]);
     const registers = wholeNumber(args["registers per thread"]);
@@ -172,7 +179,7 @@ export class Recording implements TraceParts {
   }
 
   private addKernel(event: JsonObject): void {
-    const [startUs, durationUs] = [timeOf(event.ts), timeOf(event.dur)];
+    const [startUs, durationUs] = [timeOf(event.ts), durationOf(event.dur)];
     if (startUs === undefined || durationUs === undefined || startUs + durationUs === 0) {
       this.untimed++;
       return;
@@ -189,11 +196,11 @@ export class Recording implements TraceParts {
   private addCopy(event: JsonObject): void {
     const stream = this.streamOf(event);
     stream.copies++;
-    stream.copyUs += timeOf(event.dur) ?? 0;
+    stream.copyUs += durationOf(event.dur) ?? 0;
   }
 
   private addCall(event: JsonObject): void {
-    if (String(event.name).includes("Synchronize")) {
+    if (nameOf(event).includes("Synchronize")) {
       this.addMark(this.synchronisationsUs, event);
       return;
     }

@@ -1,10 +1,11 @@
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments } from "yaml";
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter } from "yaml";
 import type { Diagnostic } from "../base/diagnostic.ts";
 import { inputError } from "../base/errors.ts";
 import { checkLimit, limits } from "../base/limits.ts";
 import { printable, quote } from "../base/text.ts";
 import { joinPath } from "../base/validate.ts";
 import type { Scenario } from "./scenario.ts";
+import { DEEPEST_NESTING, parseYaml } from "./yaml.ts";
 
 export interface ScenarioSource {
   readonly scenario: Scenario;
@@ -12,7 +13,6 @@ export interface ScenarioSource {
   locate(diagnostic: Diagnostic): Diagnostic;
 }
 
-const DEEPEST_NESTING = 64;
 const TOO_DEEP = `Values are nested more than ${DEEPEST_NESTING} deep.`;
 /** The parser takes about a kilobyte for each value, so dense text within the size limit could exhaust memory. */
 const MOST_SEPARATORS = 2_000_000;
@@ -139,31 +139,18 @@ function countSeparators(text: string): number {
 }
 
 function parse(text: string, lineCounter: LineCounter, refuse: Refuse): Document {
-  const options = {
-    lineCounter,
-    schema: "core",
-    merge: true,
-    uniqueKeys: false,
-    prettyErrors: false,
-  } as const;
-  const documents = parseAllDocuments(text, options);
-  const isBlank = ({ contents }: Document) =>
-    contents === null || (isScalar(contents) && contents.source === "");
-  const [document, second] = documents.filter((each) => each.errors.length > 0 || !isBlank(each));
+  const { documents, problem } = parseYaml(text, lineCounter);
+  const [document, second] = documents;
+  // A no-break space is no syntax error: it becomes part of a name.
+  if (problem !== undefined || !isMap(document?.contents) || /^ *\u00a0/m.test(text))
+    refuseCommonSlips(text, refuse);
+  if (problem?.isTooDeep) refuse("limit-exceeded", TOO_DEEP, problem.offset);
+  if (problem !== undefined) {
+    const reason = printable(problem.message.slice(0, 200));
+    refuse("syntax-error", `This is not valid YAML or JSON: ${reason}.`, problem.offset);
+  }
   if (document === undefined)
     throw inputError("empty-scenario", 'The scenario is empty. It needs "device" and "tenants".');
-  const [problem] = document.errors;
-  // A no-break space is no syntax error: it becomes part of a name.
-  if (problem !== undefined || !isMap(document.contents) || /^ *\u00a0/m.test(text))
-    refuseCommonSlips(text, refuse);
-  if (problem?.code === "RESOURCE_EXHAUSTION") refuse("limit-exceeded", TOO_DEEP, problem.pos[0]);
-  if (problem !== undefined) {
-    refuse(
-      "syntax-error",
-      `This is not valid YAML or JSON: ${printable(problem.message.slice(0, 200))}.`,
-      problem.pos[0],
-    );
-  }
   if (second !== undefined) {
     refuse(
       "several-documents",

@@ -32,7 +32,7 @@ export function readLink(link: string): Fields {
     throw damaged("it has a broken % escape");
   }
   const [key, version = ""] = pairs.pop() ?? [];
-  if (key !== "v" || !/^[1-9]\d*$/.test(version)) throw damaged("its end is missing");
+  if (key !== "v" || !/^[1-9]\d{0,8}$/.test(version)) throw damaged("its end is missing");
   if (Number(version) > VERSION)
     throw inputError(
       "newer-version",

@@ -19,6 +19,12 @@ const overlapping = (slices) =>
     slices.slice(0, index).some((b) => a.gpu === b.gpu && Mask.parse(a.mask).overlaps(Mask.parse(b.mask))),
   );
 
+test.each(["ascend-910b2", "mi210"])("a held mask that is wider than the %s leaves no room", (device) => {
+  const held = [{ gpu: 0, mask: Mask.full(304).toHex(), units: 304, effectiveUnits: 304 }];
+  const result = allocateSlices({ device, share: "rest", held });
+  expect([result.slices, codes(result)]).toEqual([[], ["full"]]);
+});
+
 test("slices are disjoint, safe and worth what they say, however leases come and go", () => {
   const ask = fc.oneof(
     fc.record({ units: fc.integer({ min: 1, max: 60 }) }),
@@ -264,7 +270,7 @@ test.each([
   [{}, "no rank of a job"],
   [{ LOCAL_RANK: "0" }, "LOCAL_WORLD_SIZE is not set"],
   [{ MPI_LOCALRANKID: "2", MPI_LOCALNRANKS: "2" }, "MPI_LOCALRANKID is 2"],
-  [{ SLURM_LOCALID: "0", SLURM_NODEID: "2", SLURM_STEP_TASKS_PER_NODE: "1(x2)" }, "no entry for node 2"],
+  [{ SLURM_LOCALID: "0", SLURM_NODEID: "2\r", SLURM_STEP_TASKS_PER_NODE: "1(x2)" }, "no entry for node 2."],
 ])("%o is no rank", (env, cause) => {
   expect(() => readRank(env)).toThrow(cause);
 });

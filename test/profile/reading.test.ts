@@ -6,7 +6,7 @@ import { importProfile } from "../../src/profile/import.ts";
 import { readProfile } from "../../src/profile/read.node.ts";
 import { TraceSplitter } from "../../src/profile/splitter.ts";
 import { scratchFile, scratchFolder } from "../support/files.ts";
-import { importText, inPieces, REAL_PATH, real, realPacked, realText } from "./support.ts";
+import { H100, importText, inPieces, kernel, REAL_PATH, real, realPacked, realText } from "./support.ts";
 
 const clean = await importText(realText);
 const lineOf = (offset) => realText.slice(0, offset).split("\n").length;
@@ -96,9 +96,19 @@ test.each([
   ['{"traceEvents": {}}', "Expected a list of events"],
   ['{"traceEvents": [\n7]}', "line 2: Expected an event"],
   ['{"traceEvents": []}\n{"traceEvents": []}', "line 2: Expected the end of the file"],
+  ['[{"cat": "kernel", "ts": \x1b}]', "Unexpected token '\\u001b'"],
   ['[{"cat": "cpu_op"}]', "1 event, but no GPU kernel"],
 ])("the wrong file %j is named for what it is", async (text, message) => {
   await expect(importText(text)).rejects.toThrow(message);
+});
+
+test("times that no scenario can hold are left out or refused", async () => {
+  const importKernels = (...traceEvents) =>
+    importText(JSON.stringify({ deviceProperties: [H100], traceEvents }));
+  const oddCall = { cat: "cuda_runtime", name: { toString: "Launch" } };
+  const { tenant } = await importKernels(kernel("lost", 1, 1.7e15), kernel("a", 2, 5), oddCall);
+  expect(tenant.kernels).toMatchObject([{ name: "a", blockUs: 5 }]);
+  await expect(importKernels(kernel("a", 1, 5), kernel("b", 1.7e15, 5))).rejects.toThrow("two clocks");
 });
 
 test("errors name the file", async () => {
@@ -157,6 +167,7 @@ test.each([
   [[realText], {}, "must be a Uint8Array"],
   [[], { every: 5 }, 'cannot have the member "every"'],
   [[], { everyUs: 0 }, "above 0"],
+  [[], { everyUs: 1e13 }, "at most"],
   [[], { stream: -1 }, "whole number"],
   [[], { name: " " }, "not empty"],
   [[], { device: "ascend-910b2" }, "NVIDIA and AMD"],

@@ -155,6 +155,8 @@ test.each([
   ["a no-break space", `${HEAD}\u00a0\u00a0- name: a`, "no-break space", 3],
   ["a no-break space after a key", `gpus:\u00a01\n${HEAD}`, "no-break space", 1],
   ["nesting too deep to parse", `a: ${"[".repeat(20_000)}`, "nested", 1],
+  ["nesting on one line", `a: [${"b: ".repeat(20_000)}]`, "nested", 1],
+  ["a stray bracket", `${HEAD}]`, "not valid YAML or JSON", 3],
   ["millions of values", `a: [${"1,".repeat(2_000_000)}]`, "limit is 2000000", undefined],
   ["a title", `\nOur cluster\n\n${HEAD}`, "title", 2],
   ["a prompt", '$ cat scenario.json\n{"device": "mi300x"}', "prompt", 1],
