@@ -38,6 +38,14 @@ const tasks = {
     runTool("rolldown", ["-c", "scripts/bench.config.mjs"], { quiet: true });
     runNode(["build/bench/index.js", ...args]);
   },
+  fuzz: ([target = "", seconds = "60"]) => {
+    if (target === "abi") {
+      process.env.COREMASK_FUZZ_SECONDS = seconds;
+      return runTool("vitest", ["run", "test/embed/fuzz.test.ts"]);
+    }
+    runTool("rolldown", ["-c", "scripts/fuzz.config.mjs"], { quiet: true });
+    runNode(["build/fuzz/long-run.js", target, seconds]);
+  },
 };
 
 const [name = "", ...args] = process.argv.slice(2);

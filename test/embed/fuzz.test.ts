@@ -1,11 +1,12 @@
 // The released core has no bounds checks, so each damaged session also runs in a build that has them.
-// COREMASK_FUZZ_SECONDS makes the run that long, and COREMASK_SEED changes it.
+// COREMASK_FUZZ_SECONDS makes the run take that much CPU time, and COREMASK_SEED changes it.
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { runInNewContext } from "node:vm";
 import { expect, test } from "vitest";
 import { Status } from "../../assembly/abi/status.ts";
+import { cpuSeconds } from "../support/cpu.ts";
 import { fromRoot, scratchFile, scratchFolder } from "../support/files.ts";
 import { Host, releaseModule } from "./host.ts";
 import { Mutator } from "./mutate.ts";
@@ -107,7 +108,7 @@ test("the sessions are valid, and reach every export that takes an argument or a
 });
 
 test("no damaged session traps, hangs, strays or spoils the next call", {
-  timeout: (SECONDS + 180) * 1000,
+  timeout: SECONDS > 0 ? 0 : 180_000,
 }, () => {
   const hosts = [new GuardedHost(releaseModule, 0x31), new GuardedHost(checkedModule(), 0xff)];
   const mutator = new Mutator(SEED, sessions);
@@ -127,7 +128,7 @@ test("no damaged session traps, hangs, strays or spoils the next call", {
   };
 
   let runs = 0;
-  for (const end = Date.now() + SECONDS * 1000; runs < SHORT_RUN || Date.now() < end; runs += BATCH) {
+  for (const end = cpuSeconds() + SECONDS; runs < SHORT_RUN || cpuSeconds() < end; runs += BATCH) {
     try {
       // A loop in the core never yields, so only the engine's watchdog can end it.
       runInNewContext("runBatch()", { runBatch }, { timeout: HANG_MS });

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { importProfile } from "../../src/profile/import.ts";
-import { fromRoot } from "../support/files.ts";
+import { fromRoot } from "../support/root.ts";
 
 /** Recorded on an H100 with bench/h100/profile-pytorch.py. */
 export const REAL_PATH = fromRoot("test/fixtures/profile/h100-transformer.json.gz");

@@ -1,16 +1,9 @@
-import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 
-export const fromRoot = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
-
-/** Paths from the project's root, with forward slashes. */
-export const filesIn = (folder, ending) =>
-  readdirSync(fromRoot(folder), { recursive: true })
-    .map((name) => `${folder}/${String(name).replaceAll("\\", "/")}`)
-    .filter((path) => path.endsWith(ending));
+export { filesIn, fromRoot } from "./root.ts";
 
 /** A folder that lasts as long as the running test. */
 export function scratchFolder() {

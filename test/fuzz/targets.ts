@@ -1,0 +1,20 @@
+import { deviceReaders } from "./targets/devices.ts";
+import { dumpReaders } from "./targets/dumps.ts";
+import { maskReaders } from "./targets/masks.ts";
+import { profileReaders } from "./targets/profile.ts";
+import { scenarioReaders } from "./targets/scenarios.ts";
+import { settingsReaders } from "./targets/settings.ts";
+import { stateReaders } from "./targets/state.ts";
+import { workloadReaders } from "./targets/workloads.ts";
+
+/** Each makes a group of related readers, by name. The raw ABI has a fuzzer of its own in test/embed. */
+export const targets = {
+  masks: maskReaders,
+  settings: settingsReaders,
+  dumps: dumpReaders,
+  devices: deviceReaders,
+  profile: profileReaders,
+  scenarios: scenarioReaders,
+  workloads: workloadReaders,
+  state: stateReaders,
+};
