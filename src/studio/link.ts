@@ -6,16 +6,16 @@ export type Fields = Readonly<Record<string, string>>;
 
 const VERSION = 1;
 
+/** As a form does, except that chat programs end a link at an asterisk, and colons and commas read better plain. */
+function encode(text: string): string {
+  if (/^[\w.-]*$/.test(text)) return text;
+  // Unlike encodeURIComponent, this takes half of a surrogate pair.
+  const encoded = new URLSearchParams([["", text]]).toString().slice(1);
+  return encoded.replaceAll("*", "%2A").replaceAll("%3A", ":").replaceAll("%2C", ",");
+}
+
 /** The version comes last, so a link that was cut short has none. */
 export function writeLink(fields: Fields): string {
-  // Chat programs end a link at a bracket or a quote, and toWellFormed is too new.
-  const encode = (text: string) =>
-    new URLSearchParams([["", text]])
-      .toString()
-      .slice(1)
-      .replaceAll("*", "%2A")
-      .replaceAll("%3A", ":")
-      .replaceAll("%2C", ",");
   return [...Object.entries(fields), ["v", String(VERSION)]]
     .map((pair) => pair.map(encode).join("="))
     .join("&");

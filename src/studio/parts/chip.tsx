@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { ChipView } from "../../vendors/chip.ts";
 
 /** How one unit is drawn. */
@@ -49,6 +49,16 @@ const bitsOf = (cell: Element | null | undefined): number[] =>
 /** Clicks, drags and keys on the cells. One cell is a stop for the tab key, and the arrows move among them. */
 function useEditing(editing: ChipEditing | undefined): JSX.IntrinsicElements["fieldset"] {
   const drag = useRef<{ isOn: boolean; x: number; y: number; hasChanged: boolean }>(undefined);
+  const ref = useRef<HTMLFieldSetElement>(null);
+  const stop = useRef<HTMLElement | null>(null);
+  const moveStop = (cell: HTMLElement | null): void => {
+    stop.current?.setAttribute("tabindex", "-1");
+    cell?.setAttribute("tabindex", "0");
+    stop.current = cell;
+  };
+  useLayoutEffect(() => {
+    if (!stop.current?.isConnected) moveStop(ref.current?.querySelector("button") ?? null);
+  });
   if (editing === undefined) return {};
   const sweepTo = (x: number, y: number): void => {
     const from = drag.current;
@@ -63,6 +73,8 @@ function useEditing(editing: ChipEditing | undefined): JSX.IntrinsicElements["fi
     drag.current = { ...from, x, y, hasChanged: true };
   };
   return {
+    ref,
+    onFocusIn: ({ target }) => moveStop(target as HTMLElement),
     onPointerDown({ target, button, clientX: x, clientY: y, pointerType }) {
       const [bit] = bitsOf(target as Element);
       drag.current =
@@ -103,37 +115,32 @@ interface ChipProps<Cell> {
 /** A device's groups, rows, pairs and units. */
 export function Chip<Cell>({ label, view, look, editing }: ChipProps<Cell>): JSX.Element {
   const { groups, groupName, groupTitles, rowName, cellsPerPair } = view;
-  const [focused, setFocused] = useState(0);
   const handlers = useEditing(editing);
-  const stop = focused < groups.flat(3).length ? focused : 0;
+  const drawnBefore = useRef<{ inputs: string; element: JSX.Element }[]>([]);
   let count = 0;
 
+  const drawUnit = (key: number, { kind, meaning, glyph, bit }: Look, place: string, bits: string) => {
+    const shared = { class: `unit ${kind}`, title: `${meaning} (${place})` };
+    const isOn = bit === undefined ? undefined : editing?.isOn(bit);
+    // An edit changes few units, and Preact skips an element that it has seen.
+    const inputs = `${kind} ${glyph} ${bits} ${isOn} ${shared.title}`;
+    const before = drawnBefore.current[key];
+    if (before?.inputs === inputs) return before.element;
+    const element =
+      isOn === undefined ? (
+        <span key={key} {...shared}>
+          {glyph}
+        </span>
+      ) : (
+        <button key={key} type="button" {...shared} data-bits={bits} aria-pressed={isOn} tabIndex={-1} />
+      );
+    drawnBefore.current[key] = { inputs, element };
+    return element;
+  };
   const drawPair = (cells: readonly Cell[], place: string): JSX.Element[] => {
     const looks = cells.map(look);
     const bits = looks.flatMap(({ bit }) => bit ?? []).join();
-    return looks.map(({ kind, meaning, glyph, bit }) => {
-      const index = count++;
-      const title = `${meaning} (${place})`;
-      if (editing === undefined || bit === undefined) {
-        return (
-          <span key={index} class={`unit ${kind}`} title={title}>
-            {glyph}
-          </span>
-        );
-      }
-      return (
-        <button
-          key={index}
-          type="button"
-          class={`unit ${kind}`}
-          title={title}
-          data-bits={bits}
-          aria-pressed={editing.isOn(bit)}
-          tabIndex={index === stop ? 0 : -1}
-          onFocus={() => setFocused(index)}
-        />
-      );
-    });
+    return looks.map((each) => drawUnit(count++, each, place, bits));
   };
   const drawRun = (run: readonly Cell[], place: string): JSX.Element[] =>
     cellsPerPair === 1

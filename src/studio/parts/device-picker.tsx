@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import type { Diagnostic } from "../../base/diagnostic.ts";
 import { inputError } from "../../base/errors.ts";
 import { decodeText } from "../../base/file-text.ts";
@@ -29,10 +29,18 @@ async function textOf(file: File): Promise<string> {
   return decodeText(new Uint8Array(bytes));
 }
 
+const catalogueOptions = (): JSX.Element[] =>
+  groupAlike(catalogue(), (entry) => entry.device.vendor).map((entries) => (
+    <optgroup key={entries[0].device.vendor} label={vendorOf(entries[0].device).title}>
+      {optionsOf(entries.map(({ device: { name, title = name } }) => [name, title]))}
+    </optgroup>
+  ));
+
 /** Takes a model from the catalogue, or a tool's output that is dropped, pasted or chosen. */
 export function DevicePicker({ device, onPick, children }: DevicePickerProps): JSX.Element {
   const [notes, setNotes] = useState<readonly Diagnostic[]>([]);
   const [isOver, setOver] = useState(false);
+  const models = useMemo(catalogueOptions, []);
 
   const importFrom = async (name: string, read: () => Promise<string>): Promise<void> => {
     let found: readonly Diagnostic[];
@@ -77,11 +85,7 @@ export function DevicePicker({ device, onPick, children }: DevicePickerProps): J
                     : "Choose one"}
                 </option>
               )}
-              {groupAlike(catalogue(), (entry) => entry.device.vendor).map((entries) => (
-                <optgroup key={entries[0].device.vendor} label={vendorOf(entries[0].device).title}>
-                  {optionsOf(entries.map(({ device: { name, title = name } }) => [name, title]))}
-                </optgroup>
-              ))}
+              {models}
             </select>
           )}
         </Labelled>
