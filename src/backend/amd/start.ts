@@ -1,5 +1,7 @@
 // Settings under which AMD's runtimes crash as they start. The backends are then unavailable, and the process lives.
 import { CoremaskError } from "../../base/errors.ts";
+import { limits } from "../../base/limits.ts";
+import { scanDeviceList, VisibleFinding } from "../../core/amd-variables.ts";
 import { analyse } from "../../vendors/amd/analysis.ts";
 import { amdExplainer } from "../../vendors/amd/explainer.ts";
 import { inspectHsaCuMask } from "../../vendors/amd/hsa-cu-mask.ts";
@@ -15,13 +17,17 @@ const crash = (variable: string, runtime: string, cause: string) =>
   );
 
 /** How far ROCr reads depends on the GPUs, which are not known yet. So each set is tried alone, on two extremes. */
-export function checkRocrStart({ [HSA_CU_MASK]: text = "" }: Environment): void {
+export function checkRocrStart({ [HSA_CU_MASK]: text = "", [ROCR_DEVICES]: list = "" }: Environment): void {
   const hosts = [
     { gpus: 1, cus: 1 },
     { gpus: 256, cus: 1024 },
   ];
   if (text.split(";").some((set) => hosts.some((host) => inspectHsaCuMask(set, host).crashes)))
     throw crash(HSA_CU_MASK, "ROCr", "has an empty item in a list");
+  // Debian's ROCr aborts here. Others fail with a status that does not say why.
+  const scan = scanDeviceList(list, Array(limits.devices).fill(undefined), "rocr");
+  if (scan?.findings.some(({ kind }) => kind === VisibleFinding.EmptyToken))
+    throw crash(ROCR_DEVICES, "ROCr", "has an empty entry");
 }
 
 /** @param listAgents Starts only the ROCr under HIP. */

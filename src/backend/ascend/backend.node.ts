@@ -10,9 +10,12 @@ import { statusName } from "./status.ts";
 /** The second is the older name, which the vendor means to retire. */
 const LIBRARIES = ["libacl_rt.so", "libascendcl.so"];
 
+/** Where recent releases install, and where earlier ones did. */
+const HOMES = ["/usr/local/Ascend/cann", "/usr/local/Ascend/ascend-toolkit/latest"];
+
 function libraries(): string[] {
-  const home = process.env.ASCEND_HOME_PATH || "/usr/local/Ascend/ascend-toolkit/latest";
-  return [...LIBRARIES, ...LIBRARIES.map((name) => join(home, "lib64", name))];
+  const homes = process.env.ASCEND_HOME_PATH ? [process.env.ASCEND_HOME_PATH] : HOMES;
+  return [...LIBRARIES, ...homes.flatMap((home) => LIBRARIES.map((name) => join(home, "lib64", name)))];
 }
 
 /** Huawei's Ascend NPUs, through CANN 8.5 or later. It has run only on a test double of that runtime. */

@@ -46,6 +46,12 @@ test.for([
     ["crashes ROCr", "crashes ROCr"],
   ],
   [
+    "a ROCR_VISIBLE_DEVICES that crashes ROCr",
+    ["mi210", "mi210"],
+    { ROCR_VISIBLE_DEVICES: "0,,1" },
+    ["an empty entry", "an empty entry"],
+  ],
+  [
     "a ROC_GLOBAL_CU_MASK that crashes HIP",
     ["gfx1102-28cu"],
     { ROC_GLOBAL_CU_MASK: "0xf" },

@@ -40,6 +40,19 @@ test("says which library is missing", (context) => {
   );
 });
 
+test("looks in both of the vendor's default folders, unless ASCEND_HOME_PATH names one", (context) => {
+  skipWithoutAddon(context);
+  context.onTestFinished(() => vi.unstubAllEnvs());
+  const foldersWith = (home) => {
+    vi.stubEnv("ASCEND_HOME_PATH", home);
+    return ascendBackend()
+      .availability()
+      .reason.match(/\S+(?=\/lib64\/libacl_rt)/g);
+  };
+  expect(foldersWith("")).toEqual(["/usr/local/Ascend/cann", "/usr/local/Ascend/ascend-toolkit/latest"]);
+  expect(foldersWith("/opt/cann")).toEqual(["/opt/cann"]);
+});
+
 test("sets, changes and lifts a stream's limits, and reads them back", (context) => {
   const { open, calls } = onDouble(context);
   const { queue } = open({ units: 6 });
