@@ -25,6 +25,21 @@ export function checkMembers(
   throw inputError("unknown-member", `${what} cannot have the member ${quote(unknown)}.${hint}`);
 }
 
+/** The options that are no data: `signal`, and callbacks. Null is as good as none. */
+export function checkCallbacks<Options extends object>(
+  options: Options,
+  names: readonly (keyof Options & string)[],
+): void {
+  for (const name of names) {
+    const value: unknown = options[name];
+    if (value === undefined || value === null) continue;
+    const isSignal = name === "signal";
+    if (typeof (isSignal ? (value as AbortSignal).addEventListener : value) === "function") continue;
+    const wanted = isSignal ? "an AbortSignal" : "a function";
+    throw inputError("invalid-argument", `${name} must be ${wanted}, not ${show(value)}.`);
+  }
+}
+
 /** The members of an object of text, less those that are undefined. */
 export function textMembers(noun: string, value: unknown): Record<string, string> {
   const members = Object.entries(checkObject(`The ${noun}s`, value)).filter(([, text]) => text !== undefined);

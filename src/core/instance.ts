@@ -5,7 +5,7 @@ import { type JobInput, JobResult } from "./job.ts";
 
 /** The exports that every job needs. Each module of this folder declares the ones that it adds. */
 interface JobExports {
-  readonly memory: WebAssembly.Memory;
+  readonly memory: { readonly buffer: ArrayBuffer };
   reserve(bytes: number): number;
   resultPointer(): number;
   resultBytes(): number;
@@ -24,9 +24,9 @@ function compile(): WebAssembly.Module {
 
 /**
  * Supplies the core, for a host that compiles no WASM at run time. Call it before anything else.
- * @param module `coremask/coremask.wasm` of this very release, compiled.
+ * @param module `coremask/coremask.wasm` of this very release, as a `WebAssembly.Module`. Node's types lack that name.
  */
-export function useCore(module: WebAssembly.Module): void {
+export function useCore(module: object): void {
   const isCore =
     module instanceof WebAssembly.Module &&
     WebAssembly.Module.exports(module).some(({ name }) => name === "abiVersion");

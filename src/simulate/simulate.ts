@@ -1,4 +1,4 @@
-import { checkMembers, checkObject } from "../base/arguments.ts";
+import { checkCallbacks, checkMembers, checkObject } from "../base/arguments.ts";
 import type { Diagnostic } from "../base/diagnostic.ts";
 import { inputError } from "../base/errors.ts";
 import { deepFreeze } from "../base/freeze.ts";
@@ -71,10 +71,11 @@ export function* simulateSlices(
 /** `simulate`, in steps of a few milliseconds, for hosts that must stay responsive. */
 export function* simulateInSteps(scenario: Scenario, options: SimulateOptions = {}): Steps<Simulation> {
   checkMembers("The options", options, ["kernels", "timeline", "record", "trace", "onProgress", "signal"]);
+  checkCallbacks(options, ["trace"]);
   const { kernels = true, timeline = false, record = false } = options;
   const arrangement = yield* arrangeWorkload(scenario, checkWorkload(scenario));
   const { planning, granted } = arrangement;
-  const trace = options.trace && new TraceWriter(options.trace);
+  const trace = options.trace ? new TraceWriter(options.trace) : undefined;
   const simulation = yield* simulateSlices(planning, granted, { kernels, timeline, record, trace });
   trace?.end();
   const problems = problemsOf(arrangement, simulation.diagnostics);
