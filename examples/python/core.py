@@ -17,8 +17,8 @@ class JobError(Exception):
 
 
 def ints(*values):
-    """Signed 32-bit words, as the core reads them."""
-    return struct.pack(f"<{len(values)}i", *values)
+    """32-bit words, signed or not, as the core reads them."""
+    return b"".join(struct.pack("<i" if value < 0 else "<I", value) for value in values)
 
 
 def floats(*values):
