@@ -22,7 +22,13 @@ export function tooLarge(isUnpacked: boolean): InputError {
   );
 }
 
-function* pieces(chunk: Uint8Array, size: number): Generator<Uint8Array> {
+export const isChunks = (value: unknown): value is Chunks =>
+  typeof value === "object" &&
+  value !== null &&
+  !ArrayBuffer.isView(value) &&
+  (Symbol.asyncIterator in value || Symbol.iterator in value);
+
+export function* pieces(chunk: Uint8Array, size: number): Generator<Uint8Array> {
   for (let at = 0; at < chunk.length; at += size) yield chunk.subarray(at, at + size);
 }
 

@@ -6,7 +6,7 @@ import { checkInteger, limits } from "../base/limits.ts";
 import { counted, show } from "../base/text.ts";
 import type { Kernel, Tenant } from "../scenario/scenario.ts";
 import { findDevice } from "../vendors/devices.ts";
-import { type Chunks, textOf } from "./bytes.ts";
+import { type Chunks, isChunks, textOf } from "./bytes.ts";
 import { describeKernels, describeStreams, method, omissions } from "./findings.ts";
 import { identifyGpu, namedGpu } from "./gpu.ts";
 import { launchesOf } from "./launches.ts";
@@ -35,11 +35,7 @@ export interface ImportedProfile {
 function checkArguments(chunks: unknown, options: ProfileOptions): void {
   const refuse = (rule: string, value: unknown) =>
     inputError("invalid-argument", `${rule}, not ${show(value)}.`);
-  const isIterable =
-    typeof chunks === "object" &&
-    chunks !== null &&
-    (Symbol.asyncIterator in chunks || Symbol.iterator in chunks);
-  if (!isIterable || ArrayBuffer.isView(chunks))
+  if (!isChunks(chunks))
     throw inputError(
       "invalid-argument",
       "A trace must be a stream or a list of Uint8Array chunks, as in [bytes].",

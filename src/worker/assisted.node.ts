@@ -8,7 +8,7 @@ import { nodePlatform } from "./platform.node.ts";
 import { defaultThreads } from "./platform.ts";
 import { Runner, type RunnerOptions } from "./runner.ts";
 import { Scheduler } from "./scheduler.ts";
-import { pack, unpack } from "./wire.ts";
+import { pack } from "./wire.ts";
 
 /** About twice what a worker takes to start. */
 const ALONE_MS = 250;
@@ -44,14 +44,10 @@ export async function runAssisted<Result>(
       );
       recruitHelpers(scheduler, board, job.name, pack(job.args).content);
     },
-    board: {
-      async turn(request) {
-        const turn = await board.turn(leader, request);
-        hasParts = turn.next !== "done";
-        return turn;
-      },
-      packFailure: (failure) => pack(failure).content,
-      unpackFailure: unpack,
+    async turn(request) {
+      const turn = await board.turn(leader, request);
+      hasParts = turn.next !== "done";
+      return turn;
     },
   });
   try {

@@ -1,5 +1,4 @@
-import { inputError } from "../base/errors.ts";
-import { show } from "../base/text.ts";
+import { checkCallbacks } from "../base/arguments.ts";
 import { cancelled } from "../simulate/steps.ts";
 import type { Reply } from "./protocol.ts";
 import { SLICE_MS } from "./runner.ts";
@@ -11,21 +10,31 @@ export function splitOptions<Kept extends object>(
   names: readonly (keyof Kept & string)[],
 ): [Partial<Kept>, unknown] {
   if (Object.prototype.toString.call(options) !== "[object Object]") return [{}, options];
-  const kept = names.map((name) => [name, Reflect.get(options as object, name) ?? undefined] as const);
-  for (const [name, value] of kept) {
-    const isSignal = name === "signal";
-    if (
-      value === undefined ||
-      typeof (isSignal ? (value as AbortSignal).addEventListener : value) === "function"
-    )
-      continue;
-    const wanted = isSignal ? "an AbortSignal" : "a function";
-    throw inputError("invalid-argument", `${name} must be ${wanted}, not ${show(value)}.`);
-  }
+  checkCallbacks(options as Kept, names);
+  const kept = names.map((name) => [name, (options as Kept)[name] ?? undefined]);
   const sent = Object.entries(options as object).filter(
     ([name]) => !(names as readonly string[]).includes(name),
   );
   return [Object.fromEntries(kept) as Partial<Kept>, Object.fromEntries(sent)];
+}
+
+const callsBySignal = new WeakMap<AbortSignal, { readonly calls: Set<Pending>; abort(): void }>();
+
+/** All the calls under one signal share a listener, since Node warns of a leak at the eleventh. */
+function failOnAbort(call: Pending, signal: AbortSignal): void {
+  const watch = callsBySignal.get(signal) ?? {
+    calls: new Set<Pending>(),
+    abort() {
+      for (const each of watch.calls) each.fail(cancelled(signal));
+    },
+  };
+  callsBySignal.set(signal, watch);
+  if (watch.calls.size === 0) signal.addEventListener("abort", watch.abort);
+  watch.calls.add(call);
+  call.onEnd(() => {
+    watch.calls.delete(call);
+    if (watch.calls.size === 0) signal.removeEventListener("abort", watch.abort);
+  });
 }
 
 /** A call as its caller sees it. It ends once: with the worker's reply, or at once for a reason on this side. */
@@ -40,11 +49,8 @@ export class Pending {
       this.#resolve = resolve;
       this.#reject = reject;
     });
-    if (signal === undefined) return;
-    const abort = () => this.fail(cancelled(signal));
-    signal.addEventListener("abort", abort);
-    this.onEnd(() => signal.removeEventListener("abort", abort));
-    if (signal.aborted) abort();
+    if (signal?.aborted) this.fail(cancelled(signal));
+    else if (signal !== undefined) failOnAbort(this, signal);
   }
 
   get hasEnded(): boolean {

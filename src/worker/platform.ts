@@ -1,3 +1,4 @@
+import type { Endpoint } from "comlink";
 import type { NodeWorker, WebWorker } from "./api.ts";
 
 /** What differs between Node and the web. */
@@ -18,6 +19,11 @@ export const defaultThreads = ({ cores }: Platform): number => Math.min(cores(),
 /** Where the runtime has no such symbol, compilers that support `await using` agree on this one. */
 export const ASYNC_DISPOSE: typeof Symbol.asyncDispose =
   Symbol.asyncDispose ?? (Symbol.for("Symbol.asyncDispose") as typeof Symbol.asyncDispose);
+
+/** The global scope of a web worker, if this is one. Bun has no `WorkerGlobalScope` to tell by. */
+export function webWorkerScope(): Endpoint | undefined {
+  return "postMessage" in globalThis && !("document" in globalThis) ? (globalThis as Endpoint) : undefined;
+}
 
 /** A browser delays nested timers by 4 ms, and by far more in a hidden tab, but not messages. */
 export function pauseByMessage(): Promise<void> {

@@ -1,9 +1,12 @@
 import type { Parts, Spread } from "../simulate/parts.ts";
 import { cancelled, type Steps } from "../simulate/steps.ts";
 import type { Outcome, Turn, TurnRequest } from "./board.ts";
+import { pack, unpack } from "./wire.ts";
 
 /** Work between looks at the event loop, through which alone a cancellation can arrive. */
 export const SLICE_MS = 8;
+
+type TakeTurn = (request: TurnRequest) => Promise<Turn>;
 
 export interface RunnerOptions {
   readonly signal: AbortSignal;
@@ -12,12 +15,7 @@ export interface RunnerOptions {
   /** The fractions never fall. */
   onProgress?(fraction: number): void;
   /** Joins a board. Without one, every part runs here. */
-  readonly board?: {
-    turn(request: TurnRequest): Promise<Turn>;
-    /** A part's failure goes through the board, since it counts only if the part is needed. */
-    packFailure(failure: unknown): unknown;
-    unpackFailure(packed: unknown): unknown;
-  };
+  readonly turn?: TakeTurn;
 }
 
 export function unlessAborted<Value>(promise: Promise<Value>, signal: AbortSignal): Promise<Value> {
@@ -42,8 +40,8 @@ export class Runner {
   }
 
   async run<Result>(steps: Steps<Result>): Promise<Result> {
-    const { signal, pause, onProgress, board } = this.#options;
-    const spread: Spread | undefined = board && ((parts) => this.#spread(board, parts));
+    const { signal, pause, onProgress, turn } = this.#options;
+    const spread: Spread | undefined = turn && ((parts) => this.#spread(turn, parts));
     let dueMs = performance.now() + SLICE_MS;
     let reached: number | undefined;
     for (;;) {
@@ -75,7 +73,7 @@ export class Runner {
     return settled as Value;
   }
 
-  *#spread<Result>(board: NonNullable<RunnerOptions["board"]>, parts: Parts<Result>): Steps<Result[]> {
+  *#spread<Result>(turn: TakeTurn, parts: Parts<Result>): Steps<Result[]> {
     const round = ++this.#round;
     const { count } = parts;
     const outcomes: Outcome[] = [];
@@ -85,7 +83,7 @@ export class Runner {
     const progress = (fraction: number) => (seen + fraction) / Math.max(1, count);
     this.#isDropped = false;
     for (;;) {
-      const { news, next } = yield* this.#await(board.turn({ round, count, seen, outcome }), progress(0));
+      const { news, next } = yield* this.#await(turn({ round, count, seen, outcome }), progress(0));
       for (const fresh of news) {
         outcomes[fresh.index] = fresh;
         if ("result" in fresh) known[fresh.index] = fresh.result as Result;
@@ -95,11 +93,12 @@ export class Runner {
       try {
         outcome = yield* this.#runPart(parts, next, known, progress);
       } catch (failure) {
-        outcome = { index: next, isLast: true, failure: board.packFailure(failure) };
+        // It goes through the board, since it counts only if the part is needed.
+        outcome = { index: next, isLast: true, failure: pack(failure).content };
       }
     }
     const last = outcomes.find((candidate) => candidate?.isLast);
-    if (last !== undefined && "failure" in last) throw board.unpackFailure(last.failure);
+    if (last !== undefined && "failure" in last) throw unpack(last.failure);
     return known.slice(0, last === undefined ? count : last.index + 1);
   }
 

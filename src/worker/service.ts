@@ -42,11 +42,7 @@ function beginCall({ callbacks }: Request, callBack: CallBack, pause: ServiceOpt
     // Waiting for the caller keeps a long trace from piling up between the threads.
     pause: () => Promise.all([pause(), traceTaken]),
     onProgress: ifOffered("progress", (fraction: number) => void callBack("progress", fraction)),
-    board: ifOffered("turn", {
-      turn: (request: unknown) => callBack("turn", request) as Promise<Turn>,
-      packFailure: (failure: unknown) => pack(failure).content,
-      unpackFailure: unpack,
-    }),
+    turn: ifOffered("turn", (request: unknown) => callBack("turn", request) as Promise<Turn>),
   });
   const context: CallContext = {
     signal,

@@ -7,7 +7,7 @@ import type { Callbacks, Host, Reply, Service } from "./protocol.ts";
 import type { Parcel } from "./wire.ts";
 
 /** A script that loads but is not ours would never answer. */
-const START_TIMEOUT_MS = 30_000;
+const START_TIMEOUT_S = 30;
 
 export type Spawn = () => WebWorker | NodeWorker;
 
@@ -56,7 +56,7 @@ export class Thread {
   #service: Remote<Service> | undefined;
   /** Until the worker is ready, what is to be sent waits here in order. */
   #unsent: ((service: Remote<Service>) => void)[] | undefined = [];
-  #startTimer: ReturnType<typeof setTimeout> | undefined;
+  #startTimer: ReturnType<typeof setInterval> | undefined;
   #lastCall = 0;
   #loss: CoremaskError | undefined;
   #ended: unknown;
@@ -74,8 +74,10 @@ export class Thread {
       };
       expose(host, endpoint);
       this.#service = wrap<Service>(endpoint);
-      const silence = `It did not answer within ${START_TIMEOUT_MS / 1000} s. Its script must be coremask's worker thread.`;
-      this.#startTimer = setTimeout(() => this.#lose(silence), START_TIMEOUT_MS);
+      const silence = `It did not answer within ${START_TIMEOUT_S} s. Its script must be coremask's worker thread.`;
+      // Counted in ticks: after this thread was blocked or suspended, one long timer would fire before the answer is read.
+      let seconds = 0;
+      this.#startTimer = setInterval(() => ++seconds === START_TIMEOUT_S && this.#lose(silence), 1000);
     } catch (cause) {
       this.#lose(cause instanceof Error ? cause.message : String(cause), cause);
     }
@@ -117,7 +119,7 @@ export class Thread {
   }
 
   #flush(): void {
-    clearTimeout(this.#startTimer);
+    clearInterval(this.#startTimer);
     const unsent = this.#unsent ?? [];
     this.#unsent = undefined;
     for (const message of unsent) this.#send(message);
@@ -142,7 +144,7 @@ export class Thread {
   #end(loss: CoremaskError): void {
     if (this.#loss !== undefined) return;
     this.#loss = loss;
-    clearTimeout(this.#startTimer);
+    clearInterval(this.#startTimer);
     for (const { reject } of this.#calls.values()) reject(loss);
     this.#worker?.ref?.();
     this.#ended = this.#worker?.terminate();

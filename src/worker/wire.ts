@@ -1,6 +1,7 @@
 // How values cross between threads. Comlink's transfer handlers are global and see only the outermost value, so none is used.
 import { inputError } from "../base/errors.ts";
 import { isJsonMap, jsonMap } from "../base/json-map.ts";
+import { quote } from "../base/text.ts";
 import { joinPath } from "../base/validate.ts";
 import type { Words } from "../core/job.ts";
 import { MaskBatch } from "../mask/batch.ts";
@@ -29,6 +30,16 @@ type Special =
 
 const special = (...entry: Special): unknown => new Map<string, unknown>([entry]);
 const isRecord = (value: object): boolean => Object.prototype.toString.call(value) === "[object Object]";
+
+/** A getter or a value on a prototype, which the library would read and a copy would lose. */
+function inheritedMember(record: object): string | undefined {
+  const prototype: object | null = Object.getPrototypeOf(record);
+  if (prototype === null || prototype === Object.prototype) return undefined;
+  const found = Object.entries(Object.getOwnPropertyDescriptors(prototype)).find(
+    ([key, { value }]) => key !== "__proto__" && typeof value !== "function",
+  );
+  return found?.[0] ?? inheritedMember(prototype);
+}
 
 export interface Parcel {
   readonly content: unknown;
@@ -79,6 +90,8 @@ class Packer {
   }
 
   #record(record: object, isFrozen: boolean): unknown {
+    const inherited = inheritedMember(record);
+    if (inherited !== undefined) throw this.#refuse(`An object that inherits ${quote(inherited)}`);
     return Object.fromEntries(
       Object.entries(record).map(([key, value]) => [key, this.#member(key, value, isFrozen)]),
     );

@@ -6,13 +6,16 @@ import { cudaBackend } from "../backend/cuda/backend.node.ts";
 import { openclBackend } from "../backend/opencl/backend.node.ts";
 import { CoremaskError } from "../base/errors.ts";
 import { pause } from "./platform.node.ts";
+import { webWorkerScope } from "./platform.ts";
 import { serve } from "./service.ts";
 import { endpointOf } from "./thread.ts";
 
-if (parentPort === null)
+// Deno resolves this script for its web workers too.
+const endpoint = parentPort === null ? webWorkerScope() : endpointOf(parentPort);
+if (endpoint === undefined)
   throw new CoremaskError("bad-usage", "This script runs in a worker. Import coremask/worker to start one.");
 
-serve(endpointOf(parentPort), {
+serve(endpoint, {
   pause,
   backends: {
     cuda: cudaBackend,

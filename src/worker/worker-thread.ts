@@ -1,6 +1,13 @@
 // The script of a web worker.
-import type { Endpoint } from "comlink";
-import { pauseByMessage } from "./platform.ts";
+import { CoremaskError } from "../base/errors.ts";
+import { pauseByMessage, webWorkerScope } from "./platform.ts";
 import { serve } from "./service.ts";
 
-serve(globalThis as Endpoint, { pause: pauseByMessage });
+const endpoint = webWorkerScope();
+if (endpoint === undefined) {
+  const message =
+    "This script runs in a web worker. For Node, use worker-thread.node.js, or bundle with the condition node.";
+  throw new CoremaskError("bad-usage", message);
+}
+
+serve(endpoint, { pause: pauseByMessage });

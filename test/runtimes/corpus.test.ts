@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { cpSync, readdirSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import * as library from "../../src/index.ts";
@@ -47,6 +48,20 @@ test.for([
   const program = name === "Node" ? process.execPath : findProgram(context, [name.toLowerCase()], [RUNTIMES]);
   const answers = JSON.parse(await output(program, [...args, "test/runtimes/print-corpus.js"]));
   expect(answers.map((text) => text.split("\n"))).toEqual([expected, expected]);
+});
+
+test.for([
+  ["deno", ["eval", "--no-lock", "--no-config", "--node-modules-dir=manual"]],
+  ["bun", ["--no-install", "-e"]],
+])("in %s, a web worker can run either script", async ([name, args], context) => {
+  const code = `import { createWorker } from "./dist/worker.node.js";
+    for (const file of ["worker-thread.js", "worker-thread.node.js"]) {
+      const spawn = () => new Worker(new URL(file, "${pathToFileURL(fromRoot("dist"))}/"), { type: "module" });
+      const worker = createWorker({ spawn });
+      console.log((await worker.findDevice("h100")).name);
+      await worker.close();
+    }`;
+  expect(await output(findProgram(context, [name], [RUNTIMES]), [...args, code])).toBe("h100\nh100\n");
 });
 
 const pageWith = (script) => ({

@@ -114,15 +114,22 @@ test("publint and attw find nothing", async () => {
   ).toEqual([]);
 });
 
-test("the declarations check in a strict project that has only the browser's types", async () => {
+test.for([
+  ["the browser's", { module: "preserve", types: [] }],
+  [
+    "Node's",
+    { module: "nodenext", lib: ["es2023"], types: ["node"], typeRoots: [fromRoot("node_modules/@types")] },
+  ],
+])("the declarations check in a strict project that has only %s types", async ([, platform]) => {
   const code = `import { Mask, plan } from "coremask";
+    import type {} from "coremask/node";
     import { createWorker } from "coremask/worker";
     const scenario = { device: "mi300x", tenants: [{ name: "a", units: 8 }] };
     export const units: number[] = [plan(scenario), await createWorker().plan(scenario)].map(({ tenants }) => tenants.length);
     // @ts-expect-error A mask is made from text.
     Mask.parse(1);`;
   writeFileSync(join(app, "check.ts"), code);
-  const compilerOptions = { strict: true, noEmit: true, target: "es2022", module: "preserve", types: [] };
+  const compilerOptions = { strict: true, noEmit: true, target: "es2022", ...platform };
   writeFileSync(join(app, "check.json"), JSON.stringify({ compilerOptions, files: ["check.ts"] }));
   expect(await tool(app, "tsc", "-p", "check.json", "--skipDefaultLibCheck")).toBe("");
 });

@@ -1,6 +1,8 @@
+import { getEventListeners } from "node:events";
+import { createReadStream } from "node:fs";
 import { MessageChannel } from "node:worker_threads";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import * as library from "../../src/index.ts";
 import { createPool, createWorker } from "../../src/worker/index.node.ts";
 import { pause } from "../../src/worker/platform.node.ts";
@@ -8,6 +10,7 @@ import { serve } from "../../src/worker/service.ts";
 import { endpointOf } from "../../src/worker/thread.ts";
 import { pack, unpack } from "../../src/worker/wire.ts";
 import { inPieces, realPacked } from "../profile/support.ts";
+import { fromRoot } from "../support/files.ts";
 import { failureOf, poolOf } from "./support.ts";
 import { manyLaunches, service } from "./workloads.js";
 
@@ -106,6 +109,72 @@ test("a profile streams to the worker, and its stream is closed after any end", 
   await expect.poll(() => isClosed).toBe(true);
 });
 
+test("a stream that fails, or is not needed, before its call's turn is dealt with", async () => {
+  const { pool } = poolOf();
+  expect((await failureOf(pool.importProfile(createReadStream("no-such-trace.json")))).code).toBe("ENOENT");
+  const stream = createReadStream(fromRoot("package.json"));
+  const waiting = failureOf(pool.importProfile(stream));
+  await pool.close();
+  expect((await waiting).code).toBe("worker-closed");
+  await expect.poll(() => stream.destroyed).toBe(true);
+});
+
+test("many calls under one signal add one listener, and leave none", async () => {
+  const [{ pool }, abort] = [poolOf(), new AbortController()];
+  const { signal } = abort;
+  const listeners = () => getEventListeners(signal, "abort").length;
+  await pool.plan(service({}), { signal });
+  expect(listeners()).toBe(0);
+  const calls = Array.from({ length: 20 }, () => failureOf(pool.plan(service({}), { signal })));
+  expect(listeners()).toBe(1);
+  abort.abort();
+  expect((await Promise.all(calls)).map(({ code }) => code)).toEqual(Array(20).fill("cancelled"));
+  expect(listeners()).toBe(0);
+});
+
+test("a silent script is given up after 30 s", async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const terminate = vi.fn();
+  const failure = failureOf(
+    createWorker({ spawn: () => ({ on() {}, postMessage() {}, terminate }) }).catalogue(),
+  );
+  vi.advanceTimersByTime(29_999);
+  expect(terminate).not.toHaveBeenCalled();
+  vi.advanceTimersByTime(1);
+  expect((await failure).code).toBe("worker-unavailable");
+});
+
+test("time in which the caller was blocked does not count against a worker's start", async () => {
+  // After a long block, each timer is due once, and fires before any message is read.
+  const timers = [vi.spyOn(globalThis, "setTimeout"), vi.spyOn(globalThis, "setInterval")];
+  onTestFinished(() => void vi.restoreAllMocks());
+  const found = poolOf().pool.findDevice("h100");
+  const due = timers.flatMap(({ mock }) => mock.calls);
+  for (const [fire] of due) fire();
+  expect([due.length, (await found).units]).toEqual([1, 132]);
+});
+
+test("the web's script under Node says which one to use", async () => {
+  expect(await failureOf(createWorker({ url: fromRoot("dist/worker-thread.js") }).catalogue())).toMatchObject(
+    {
+      code: "worker-unavailable",
+      message: expect.stringContaining("worker-thread.node.js"),
+    },
+  );
+});
+
+test("an instance of a class crosses as its own members", () => {
+  class Tenant {
+    name = "a";
+    describe() {}
+  }
+  expect(unpack(pack([new Tenant(), { ...process.env }]).content)).toEqual([
+    { name: "a" },
+    unpack(pack(process.env).content),
+  ]);
+});
+
 test("`await using` closes a worker", async () => {
   const { pool } = poolOf();
   await pool[Symbol.asyncDispose]();
@@ -115,11 +184,20 @@ test("`await using` closes a worker", async () => {
 const circular = { tenants: [] };
 circular.tenants.push(circular);
 
+class Quarter {
+  name = "a";
+  get share() {
+    return "25%";
+  }
+}
+
 test.for([
   [
     (pool) => pool.plan({ tenants: [{ name: () => "a" }] }),
     /^arguments\[0\]\.tenants\[0\]\.name: A function cannot/,
   ],
+  [(pool) => pool.plan({ tenants: [new Quarter()] }), /tenants\[0\]: An object that inherits "share"/],
+  [(pool) => pool.plan(Object.create(service({}))), /inherits "device"/],
   [(pool) => pool.plan(circular), /contains itself/],
   [(pool) => pool.explain({ device: Promise.resolve() }), /device: An instance of Promise/],
   [(pool) => pool.plan(service({}), { signal: true }), /signal must be an AbortSignal/],

@@ -75,9 +75,8 @@ test("shared parts end as they would in turn, whichever finishes first", async (
     const board = new Board();
     const shared = [0, 1, 2].map(() => {
       const member = { drop: (round) => runner.drop(round) };
-      const same = (failure) => failure;
-      const seat = { turn: (request) => board.turn(member, request), packFailure: same, unpackFailure: same };
-      const runner = new Runner({ signal: new AbortController().signal, pause, board: seat });
+      const turn = (request) => board.turn(member, request);
+      const runner = new Runner({ signal: new AbortController().signal, pause, turn });
       return runner.run(job(kinds));
     });
     const [alone, ...others] = await Promise.allSettled([(async () => complete(job(kinds)))(), ...shared]);
