@@ -65,6 +65,7 @@ export function registrationOf(name: string): Registration {
   throw inputError("unknown-backend", `There is no backend ${show(name)}.${hint}`);
 }
 
+/** One of `backends()`, by name. */
 export function getBackend(name: string): Backend {
   return registrationOf(name).backend;
 }

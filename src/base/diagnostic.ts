@@ -45,6 +45,7 @@ export const error = /* @__PURE__ */ withSeverity("error");
 export const warning = /* @__PURE__ */ withSeverity("warning");
 export const info = /* @__PURE__ */ withSeverity("info");
 
+/** Whether any has the severity `error`. */
 export function hasErrors(diagnostics: readonly Diagnostic[]): boolean {
   return diagnostics.some((diagnostic) => diagnostic.severity === "error");
 }

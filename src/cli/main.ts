@@ -24,6 +24,9 @@ const STATUS_OF_CODE: Readonly<Record<string, number>> = {
   "program-not-found": 127,
 };
 
+const asSentence = (text: string): string =>
+  `${text.charAt(0).toUpperCase()}${text.slice(1)}${text.endsWith(".") ? "" : "."}`;
+
 function diagnosticsOf(failure: unknown): readonly Diagnostic[] {
   if (failure instanceof InputError || failure instanceof RefusalError) return failure.diagnostics;
   if (failure instanceof CoremaskError) return [error(failure.code, failure.message)];
@@ -40,6 +43,7 @@ export async function main(args: readonly string[], io: Io): Promise<number> {
     .exitOverride()
     .enablePositionalOptions()
     .configureOutput({ writeOut: io.out, writeErr: io.err, getOutHelpWidth: () => io.columns })
+    .configureHelp({ commandDescription: (command) => asSentence(command.description()) })
     .showHelpAfterError("Add --help to see the usage.");
   for (const addVerb of [
     addExplain,

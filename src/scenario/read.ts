@@ -166,8 +166,8 @@ function parse(text: string, lineCounter: LineCounter, refuse: Refuse): Document
 }
 
 /**
- * Reads a scenario from YAML or JSON. Only its syntax is checked: `checkScenario` does the rest,
- * and `locate` places what that finds.
+ * Reads a scenario from YAML or JSON. Only its syntax is checked: `plan` or `simulate` does the rest,
+ * and `locate` places what they find.
  */
 export function readScenarioText(text: string): ScenarioSource {
   checkLimit("bytes in a scenario", new TextEncoder().encode(text).length, limits.fileBytes);

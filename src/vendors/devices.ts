@@ -28,7 +28,7 @@ export function lookUpDevice(name: string): Device | undefined {
   return deviceNamed(name, catalogue());
 }
 
-/** Like `lookUpDevice`, but an unknown name is an error. */
+/** The catalogue's device of that name. An unknown name is an `InputError` that suggests the nearest. */
 export function findDevice(name: string): Device {
   if (typeof name !== "string") {
     throw inputError("invalid-argument", `A device's name must be text, not ${show(name)}.`);

@@ -64,8 +64,7 @@ function renderAll(terminal: Terminal, { count, formats, unavailable }: Calculat
 export function addCalc(program: Command, terminal: Terminal): void {
   program
     .command("calc")
-    .summary("combine masks, and convert between their formats")
-    .description("Combine masks, and convert between their formats.")
+    .description("combine masks, and convert between their formats")
     .argument("<expression...>", "masks and operators; - reads them from standard input")
     .option("-d, --device <name>", "a catalogue name, or a file or folder to import")
     .option("--gpu <index>", "the GPU to read and write settings for (default: those named, or 0)", gpuIndex)
