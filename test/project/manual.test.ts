@@ -18,7 +18,7 @@ const blocks = (language) =>
 /** A shell in a folder with the examples and the page's files: each `yaml` block whose first line names one. */
 function shellFor(page, programs) {
   const folder = scratchFolder();
-  symlinkSync(fromRoot("examples"), join(folder, "examples"));
+  for (const name of ["examples", "test"]) symlinkSync(fromRoot(name), join(folder, name));
   for (const code of blocksOf(page, "yaml")) {
     const name = /^# (\S+\.yaml)\n/.exec(code)?.[1];
     if (name) writeFileSync(join(folder, name), code);
@@ -33,7 +33,7 @@ function shellFor(page, programs) {
     CLI: fromRoot("dist/cli.cjs"),
   };
   const run = (script) =>
-    spawnSync("bash", ["-eo", "pipefail", "-c", script], { cwd: folder, encoding: "utf8", env });
+    spawnSync("bash", ["--norc", "-eo", "pipefail", "-c", script], { cwd: folder, encoding: "utf8", env });
   return { folder, run };
 }
 
@@ -43,7 +43,7 @@ test.each(pages.filter((page) => blocksOf(page, "console").length > 0))(
   (page) => {
     const { run } = shellFor(page, { coremask: 'exec node "$CLI" "$@"' });
     for (const step of blocksOf(page, "console").flatMap((code) => code.split(/^\$ /m).slice(1))) {
-      const [, command, output] = /^(.*)\n([^]*)/.exec(step);
+      const [, command, output] = /^(.*?)\n(.*)/s.exec(step);
       const { stdout, stderr } = run(command);
       for (const part of output.split(/^\.\.\.\n/m)) expect(stdout + stderr, command).toContain(part.trim());
     }
@@ -78,7 +78,7 @@ describe("on a modelled host of 8 MI300X, with stand-ins for the user's programs
       node "$CLI" "$verb" "\${@/#4242/$$}"
       status=$?
       [[ $verb$status == explain1 || $verb$status == verify3 ]] || { echo "$status $verb $*" >> log; exit $status; }`,
-    mpirun: 'OMPI_COMM_WORLD_LOCAL_RANK=0 OMPI_COMM_WORLD_LOCAL_SIZE=$2 exec "${@:3}"',
+    mpirun: 'export OMPI_COMM_WORLD_LOCAL_RANK=0 OMPI_COMM_WORLD_LOCAL_SIZE=$2; shift 2; exec "$@"',
     rocminfo: `cat <<'END'\n${rocminfo(gpuAgent())}\nEND`,
     python: "[[ $HSA_CU_MASK ]]",
     docker: "[[ $* == *HSA_CU_MASK=* ]]",
