@@ -3,7 +3,7 @@ import { InputError, inputError } from "../base/errors.ts";
 import { deepFreeze } from "../base/freeze.ts";
 import { fileError, fileLabel, namingFile, readTextFile, systemCode } from "../base/read-file.node.ts";
 import { listed, quote, show } from "../base/text.ts";
-import { readKfdFolder, readKfdTree } from "./amd/kfd-tree.node.ts";
+import { readKfdFolder, readKfdTree } from "./amd/devices/kfd-tree.node.ts";
 import { importDevices, lookUpDevice, unknownDevice } from "./devices.ts";
 import type { ImportedDevices } from "./vendor.ts";
 

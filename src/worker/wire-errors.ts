@@ -1,6 +1,6 @@
 // A structured clone keeps only an error's message and stack, and none of our classes.
 import { CoremaskError, DriverError, InputError, RefusalError } from "../base/errors.ts";
-import { OpenClError } from "../vendors/opencl/status.ts";
+import { OpenClError } from "../vendors/opencl/rules/status.ts";
 
 /** Each comes before its base class. */
 const CLASSES = [

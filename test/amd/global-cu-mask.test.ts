@@ -4,8 +4,8 @@ import { readJsonLines } from "../../bench/vectors.ts";
 import { hasErrors } from "../../src/base/diagnostic.ts";
 import { scanGlobalCuMask } from "../../src/core/amd-variables.ts";
 import { Mask } from "../../src/mask/mask.ts";
-import { formatGlobalCuMask } from "../../src/vendors/amd/global-cu-mask.ts";
 import { readGlobalCuMask, toStreamWords } from "../../src/vendors/amd/index.ts";
+import { formatGlobalCuMask } from "../../src/vendors/amd/rules/global-cu-mask.ts";
 import { findDevice } from "../../src/vendors/devices.ts";
 
 const vectors = readJsonLines("amd/roc-global-cu-mask.jsonl");

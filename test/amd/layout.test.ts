@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { readJsonLines } from "../../bench/vectors.ts";
 import { Mask } from "../../src/mask/mask.ts";
-import { bitPlaces, drawBits, drawLayout, layOutMask } from "../../src/vendors/amd/layout.ts";
+import { bitPlaces, drawBits, drawLayout, layOutMask } from "../../src/vendors/amd/rules/layout.ts";
 import { findDevice } from "../../src/vendors/devices.ts";
 
 test("every recorded case of the kernel driver's mapping", () => {

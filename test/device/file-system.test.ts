@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterAll, describe, expect, test, vi } from "vitest";
-import { readKfdHost, readKfdTree } from "../../src/vendors/amd/kfd-tree.node.ts";
+import { readKfdHost, readKfdTree } from "../../src/vendors/amd/devices/kfd-tree.node.ts";
 import { readDevices } from "../../src/vendors/devices.node.ts";
 import { codes, gpuAgent, KFD_NAVI21, kfdCpu, kfdGpu, refusal, rocminfo } from "./listings.ts";
 

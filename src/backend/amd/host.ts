@@ -1,9 +1,10 @@
 // The GPUs as the runtimes report them, and what the environment does to their queues.
-import { type AnalysedGpu, analyse, type Situation } from "../../vendors/amd/analysis.ts";
-import { GFX_NAME, hasWgps } from "../../vendors/amd/gfx.ts";
-import { countsArraysAsEngines } from "../../vendors/amd/import-rocminfo.ts";
-import { describeGpus, type ReportedGpu } from "../../vendors/amd/reported-gpu.ts";
-import { runtimeOf } from "../../vendors/amd/runtime.ts";
+
+import { GFX_NAME, hasWgps } from "../../vendors/amd/devices/gfx.ts";
+import { countsArraysAsEngines } from "../../vendors/amd/devices/import-rocminfo.ts";
+import { describeGpus, type ReportedGpu } from "../../vendors/amd/devices/reported-gpu.ts";
+import { type AnalysedGpu, analyse, type Situation } from "../../vendors/amd/explain/analysis.ts";
+import { runtimeOf } from "../../vendors/amd/rules/runtime.ts";
 import type { Settings } from "../../vendors/amd/variables.ts";
 
 /** An HSA agent's attributes. `engines` is the total over all dies. */

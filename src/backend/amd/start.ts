@@ -2,9 +2,9 @@
 import { CoremaskError } from "../../base/errors.ts";
 import { limits } from "../../base/limits.ts";
 import { scanDeviceList, VisibleFinding } from "../../core/amd-variables.ts";
-import { analyse } from "../../vendors/amd/analysis.ts";
-import { amdExplainer } from "../../vendors/amd/explainer.ts";
-import { inspectHsaCuMask } from "../../vendors/amd/hsa-cu-mask.ts";
+import { analyse } from "../../vendors/amd/explain/analysis.ts";
+import { amdExplainer } from "../../vendors/amd/explain/explainer.ts";
+import { inspectHsaCuMask } from "../../vendors/amd/rules/hsa-cu-mask.ts";
 import { GLOBAL_CU_MASK, HSA_CU_MASK, ROCR_DEVICES } from "../../vendors/amd/variables.ts";
 import { type HsaFacts, situationOf } from "./host.ts";
 

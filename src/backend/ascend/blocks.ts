@@ -10,8 +10,8 @@ import {
   engineOf,
   takesBothEngines,
   usesEngines,
-} from "../../vendors/ascend/families.ts";
-import { blockDimError } from "../../vendors/ascend/review.ts";
+} from "../../vendors/ascend/rules/families.ts";
+import { blockDimError } from "../../vendors/ascend/rules/findings.ts";
 import type { LaunchSettings } from "./controls.ts";
 
 export type KernelFacts = {

@@ -4,10 +4,10 @@ import { inputError } from "../../base/errors.ts";
 import { checkInteger } from "../../base/limits.ts";
 import { counted, show } from "../../base/text.ts";
 import { vectorLimit } from "../../core/ascend.ts";
-import { ATTR_NAMES, idOf, type KernelAttrs, LARGEST_U32 } from "../../vendors/ascend/attributes.ts";
 import type { Cores } from "../../vendors/ascend/device.ts";
-import { CORE_NOUNS } from "../../vendors/ascend/families.ts";
-import { packAttrs } from "../../vendors/ascend/pack.ts";
+import { ATTR_NAMES, idOf, type KernelAttrs, LARGEST_U32 } from "../../vendors/ascend/rules/attributes.ts";
+import { CORE_NOUNS } from "../../vendors/ascend/rules/families.ts";
+import { packAttrs } from "../../vendors/ascend/rules/pack.ts";
 import type { Refuse } from "../driver.ts";
 import type { QueueControls } from "../types.ts";
 

@@ -1,6 +1,6 @@
 import { findProblems } from "../../base/validate.ts";
-import { ascendDevices, findProduct } from "../../vendors/ascend/catalogue.ts";
 import type { AscendDevice, Cores } from "../../vendors/ascend/device.ts";
+import { ascendDevices, findProduct } from "../../vendors/ascend/devices/catalogue.ts";
 
 /** What the addon lists for each device. */
 export interface AscendFacts {

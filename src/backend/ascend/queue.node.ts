@@ -1,10 +1,10 @@
 import { checkMembers } from "../../base/arguments.ts";
 import { CoremaskError, inputError } from "../../base/errors.ts";
 import { listed, quote, show } from "../../base/text.ts";
-import { attrsToJson, namesIn } from "../../vendors/ascend/attributes.ts";
 import type { Cores, KernelType } from "../../vendors/ascend/device.ts";
-import { attributeSupport } from "../../vendors/ascend/families.ts";
-import { planLaunch } from "../../vendors/ascend/launch.ts";
+import { attrsToJson, namesIn } from "../../vendors/ascend/rules/attributes.ts";
+import { attributeSupport } from "../../vendors/ascend/rules/families.ts";
+import { planLaunch } from "../../vendors/ascend/rules/launch.ts";
 import type { DriverKernel, DriverLaunch, DriverModule, Refuse } from "../driver.ts";
 import { NativeQueue } from "../native/queue.node.ts";
 import type { Link } from "../native/runtime.node.ts";

@@ -1,6 +1,6 @@
 import { ATTR_BYTES } from "../../core/ascend.ts";
-import type { LaunchStep } from "../../vendors/ascend/launch.ts";
-import { packAttrs } from "../../vendors/ascend/pack.ts";
+import type { LaunchStep } from "../../vendors/ascend/rules/launch.ts";
+import { packAttrs } from "../../vendors/ascend/rules/pack.ts";
 
 const ACTIONS = ["launch", "record", "wait"];
 const HEADER_BYTES = 16;

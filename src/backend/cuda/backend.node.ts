@@ -2,7 +2,7 @@ import { inputError } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
 import { SMS_PER_PAIR } from "../../core/cuda.ts";
 import type { GroupSplit } from "../../core/plan.ts";
-import type { CudaStreamControls } from "../../vendors/cuda/stream-controls.ts";
+import type { CudaStreamControls } from "../../vendors/cuda/plan/stream-controls.ts";
 import type { DriverModule } from "../driver.ts";
 import { NativeQueue } from "../native/queue.node.ts";
 import { type Link, type NativeOptions, nativeBackend } from "../native/runtime.node.ts";

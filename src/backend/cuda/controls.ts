@@ -10,13 +10,13 @@ import { Mask, wordsOf } from "../../mask/mask.ts";
 import { PRIORITIES, type Priority } from "../../vendors/control.ts";
 import { GRANULARITIES } from "../../vendors/cuda/controls.ts";
 import type { CudaDevice } from "../../vendors/cuda/device.ts";
-import { checkMask, describeSplit } from "../../vendors/cuda/split.ts";
 import {
   type CudaStreamControls,
   IGNORE_COSCHEDULING,
   type PlannedSplit,
   STREAM_PRIORITIES,
-} from "../../vendors/cuda/stream-controls.ts";
+} from "../../vendors/cuda/plan/stream-controls.ts";
+import { checkMask, describeSplit } from "../../vendors/cuda/rules/split.ts";
 import type { Refuse } from "../driver.ts";
 import type { QueueControls } from "../types.ts";
 

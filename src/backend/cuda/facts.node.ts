@@ -1,7 +1,7 @@
 import { is } from "valibot";
-import { cudaCatalogue } from "../../vendors/cuda/catalogue.ts";
 import type { CudaDevice } from "../../vendors/cuda/device.ts";
-import { cudaDeviceSchema } from "../../vendors/cuda/device-schema.ts";
+import { cudaCatalogue } from "../../vendors/cuda/devices/catalogue.ts";
+import { cudaDeviceSchema } from "../../vendors/cuda/devices/schema.ts";
 import type { DriverDeviceInfo } from "../driver.ts";
 
 type Figures =

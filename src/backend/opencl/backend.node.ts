@@ -1,4 +1,4 @@
-import { OpenClError } from "../../vendors/opencl/status.ts";
+import { OpenClError } from "../../vendors/opencl/rules/status.ts";
 import { type NativeOptions, nativeBackend } from "../native/runtime.node.ts";
 import type { Backend } from "../types.ts";
 import { describeDevice, type OpenClFacts } from "./describe.node.ts";

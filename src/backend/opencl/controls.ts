@@ -2,11 +2,11 @@
 import * as v from "valibot";
 import { inputError } from "../../base/errors.ts";
 import { validate } from "../../base/validate.ts";
-import { unpackContextProperties } from "../../vendors/opencl/context-properties.ts";
-import { type HintName, LEVELS, type Level } from "../../vendors/opencl/hints.ts";
-import type { PartitionProperties } from "../../vendors/opencl/partition-properties.ts";
-import { unpackQueueProperties } from "../../vendors/opencl/queue-properties.ts";
-import type { OpenClStreamControls } from "../../vendors/opencl/tenant-hints.ts";
+import type { OpenClStreamControls } from "../../vendors/opencl/plan/stream-controls.ts";
+import { unpackContextProperties } from "../../vendors/opencl/rules/context-properties.ts";
+import { type HintName, LEVELS, type Level } from "../../vendors/opencl/rules/hints.ts";
+import type { PartitionProperties } from "../../vendors/opencl/rules/partition-properties.ts";
+import { unpackQueueProperties } from "../../vendors/opencl/rules/queue-properties.ts";
 import type { QueueControls } from "../types.ts";
 
 /** One sub-device of a split. `index` is 0 by default. */

@@ -1,12 +1,12 @@
 import { ClKey } from "../../../assembly/abi/opencl.ts";
 import { limits } from "../../base/limits.ts";
 import { printable } from "../../base/text.ts";
-import { type Field, listsExtension } from "../../vendors/opencl/clinfo-listing.ts";
 import type { DeviceType, OpenClDevice } from "../../vendors/opencl/device.ts";
-import { HINT_NAMES, type HintName, hintOf } from "../../vendors/opencl/hints.ts";
-import { describeListed } from "../../vendors/opencl/import-clinfo.ts";
-import type { PointerBytes } from "../../vendors/opencl/lists.ts";
-import { type PartitionScheme, SCHEMES } from "../../vendors/opencl/partition-properties.ts";
+import { type Field, listsExtension } from "../../vendors/opencl/devices/clinfo-listing.ts";
+import { describeListed } from "../../vendors/opencl/devices/import-clinfo.ts";
+import { HINT_NAMES, type HintName, hintOf } from "../../vendors/opencl/rules/hints.ts";
+import type { PointerBytes } from "../../vendors/opencl/rules/lists.ts";
+import { type PartitionScheme, SCHEMES } from "../../vendors/opencl/rules/partition-properties.ts";
 import type { DriverDeviceInfo } from "../driver.ts";
 import { supportedControls } from "./controls.ts";
 

@@ -1,8 +1,8 @@
 import * as v from "valibot";
 import { validate } from "../../base/validate.ts";
-import { unpackContextProperties } from "../../vendors/opencl/context-properties.ts";
-import { DEFAULT_PERF_HINT, hintValue } from "../../vendors/opencl/hints.ts";
-import { unpackQueueProperties } from "../../vendors/opencl/queue-properties.ts";
+import { unpackContextProperties } from "../../vendors/opencl/rules/context-properties.ts";
+import { DEFAULT_PERF_HINT, hintValue } from "../../vendors/opencl/rules/hints.ts";
+import { unpackQueueProperties } from "../../vendors/opencl/rules/queue-properties.ts";
 import type { DriverModule, Refuse } from "../driver.ts";
 import { NativeQueue } from "../native/queue.node.ts";
 import type { Link } from "../native/runtime.node.ts";

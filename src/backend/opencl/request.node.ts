@@ -1,9 +1,9 @@
 // Turns a queue's controls into the property lists that the addon hands to the driver.
 import { inputError } from "../../base/errors.ts";
 import { counted, listed } from "../../base/text.ts";
-import { packContextProperties } from "../../vendors/opencl/context-properties.ts";
-import { packPartitionProperties, SCHEMES } from "../../vendors/opencl/partition-properties.ts";
-import { packQueueProperties } from "../../vendors/opencl/queue-properties.ts";
+import { packContextProperties } from "../../vendors/opencl/rules/context-properties.ts";
+import { packPartitionProperties, SCHEMES } from "../../vendors/opencl/rules/partition-properties.ts";
+import { packQueueProperties } from "../../vendors/opencl/rules/queue-properties.ts";
 import type { Refuse } from "../driver.ts";
 import { type CheckedControls, checkPlannedLists, type OpenClPartition } from "./controls.ts";
 import { controlsOf, hintsOf, type OpenClFacts, schemesOf } from "./describe.node.ts";

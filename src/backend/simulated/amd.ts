@@ -1,7 +1,7 @@
 import { Mask } from "../../mask/mask.ts";
-import { type AnalysedGpu, analyse } from "../../vendors/amd/analysis.ts";
 import type { AmdDevice } from "../../vendors/amd/device.ts";
-import { runtimeOf } from "../../vendors/amd/runtime.ts";
+import { type AnalysedGpu, analyse } from "../../vendors/amd/explain/analysis.ts";
+import { runtimeOf } from "../../vendors/amd/rules/runtime.ts";
 import { hsaMasking, hsaUpdate, MASK_CONTROLS } from "../amd/masks.ts";
 import type { RuntimeModel } from "./model.ts";
 

@@ -1,10 +1,10 @@
 import { inputError } from "../../base/errors.ts";
 import { vectorLimit } from "../../core/ascend.ts";
 import { Mask } from "../../mask/mask.ts";
-import { attrsToJson, namesIn } from "../../vendors/ascend/attributes.ts";
 import { resolveControls } from "../../vendors/ascend/controls.ts";
 import type { AscendDevice, Cores } from "../../vendors/ascend/device.ts";
-import { attributeSupport, engineOf } from "../../vendors/ascend/families.ts";
+import { attrsToJson, namesIn } from "../../vendors/ascend/rules/attributes.ts";
+import { attributeSupport, engineOf } from "../../vendors/ascend/rules/families.ts";
 import { admitBlocks } from "../ascend/blocks.ts";
 import {
   controlNames,

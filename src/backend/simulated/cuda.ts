@@ -1,7 +1,7 @@
 import { inputError } from "../../base/errors.ts";
 import type { CudaDevice } from "../../vendors/cuda/device.ts";
-import { splitByCount } from "../../vendors/cuda/split.ts";
-import { IGNORE_COSCHEDULING } from "../../vendors/cuda/stream-controls.ts";
+import { IGNORE_COSCHEDULING } from "../../vendors/cuda/plan/stream-controls.ts";
+import { splitByCount } from "../../vendors/cuda/rules/split.ts";
 import { type Gpu, logicalMask, resolveControls } from "../cuda/controls.ts";
 import type { Refuse } from "../driver.ts";
 import type { QueueControls } from "../types.ts";

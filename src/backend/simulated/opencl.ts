@@ -1,7 +1,7 @@
-import { ContextModel } from "../../vendors/opencl/context-model.ts";
 import { type OpenClDevice, supportsHint } from "../../vendors/opencl/device.ts";
-import { HINT_NAMES } from "../../vendors/opencl/hints.ts";
-import { OpenClError, STATUS, statusName } from "../../vendors/opencl/status.ts";
+import { ContextModel } from "../../vendors/opencl/rules/context-model.ts";
+import { HINT_NAMES } from "../../vendors/opencl/rules/hints.ts";
+import { OpenClError, STATUS, statusName } from "../../vendors/opencl/rules/status.ts";
 import { checkControls, checkPlannedLists, supportedControls } from "../opencl/controls.ts";
 import type { DeviceModel, RuntimeModel } from "./model.ts";
 

@@ -1,10 +1,10 @@
 import { error } from "../../base/diagnostic.ts";
 import { Mask } from "../../mask/mask.ts";
 import type { AmdDevice } from "../../vendors/amd/device.ts";
-import { formatHsaCuMask } from "../../vendors/amd/hsa-format.ts";
-import { amdPlanner } from "../../vendors/amd/planner.ts";
-import { runtimeOf } from "../../vendors/amd/runtime.ts";
-import { readSkipInit } from "../../vendors/amd/switches.ts";
+import { amdPlanner } from "../../vendors/amd/plan/planner.ts";
+import { formatHsaCuMask } from "../../vendors/amd/rules/hsa-format.ts";
+import { runtimeOf } from "../../vendors/amd/rules/runtime.ts";
+import { readSkipInit } from "../../vendors/amd/rules/switches.ts";
 import {
   CUDA_DEVICES,
   GLOBAL_CU_MASK,

@@ -1,7 +1,7 @@
 import { warning } from "../../base/diagnostic.ts";
 import { counted } from "../../base/text.ts";
 import type { AscendDevice } from "../../vendors/ascend/device.ts";
-import { ascendPlanner } from "../../vendors/ascend/planner.ts";
+import { ascendPlanner } from "../../vendors/ascend/plan/planner.ts";
 import { readVisibleDevices, VISIBLE_DEVICES } from "../../vendors/ascend/visible-devices.ts";
 import type { Launcher } from "../launcher.ts";
 import { asSlice, carveByPlan, unheldFraction } from "../planned.ts";

@@ -1,7 +1,7 @@
 import { info } from "../../base/diagnostic.ts";
 import { leastPercentage } from "../../core/cuda.ts";
 import type { CudaDevice } from "../../vendors/cuda/device.ts";
-import { percentageFor, percentageOn } from "../../vendors/cuda/percentage.ts";
+import { percentageFor, percentageOn } from "../../vendors/cuda/rules/percentage.ts";
 import { PERCENTAGE, VISIBLE_DEVICES } from "../../vendors/cuda/variables.ts";
 import { readVisibleDevices } from "../../vendors/cuda/visible-devices.ts";
 import type { Launcher, LeaseAsk, Portion } from "../launcher.ts";

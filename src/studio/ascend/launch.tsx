@@ -2,24 +2,24 @@
 import type { JSX } from "preact";
 import { counted } from "../../base/text.ts";
 import { toHex } from "../../settings/hex-dump.ts";
+import { FAMILIES } from "../../vendors/ascend/device.ts";
+import type { AscendExplainedGpu } from "../../vendors/ascend/explain/explanation.ts";
 import {
   ATTR_NAMES,
   type AttrName,
   idOf,
   type JsonAttrs,
   memberValue,
-} from "../../vendors/ascend/attributes.ts";
-import { FAMILIES } from "../../vendors/ascend/device.ts";
-import type { AscendExplainedGpu } from "../../vendors/ascend/explanation.ts";
+} from "../../vendors/ascend/rules/attributes.ts";
 import {
   attributeSupport,
   CORE_NOUNS,
   coresOf,
   FAMILY_TITLES,
   type Support,
-} from "../../vendors/ascend/families.ts";
-import { packAttrs } from "../../vendors/ascend/pack.ts";
-import { fieldsOfRecord } from "../../vendors/ascend/record-fields.ts";
+} from "../../vendors/ascend/rules/families.ts";
+import { packAttrs } from "../../vendors/ascend/rules/pack.ts";
+import { fieldsOfRecord } from "../../vendors/ascend/rules/record-fields.ts";
 import type { Section } from "../../vendors/explainer.ts";
 import { CopyButton } from "../parts/buttons.tsx";
 import { Card, Facts, Table } from "../parts/layout.tsx";

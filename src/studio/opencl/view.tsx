@@ -6,7 +6,7 @@ import type { ProgressOptions } from "../../simulate/steps.ts";
 import { tenantFigures } from "../../simulate/wording.ts";
 import { findDevice } from "../../vendors/devices.ts";
 import type { OpenClDevice } from "../../vendors/opencl/device.ts";
-import { LEVELS } from "../../vendors/opencl/hints.ts";
+import { LEVELS } from "../../vendors/opencl/rules/hints.ts";
 import { attempt, useJob } from "../outcome.ts";
 import { optionsOf, SelectField, TextField } from "../parts/controls.tsx";
 import { Findings } from "../parts/findings.tsx";

@@ -1,10 +1,10 @@
 import { listingLines } from "../../device/listing.ts";
 import type { DeviceSource } from "../vendor.ts";
-import { amdCatalogue, summarise } from "./catalogue.ts";
 import type { AmdDevice } from "./device.ts";
-import { amdDeviceSchema } from "./device-schema.ts";
-import { importKfd } from "./import-kfd.ts";
-import { importRocminfo } from "./import-rocminfo.ts";
+import { amdCatalogue, summarise } from "./devices/catalogue.ts";
+import { importKfd } from "./devices/import-kfd.ts";
+import { importRocminfo } from "./devices/import-rocminfo.ts";
+import { amdDeviceSchema } from "./devices/schema.ts";
 
 export const amdDevices: DeviceSource<AmdDevice> = {
   catalogue: amdCatalogue,

@@ -1,11 +1,7 @@
 // The public `amd` namespace.
 export type { AmdDevice } from "./device.ts";
-export type { AmdExplainedGpu, AmdExplanation, AmdOutcome } from "./explanation.ts";
-export { type GlobalCuMaskReading, readGlobalCuMask } from "./global-cu-mask.ts";
-export { type HsaCuMaskReading, type HsaLimits, parseHsaCuMask, readHsaCuMask } from "./hsa-cu-mask.ts";
-export { formatHsaCuMask } from "./hsa-format.ts";
-export { importKfd, importRocminfo } from "./import-text.ts";
-export type { ArrayLayout, BitPlace, MaskLayout } from "./layout.ts";
+export { importKfd, importRocminfo } from "./devices/import-text.ts";
+export type { AmdExplainedGpu, AmdExplanation, AmdOutcome } from "./explain/explanation.ts";
 export {
   bitPlaces,
   checkMask,
@@ -14,4 +10,8 @@ export {
   layOutMask,
   toStreamWords,
 } from "./on-device.ts";
-export type { StreamWords } from "./stream-words.ts";
+export { type GlobalCuMaskReading, readGlobalCuMask } from "./rules/global-cu-mask.ts";
+export { type HsaCuMaskReading, type HsaLimits, parseHsaCuMask, readHsaCuMask } from "./rules/hsa-cu-mask.ts";
+export { formatHsaCuMask } from "./rules/hsa-format.ts";
+export type { ArrayLayout, BitPlace, MaskLayout } from "./rules/layout.ts";
+export type { StreamWords } from "./rules/stream-words.ts";

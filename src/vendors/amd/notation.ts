@@ -5,17 +5,17 @@ import { quote } from "../../base/text.ts";
 import { Mask } from "../../mask/mask.ts";
 import { readArguments } from "../../settings/read.ts";
 import { type Notation, type NotationContext, needDevice, type Operand } from "../notation.ts";
-import { checkMask, splitWgpError } from "./check-mask.ts";
 import type { AmdDevice } from "./device.ts";
-import { formatGlobalCuMask, readGlobalCuMask } from "./global-cu-mask.ts";
-import { readHsaCuMask } from "./hsa-cu-mask.ts";
-import { formatHsaCuMask } from "./hsa-format.ts";
-import { bitPlaces } from "./layout.ts";
-import { toStreamWords, wordArray } from "./stream-words.ts";
+import { checkMask, splitWgpError } from "./rules/check-mask.ts";
+import { formatGlobalCuMask, readGlobalCuMask } from "./rules/global-cu-mask.ts";
+import { readHsaCuMask } from "./rules/hsa-cu-mask.ts";
+import { formatHsaCuMask } from "./rules/hsa-format.ts";
+import { bitPlaces } from "./rules/layout.ts";
+import { toStreamWords, wordArray } from "./rules/stream-words.ts";
+import { cusOfWgps, splitsWgp } from "./rules/wgp.ts";
+import { formatWordArray, parseWordArray } from "./rules/word-array.ts";
+import { idsUpTo, named } from "./rules/wording.ts";
 import { GLOBAL_CU_MASK, HSA_CU_MASK } from "./variables.ts";
-import { cusOfWgps, splitsWgp } from "./wgp.ts";
-import { formatWordArray, parseWordArray } from "./word-array.ts";
-import { idsUpTo, named } from "./wording.ts";
 
 type Context = NotationContext<AmdDevice>;
 

@@ -4,13 +4,13 @@ import type { Diagnostic } from "../../base/diagnostic.ts";
 import { deviceArgument } from "../../device/argument.ts";
 import type { Device } from "../../device/device.ts";
 import { type Mask, wordsOf } from "../../mask/mask.ts";
-import { amdCatalogue } from "./catalogue.ts";
-import * as checks from "./check-mask.ts";
 import type { AmdDevice } from "./device.ts";
-import { amdDeviceSchema } from "./device-schema.ts";
-import * as globalCuMask from "./global-cu-mask.ts";
-import * as layout from "./layout.ts";
-import * as streamWords from "./stream-words.ts";
+import { amdCatalogue } from "./devices/catalogue.ts";
+import { amdDeviceSchema } from "./devices/schema.ts";
+import * as checks from "./rules/check-mask.ts";
+import * as globalCuMask from "./rules/global-cu-mask.ts";
+import * as layout from "./rules/layout.ts";
+import * as streamWords from "./rules/stream-words.ts";
 
 /** A catalogue name such as `"mi300x"`, or the description of an AMD GPU. */
 export type DeviceArgument = string | Device | AmdDevice;

@@ -5,8 +5,9 @@ import { Mask } from "../../mask/mask.ts";
 import { findExpression } from "../../settings/expression.ts";
 import { tooLongError } from "../../settings/value.ts";
 import type { AmdDevice } from "./device.ts";
-import { intendedIds, tidy } from "./intent.ts";
-import type { Runtime } from "./runtime.ts";
+import { intendedIds, tidy } from "./rules/intent.ts";
+import type { Runtime } from "./rules/runtime.ts";
+import { idsUpTo, named } from "./rules/wording.ts";
 import {
   CUDA_DEVICES,
   diagnose,
@@ -15,7 +16,6 @@ import {
   ROCR_DEVICES,
   type Settings,
 } from "./variables.ts";
-import { idsUpTo, named } from "./wording.ts";
 
 /** A GPU that is left after `ROCR_VISIBLE_DEVICES`. */
 export interface VisibleGpu {

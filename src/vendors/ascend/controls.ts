@@ -1,9 +1,9 @@
 import * as v from "valibot";
 import { MAX_TIMEOUT_SECONDS } from "../../core/ascend.ts";
 import type { Control } from "../control.ts";
-import { type KernelAttrs, LARGEST_U32, LARGEST_U64 } from "./attributes.ts";
 import { KERNEL_TYPES, type KernelType } from "./device.ts";
-import type { KernelSettings } from "./launch.ts";
+import { type KernelAttrs, LARGEST_U32, LARGEST_U64 } from "./rules/attributes.ts";
+import type { KernelSettings } from "./rules/launch.ts";
 
 export interface AscendKernelControls {
   /** 0 starts as soon as one core is idle; 1 (batch) waits for all. */

@@ -1,10 +1,11 @@
 // The public `ascend` namespace.
 export type { BlockSplit } from "../../core/ascend.ts";
-export type { AttrName, JsonAttrs, KernelAttrs, LaunchAttrs, TimeoutAttr } from "./attributes.ts";
-export { findProduct } from "./catalogue.ts";
 export { type AscendKernelControls, type AscendTenantControls, resolveControls } from "./controls.ts";
 export type { AscendDevice, Cores, Family, KernelType } from "./device.ts";
-export type { AscendExplainedGpu, AscendExplanation } from "./explanation.ts";
+export { findProduct } from "./devices/catalogue.ts";
+export type { AscendExplainedGpu, AscendExplanation } from "./explain/explanation.ts";
+export type { AscendStreamControls } from "./plan/planner.ts";
+export type { AttrName, JsonAttrs, KernelAttrs, LaunchAttrs, TimeoutAttr } from "./rules/attributes.ts";
 export {
   attributeSupport,
   type Engine,
@@ -12,7 +13,7 @@ export {
   prefetchNoOps,
   type Support,
   usesEngines,
-} from "./families.ts";
+} from "./rules/families.ts";
 export {
   type KernelSettings,
   type Launch,
@@ -22,15 +23,14 @@ export {
   type LaunchStream,
   planLaunch,
   splitBlocks,
-} from "./launch.ts";
-export { type PackedLists, packAttrLists, packAttrs, packAttrValue, packConfig } from "./pack.ts";
-export type { AscendStreamControls } from "./planner.ts";
-export { type EffectiveTimeout, effectiveTimeout } from "./timeout.ts";
+} from "./rules/launch.ts";
+export { type PackedLists, packAttrLists, packAttrs, packAttrValue, packConfig } from "./rules/pack.ts";
+export { type EffectiveTimeout, effectiveTimeout } from "./rules/timeout.ts";
 export {
   type UnpackedAttr,
   type UnpackedAttrs,
   unpackAttrs,
   unpackAttrValue,
   unpackConfig,
-} from "./unpack.ts";
+} from "./rules/unpack.ts";
 export { readVisibleDevices, type VisibleDevices } from "./visible-devices.ts";

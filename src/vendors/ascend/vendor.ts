@@ -1,11 +1,11 @@
 import type { Vendor } from "../vendor.ts";
-import { ascendDevices } from "./catalogue.ts";
 import { ascendContainer } from "./container.ts";
 import { ascendControls } from "./controls.ts";
 import type { AscendDevice } from "./device.ts";
-import { ascendExplainer } from "./explainer.ts";
-import { ascendPlanner } from "./planner.ts";
-import { ascendSimulator } from "./simulator.ts";
+import { ascendDevices } from "./devices/catalogue.ts";
+import { ascendExplainer } from "./explain/explainer.ts";
+import { ascendPlanner } from "./plan/planner.ts";
+import { ascendSimulator } from "./simulate/simulator.ts";
 
 export const ascendVendor: Vendor<AscendDevice> = {
   id: "ascend",

@@ -2,7 +2,7 @@ import { info } from "../../base/diagnostic.ts";
 import { type ContainerAccess, type ContainerOptions, NO_ACCESS } from "../container.ts";
 import type { Slice } from "../planner.ts";
 import type { CudaDevice } from "./device.ts";
-import { percentageOf } from "./environment.ts";
+import { percentageOf } from "./plan/environment.ts";
 import { PERCENTAGE, VISIBLE_DEVICES } from "./variables.ts";
 
 const DEFAULT_PIPE_DIRECTORY = "/tmp/nvidia-mps";

@@ -1,12 +1,12 @@
 import type { Vendor } from "../vendor.ts";
-import { cudaCatalogue, summarise } from "./catalogue.ts";
 import { cudaContainer } from "./container.ts";
 import { cudaControls } from "./controls.ts";
 import type { CudaDevice } from "./device.ts";
-import { cudaDeviceSchema } from "./device-schema.ts";
-import { cudaExplainer } from "./explainer.ts";
-import { cudaPlanner } from "./planner.ts";
-import { cudaSimulator } from "./simulator.ts";
+import { cudaCatalogue, summarise } from "./devices/catalogue.ts";
+import { cudaDeviceSchema } from "./devices/schema.ts";
+import { cudaExplainer } from "./explain/explainer.ts";
+import { cudaPlanner } from "./plan/planner.ts";
+import { cudaSimulator } from "./simulate/simulator.ts";
 
 export const cudaVendor: Vendor<CudaDevice> = {
   id: "cuda",

@@ -1,6 +1,6 @@
 import type { Device } from "../../device/device.ts";
-import type { HintName, Level } from "./hints.ts";
-import type { PartitionScheme } from "./partition-properties.ts";
+import type { HintName, Level } from "./rules/hints.ts";
+import type { PartitionScheme } from "./rules/partition-properties.ts";
 
 export const DEVICE_TYPES = ["gpu", "cpu", "accelerator", "custom"] as const;
 export type DeviceType = (typeof DEVICE_TYPES)[number];

@@ -3,10 +3,10 @@ import { picklist } from "valibot";
 import { validate } from "../../base/validate.ts";
 import { deviceArgument } from "../../device/argument.ts";
 import type { Device } from "../../device/device.ts";
-import { openclCatalogue } from "./catalogue.ts";
 import * as devices from "./device.ts";
-import { openclDeviceSchema } from "./device-schema.ts";
-import * as hints from "./hints.ts";
+import { openclCatalogue } from "./devices/catalogue.ts";
+import { openclDeviceSchema } from "./devices/schema.ts";
+import * as hints from "./rules/hints.ts";
 
 /** A catalogue name such as `"adreno-740"`, or the description of an OpenCL device. */
 export type DeviceArgument = string | Device | devices.OpenClDevice;

@@ -1,13 +1,13 @@
 import type { Vendor } from "../vendor.ts";
-import { openclCatalogue, summarise } from "./catalogue.ts";
 import { openclContainer } from "./container.ts";
 import { openclControls } from "./controls.ts";
 import type { OpenClDevice } from "./device.ts";
-import { openclDeviceSchema } from "./device-schema.ts";
-import { openclExplainer } from "./explainer.ts";
-import { tryClinfo } from "./import-clinfo.ts";
-import { openclPlanner } from "./planner.ts";
-import { openclSimulator } from "./simulator.ts";
+import { openclCatalogue, summarise } from "./devices/catalogue.ts";
+import { tryClinfo } from "./devices/import-clinfo.ts";
+import { openclDeviceSchema } from "./devices/schema.ts";
+import { openclExplainer } from "./explain/explainer.ts";
+import { openclPlanner } from "./plan/planner.ts";
+import { openclSimulator } from "./simulate/simulator.ts";
 
 export const openclVendor: Vendor<OpenClDevice> = {
   id: "opencl",

@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { loadAddon } from "../../../src/backend/native/addon.node.ts";
-import { amdExplainer } from "../../../src/vendors/amd/explainer.ts";
+import { amdExplainer } from "../../../src/vendors/amd/explain/explainer.ts";
 import { compileC } from "../../support/c.ts";
 import { fromRoot, scratchFile } from "../../support/files.ts";
 

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { cudaBackend } from "../../../src/backend/cuda/backend.node.ts";
 import { Mask } from "../../../src/mask/mask.ts";
 import { plan } from "../../../src/plan/plan.ts";
-import { cudaDevice } from "../../../src/vendors/cuda/device-argument.ts";
+import { cudaDevice } from "../../../src/vendors/cuda/devices/argument.ts";
 import { cudaDouble } from "./double.ts";
 
 const code = (expected: string) => expect.objectContaining({ code: expected });

@@ -4,7 +4,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { openclBackend } from "../../../src/backend/opencl/backend.node.ts";
 import type { OpenDevice, Queue } from "../../../src/backend/types.ts";
 import { plan } from "../../../src/plan/plan.ts";
-import { OpenClError } from "../../../src/vendors/opencl/status.ts";
+import { OpenClError } from "../../../src/vendors/opencl/rules/status.ts";
 import type { Check } from "../conformance.ts";
 import { readKernels } from "./kernels.ts";
 import { checkLaunches } from "./launch-checks.ts";

@@ -4,7 +4,7 @@ import { checkControls } from "../../../src/backend/opencl/controls.ts";
 import { describeDevice, type OpenClFacts } from "../../../src/backend/opencl/describe.node.ts";
 import { openclLibraries } from "../../../src/backend/opencl/libraries.node.ts";
 import { queueRequest } from "../../../src/backend/opencl/request.node.ts";
-import { openclDeviceSchema } from "../../../src/vendors/opencl/device-schema.ts";
+import { openclDeviceSchema } from "../../../src/vendors/opencl/devices/schema.ts";
 
 const ADRENO: OpenClFacts = {
   platform: "4660",

@@ -1,0 +1,99 @@
+import { deepFreeze } from "../../../base/freeze.ts";
+import { counted } from "../../../base/text.ts";
+import type { CatalogueEntry } from "../../../device/device.ts";
+import type { AmdDevice } from "../device.ts";
+import { hasWgps } from "./gfx.ts";
+import { PRODUCTS, type Product, SOURCES } from "./products.ts";
+
+/** A catalogue entry, and what recognises it in an import. */
+export interface Part {
+  readonly entry: CatalogueEntry<AmdDevice>;
+  /** The entry of the unpartitioned product, whose name a partition reports as its own. */
+  readonly whole: CatalogueEntry<AmdDevice>;
+  readonly chipIds: readonly number[];
+}
+
+let parts: readonly Part[] | undefined;
+
+export function amdParts(): readonly Part[] {
+  parts ??= deepFreeze(
+    PRODUCTS.flatMap((product) => {
+      const whole = wholeEntry(product);
+      const modes = Object.entries(product.modes ?? {}).map(([mode, dies]) =>
+        partitionEntry(whole, mode, dies),
+      );
+      return [whole, ...modes].map((entry) => ({ entry, whole, chipIds: product.chipIds }));
+    }),
+  );
+  return parts;
+}
+
+export function amdCatalogue(): readonly CatalogueEntry<AmdDevice>[] {
+  return amdParts().map(({ entry }) => entry);
+}
+
+/** A device's structure in a few words: "gfx942, 8 dies of 4 engines". */
+export function summarise({ gfx, dies, enginesPerDie, arraysPerEngine, wgp }: AmdDevice): string {
+  const levels = [
+    dies > 1 && `${dies} dies`,
+    counted(enginesPerDie, "engine"),
+    arraysPerEngine > 1 && `${arraysPerEngine} arrays`,
+  ];
+  return [gfx, levels.filter(Boolean).join(" of "), wgp && "CUs in pairs"].filter(Boolean).join(", ");
+}
+
+function wholeEntry(product: Product): CatalogueEntry<AmdDevice> {
+  const { name, title, gfx, units, dies = 1, enginesPerDie, memoryGiB } = product;
+  const wgp = hasWgps(gfx);
+  const device: AmdDevice = {
+    vendor: "amd",
+    name,
+    title,
+    gfx,
+    units,
+    dies,
+    enginesPerDie,
+    arraysPerEngine: wgp ? 2 : 1,
+    wgp,
+    ...(memoryGiB === undefined ? {} : { memoryBytes: memoryGiB * 2 ** 30 }),
+    waveSize: wgp ? 32 : 64,
+    wavesPerCu: product.wavesPerCu ?? 32,
+    ldsBytes: (product.ldsKiB ?? 64) * 1024,
+  };
+  return {
+    device,
+    aliases: [...(product.aliases ?? []), ...(product.modes ? [`${name}-spx`] : [])],
+    summary: summarise(device),
+    source: product.sources.map((source) => SOURCES[source]).join("; "),
+    unverified: product.unverified ?? [],
+  };
+}
+
+function partitionEntry(
+  whole: CatalogueEntry<AmdDevice>,
+  mode: string,
+  dies: number,
+): CatalogueEntry<AmdDevice> {
+  const { name, title, units, memoryBytes } = whole.device;
+  const partitions = whole.device.dies / dies;
+  const device: AmdDevice = {
+    ...whole.device,
+    name: `${name}-${mode}`,
+    title: `${title}, ${mode.toUpperCase()} partition`,
+    units: units / partitions,
+    dies,
+    ...(memoryBytes === undefined ? {} : { memoryBytes: Math.floor(memoryBytes / partitions) }),
+  };
+  // AMD states the memory of this partition alone. The others are given an equal share as well.
+  const isMemoryStated = device.name === "mi300x-cpx";
+  return {
+    device,
+    aliases: [],
+    summary: `${summarise(device)}, ${partitions} to a card`,
+    source: [
+      ...new Set([...whole.source.split("; "), SOURCES.modes]),
+      ...(isMemoryStated ? [SOURCES.partitioning] : []),
+    ].join("; "),
+    unverified: isMemoryStated ? whole.unverified : [...new Set([...whole.unverified, "memoryBytes"])],
+  };
+}

@@ -1,0 +1,281 @@
+import type { AmdDevice } from "../device.ts";
+
+export const SOURCES = {
+  specs: "ROCm/ROCm 671d2ace, docs/reference/gpu-arch-specs.rst",
+  newerSpecs: "https://rocm.docs.amd.com/en/7.13.0-preview/reference/gpu-specs.html",
+  topologies: "KFD nodes in ROCm/rocm-systems 70a23e15 and c9760648, rocprofiler-sdk tests/data/topology",
+  plugin: "KFD nodes in ROCm/k8s-device-plugin ed764684, testdata",
+  profiler: "ROCm/rocm-systems 1b1610fc, rocprofiler-compute tests/workloads/device_filter",
+  emulator: "ROCm/rocm-systems 03423b06 and 11110c67, emulation/rocjitsu/configs",
+  modes: "ROCm/rocm-systems 0027bd33, rocprofiler-compute src/utils/mi_gpu_spec.yaml",
+  partitioning: "AMD's MI300X GPU partitioning overview",
+  listings: "users' public rocminfo listings",
+  reports: "users' public benchmark reports",
+  navi31: "rocminfo in vampireLibrarianMonk/amd-gpu-hello 03581ac9, README.md",
+  strixHalo: "rocminfo in danbev/learning-ai 17eb4132, notes/gmktec.md",
+} as const;
+
+/** What differs between products. The wave size and the arrays per engine follow from `gfx`. */
+export interface Product {
+  readonly name: string;
+  readonly title: string;
+  readonly aliases?: readonly string[];
+  readonly gfx: string;
+  readonly units: number;
+  /** 1 unless given. */
+  readonly dies?: number;
+  readonly enginesPerDie: number;
+  /** Left out where the GPU borrows a variable part of the host's memory. */
+  readonly memoryGiB?: number;
+  /** 32 unless given. */
+  readonly wavesPerCu?: number;
+  /** 64 unless given. */
+  readonly ldsKiB?: number;
+  /** The dies of one partition in each mode but SPX. */
+  readonly modes?: Readonly<Record<string, number>>;
+  /** PCI device ids, virtual functions included. They only serve to name an import. */
+  readonly chipIds: readonly number[];
+  readonly sources: readonly (keyof typeof SOURCES)[];
+  readonly unverified?: readonly (keyof AmdDevice)[];
+}
+
+const EIGHT_DIE_MODES = { dpx: 4, qpx: 2, cpx: 1 };
+/** What is taken from a sibling with the same die, where no listing of the product itself was seen. */
+const FROM_SIBLING = ["enginesPerDie", "arraysPerEngine", "wavesPerCu"] as const;
+
+export const PRODUCTS: readonly Product[] = [
+  {
+    name: "radeon-vii",
+    title: "AMD Radeon VII",
+    aliases: ["radeon-7"],
+    gfx: "gfx906",
+    units: 60,
+    enginesPerDie: 4,
+    memoryGiB: 16,
+    wavesPerCu: 40,
+    chipIds: [0x66af],
+    sources: ["specs", "topologies"],
+  },
+  {
+    name: "mi50",
+    title: "AMD Instinct MI50",
+    gfx: "gfx906",
+    units: 60,
+    enginesPerDie: 4,
+    memoryGiB: 16,
+    wavesPerCu: 40,
+    chipIds: [0x66a1],
+    sources: ["specs"],
+    unverified: FROM_SIBLING,
+  },
+  {
+    name: "mi60",
+    title: "AMD Instinct MI60",
+    gfx: "gfx906",
+    units: 64,
+    enginesPerDie: 4,
+    memoryGiB: 32,
+    wavesPerCu: 40,
+    chipIds: [0x66a1],
+    sources: ["specs"],
+    unverified: FROM_SIBLING,
+  },
+  {
+    name: "mi100",
+    title: "AMD Instinct MI100",
+    gfx: "gfx908",
+    units: 120,
+    enginesPerDie: 8,
+    memoryGiB: 32,
+    wavesPerCu: 40,
+    chipIds: [0x738c],
+    sources: ["specs", "profiler"],
+    unverified: ["arraysPerEngine"],
+  },
+  {
+    name: "mi210",
+    title: "AMD Instinct MI210",
+    gfx: "gfx90a",
+    units: 104,
+    enginesPerDie: 8,
+    memoryGiB: 64,
+    chipIds: [0x740f],
+    sources: ["specs", "plugin"],
+  },
+  {
+    name: "mi250",
+    title: "AMD Instinct MI250, one GCD",
+    aliases: ["mi250-gcd"],
+    gfx: "gfx90a",
+    units: 104,
+    enginesPerDie: 8,
+    memoryGiB: 64,
+    chipIds: [0x740c],
+    sources: ["specs"],
+    unverified: FROM_SIBLING,
+  },
+  {
+    name: "mi250x",
+    title: "AMD Instinct MI250X, one GCD",
+    aliases: ["mi250x-gcd"],
+    gfx: "gfx90a",
+    units: 110,
+    enginesPerDie: 8,
+    memoryGiB: 64,
+    chipIds: [0x7408, 0x740c],
+    sources: ["specs", "listings"],
+    unverified: ["wavesPerCu"],
+  },
+  {
+    name: "mi300a",
+    title: "AMD Instinct MI300A",
+    gfx: "gfx942",
+    units: 228,
+    dies: 6,
+    enginesPerDie: 4,
+    memoryGiB: 128,
+    modes: { tpx: 2, cpx: 1 },
+    chipIds: [0x74a0, 0x74b4],
+    sources: ["specs", "profiler"],
+    unverified: ["arraysPerEngine"],
+  },
+  {
+    name: "mi300x",
+    title: "AMD Instinct MI300X",
+    aliases: ["mi300x-oam", "mi300x-vf"],
+    gfx: "gfx942",
+    units: 304,
+    dies: 8,
+    enginesPerDie: 4,
+    memoryGiB: 192,
+    modes: EIGHT_DIE_MODES,
+    chipIds: [0x74a1, 0x74b5, 0x74a9, 0x74bd],
+    sources: ["specs", "topologies", "profiler"],
+  },
+  {
+    name: "mi308x",
+    title: "AMD Instinct MI308X",
+    gfx: "gfx942",
+    units: 80,
+    dies: 4,
+    enginesPerDie: 4,
+    memoryGiB: 192,
+    modes: { dpx: 2, cpx: 1 },
+    chipIds: [0x74a2, 0x74b6, 0x74a8, 0x74bc],
+    sources: ["modes", "reports"],
+    unverified: [...FROM_SIBLING, "memoryBytes", "ldsBytes"],
+  },
+  {
+    name: "mi325x",
+    title: "AMD Instinct MI325X",
+    gfx: "gfx942",
+    units: 304,
+    dies: 8,
+    enginesPerDie: 4,
+    memoryGiB: 256,
+    modes: EIGHT_DIE_MODES,
+    chipIds: [0x74a5, 0x74b9],
+    sources: ["specs"],
+    unverified: FROM_SIBLING,
+  },
+  {
+    name: "mi350x",
+    title: "AMD Instinct MI350X",
+    gfx: "gfx950",
+    units: 256,
+    dies: 8,
+    enginesPerDie: 4,
+    memoryGiB: 288,
+    ldsKiB: 160,
+    modes: EIGHT_DIE_MODES,
+    chipIds: [0x75a0, 0x75b0],
+    sources: ["newerSpecs", "topologies"],
+  },
+  {
+    name: "mi355x",
+    title: "AMD Instinct MI355X",
+    gfx: "gfx950",
+    units: 256,
+    dies: 8,
+    enginesPerDie: 4,
+    memoryGiB: 288,
+    ldsKiB: 160,
+    modes: EIGHT_DIE_MODES,
+    chipIds: [0x75a3, 0x75b3],
+    sources: ["newerSpecs", "emulator"],
+  },
+  {
+    name: "rx6800",
+    title: "AMD Radeon RX 6800",
+    gfx: "gfx1030",
+    units: 60,
+    enginesPerDie: 3,
+    memoryGiB: 16,
+    chipIds: [0x73bf],
+    sources: ["specs", "listings"],
+    unverified: ["enginesPerDie"],
+  },
+  {
+    name: "rx6800xt",
+    title: "AMD Radeon RX 6800 XT",
+    gfx: "gfx1030",
+    units: 72,
+    enginesPerDie: 4,
+    memoryGiB: 16,
+    chipIds: [0x73bf],
+    sources: ["specs"],
+    unverified: FROM_SIBLING,
+  },
+  {
+    name: "rx6900xt",
+    title: "AMD Radeon RX 6900 XT",
+    gfx: "gfx1030",
+    units: 80,
+    enginesPerDie: 4,
+    memoryGiB: 16,
+    chipIds: [0x73bf, 0x73af],
+    sources: ["specs", "listings"],
+  },
+  {
+    name: "rx7800xt",
+    title: "AMD Radeon RX 7800 XT",
+    gfx: "gfx1101",
+    units: 60,
+    enginesPerDie: 3,
+    memoryGiB: 16,
+    chipIds: [0x747e],
+    sources: ["specs", "reports"],
+    unverified: ["arraysPerEngine", "wavesPerCu"],
+  },
+  {
+    name: "rx7900xtx",
+    title: "AMD Radeon RX 7900 XTX",
+    gfx: "gfx1100",
+    units: 96,
+    enginesPerDie: 6,
+    memoryGiB: 24,
+    chipIds: [0x744c],
+    sources: ["specs", "navi31"],
+  },
+  {
+    name: "rx9070xt",
+    title: "AMD Radeon RX 9070 XT",
+    gfx: "gfx1201",
+    units: 64,
+    enginesPerDie: 4,
+    memoryGiB: 16,
+    chipIds: [0x7550],
+    sources: ["topologies"],
+    unverified: ["title", "memoryBytes"],
+  },
+  {
+    name: "radeon-8060s",
+    title: "AMD Radeon 8060S",
+    aliases: ["strix-halo", "strix-halo-8060s", "radeon-8060s-graphics"],
+    gfx: "gfx1151",
+    units: 40,
+    enginesPerDie: 2,
+    chipIds: [0x1586],
+    sources: ["strixHalo"],
+  },
+];

@@ -1,0 +1,132 @@
+import type { Diagnostic } from "../../../base/diagnostic.ts";
+import { inputError } from "../../../base/errors.ts";
+import { checkInteger, limits } from "../../../base/limits.ts";
+import { show } from "../../../base/text.ts";
+import { GlobalOutcome, scanGlobalCuMask } from "../../../core/amd-variables.ts";
+import { Mask, maskOf } from "../../../mask/mask.ts";
+import { findExpression } from "../../../settings/expression.ts";
+import { checkValue, tooLongError } from "../../../settings/value.ts";
+import type { AmdDevice } from "../device.ts";
+import { GLOBAL_CU_MASK, isGuessable, isProblem, withFix } from "../variables.ts";
+import {
+  aborts,
+  diagnoseGlobalCuMask,
+  type HipGpu,
+  hipBitCount,
+  looksBinary,
+  looksDecimal,
+} from "./global-findings.ts";
+import { fitInto, intendedSets, maskOfHex, tidy } from "./intent.ts";
+import { toHipBits } from "./stream-words.ts";
+import { wgpsOfCus } from "./wgp.ts";
+
+export interface GlobalCuMaskReading {
+  /** As HIP stores it: not clipped, and in WGP mode a bit is a WGP. Null if HIP discards the value or aborts. */
+  readonly mask: Mask | null;
+  /** What HIP reports afterwards. */
+  readonly multiProcessorCount: number;
+  readonly diagnostics: Diagnostic[];
+}
+
+export interface GlobalInspection extends GlobalCuMaskReading {
+  readonly outcome?: GlobalOutcome;
+  readonly crashes: boolean;
+}
+
+/** Undefined text is a variable that is not set. The diagnostics have no fixes. */
+export function inspectGlobalCuMask(text: string | undefined, gpu: HipGpu): GlobalInspection {
+  const scan = text === undefined ? undefined : scanGlobalCuMask(text, gpu.cus, gpu.wgpMode);
+  if (text === undefined || scan === undefined) {
+    const diagnostics = text === undefined ? [] : [tooLongError(GLOBAL_CU_MASK)];
+    return {
+      mask: null,
+      multiProcessorCount: gpu.wgpMode ? gpu.cus >> 1 : gpu.cus,
+      crashes: false,
+      diagnostics,
+    };
+  }
+  const expression = findExpression(GLOBAL_CU_MASK, text);
+  return {
+    mask: scan.outcome === GlobalOutcome.Kept ? maskOf(scan.words) : null,
+    multiProcessorCount: scan.multiProcessorCount,
+    outcome: scan.outcome,
+    crashes: aborts(scan.outcome),
+    diagnostics: expression ? [expression] : diagnoseGlobalCuMask(text, scan, gpu),
+  };
+}
+
+function intendedNumber(text: string): Mask | undefined {
+  const digits = text.replace(/[ _]/g, "");
+  if (looksBinary(digits)) return Mask.fromBigInt(BigInt(`0b${digits.slice(2).slice(-limits.maskBits)}`));
+  if (looksDecimal(text) && text.length <= 20) {
+    // 255 and 65535 are surely decimal. 5555 is more likely hex.
+    const value = BigInt(text);
+    if ((value & (value + 1n)) === 0n) return Mask.fromBigInt(value);
+  }
+  const match = /^[+-]?(?:0x([\da-f]+)[,:;]*|([\da-f]+))$/i.exec(digits);
+  return match === null ? undefined : maskOfHex(match[1] ?? match[2] ?? "");
+}
+
+/** The bits that a value was meant to set. Lists and ranges count CUs, as they do in `HSA_CU_MASK`. */
+export function intendedHipBits(text: string, gpu: HipGpu): Mask {
+  let bits = intendedNumber(tidy(text));
+  if (bits === undefined) {
+    const cus = intendedSets(text, gpu.cus)[0]?.cus ?? Mask.empty;
+    bits = gpu.bitsAreWgps ? wgpsOfCus(cus) : cus;
+  }
+  return fitInto(bits, hipBitCount(gpu));
+}
+
+/**
+ * What HIP makes of a value of `ROC_GLOBAL_CU_MASK` on one GPU. Never throws on the text.
+ * @param gpu `cus` counts real CUs, and `wgp` says whether WGP mode is on, as it is by default on RDNA.
+ */
+export function readGlobalCuMask(
+  text: string,
+  gpu: { readonly cus: number; readonly wgp?: boolean },
+): GlobalCuMaskReading {
+  checkValue(GLOBAL_CU_MASK, text);
+  const cus = checkInteger("cus", gpu?.cus, 0, limits.maskBits);
+  const { wgp = false } = gpu;
+  if (typeof wgp !== "boolean")
+    throw inputError("invalid-argument", `wgp must be true or false, not ${show(wgp)}.`);
+  const hipGpu = { cus, wgpMode: wgp, bitsAreWgps: wgp };
+  const { mask, multiProcessorCount, diagnostics } = inspectGlobalCuMask(text, hipGpu);
+  if (!diagnostics.some(isProblem) || !isGuessable(diagnostics))
+    return { mask, multiProcessorCount, diagnostics };
+  const guess = intendedHipBits(text, hipGpu).toHex();
+  const fix = inspectGlobalCuMask(guess, hipGpu).diagnostics.some(isProblem) ? undefined : guess;
+  return {
+    mask,
+    multiProcessorCount,
+    diagnostics: diagnostics.map((diagnostic) => withFix(diagnostic, fix)),
+  };
+}
+
+function whyUnwritable(units: number, mask: Mask, outcome: GlobalOutcome | undefined): string {
+  if (outcome === GlobalOutcome.AbortsOnSmallGpu) return "HIP aborts on any value if the GPU has 4 to 31 CUs";
+  if (mask.count() === units)
+    return "HIP discards a mask of the whole GPU, for which the variable can stay unset";
+  if (outcome === GlobalOutcome.TooManyBits)
+    return `HIP discards a mask of ${units & ~3} or more bits on this GPU`;
+  return "HIP never reads the mask's highest digits on this GPU";
+}
+
+/**
+ * The value of `ROC_GLOBAL_CU_MASK` that HIP reads back as exactly these CUs, with WGP mode at its default.
+ * @throws InputError that says why, if there is none.
+ */
+export function formatGlobalCuMask(device: Pick<AmdDevice, "units" | "wgp">, mask: Mask): string {
+  const bits = toHipBits(device, mask);
+  const text = bits.toHex();
+  const readBack = inspectGlobalCuMask(text, {
+    cus: device.units,
+    wgpMode: device.wgp,
+    bitsAreWgps: device.wgp,
+  });
+  if (readBack.mask?.equals(bits)) return text;
+  throw inputError(
+    "unwritable-mask",
+    `No value gives this mask: ${whyUnwritable(device.units, mask, readBack.outcome)}.`,
+  );
+}

@@ -1,0 +1,32 @@
+import { vectorLimit } from "../../../core/ascend.ts";
+import type { PlacedTenant, Slice } from "../../planner.ts";
+import { resolveControls } from "../controls.ts";
+import type { AscendDevice, Cores } from "../device.ts";
+import { isBlockDim, type KernelSettings, type Launch, planLaunch } from "../rules/launch.ts";
+
+/** The cores that a slice may count on. The planner hands out counts as runs of neighbouring units. */
+export function coresOfSlice({ device, mask }: Slice<AscendDevice>): Cores {
+  if (mask === null) return device;
+  const [first = 0] = mask;
+  const units = mask.count();
+  return {
+    family: device.family,
+    units,
+    vectorCores: vectorLimit(first, units, device.units, device.vectorCores),
+  };
+}
+
+export interface SlicedKernel extends Required<KernelSettings> {
+  readonly blocks: number;
+  /** Split by the slice's cores. Empty if no launch can have that many blocks. */
+  readonly launches: readonly Launch[];
+}
+
+export function kernelsOn(slice: Slice<AscendDevice>, tenant: PlacedTenant<AscendDevice>): SlicedKernel[] {
+  const cores = coresOfSlice(slice);
+  return tenant.kernels.map(({ blocks, controls }) => {
+    const settings = resolveControls(tenant.controls, controls);
+    const launches = isBlockDim(blocks) ? planLaunch(cores, { blockDim: blocks, ...settings }).launches : [];
+    return { ...settings, blocks, launches };
+  });
+}

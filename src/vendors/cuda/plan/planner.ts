@@ -1,0 +1,39 @@
+import { groupModel } from "../../../core/plan.ts";
+import { wordsOf } from "../../../mask/mask.ts";
+import type { ControlValues, Priority } from "../../control.ts";
+import type { Planner } from "../../planner.ts";
+import type { CudaDevice } from "../device.ts";
+import { checkMask, drawSplit, smallestSplit, wholeParts } from "../rules/split.ts";
+import { environmentOf } from "./environment.ts";
+import { review } from "./review.ts";
+import {
+  type CudaStreamControls,
+  controlsOf,
+  describeControls,
+  summariseControls,
+} from "./stream-controls.ts";
+
+/** Its masks count logical SMs: those of the split's group 0 first, and those of its remainder last. */
+export function cudaPlanner({ granularity, mps }: ControlValues): Planner<CudaDevice> {
+  const fine = granularity === "fine";
+  const splitOf = (device: CudaDevice) => smallestSplit(device, fine);
+  return {
+    isDivisible: true,
+    model: (device, taken) => groupModel(splitOf(device), wordsOf(taken)),
+    capacity: ({ units }) => units,
+    masks: {
+      weigh: (device, mask) => ({
+        effectiveUnits: wholeParts(splitOf(device), mask).count(),
+        diagnostics: checkMask(device, splitOf(device), mask),
+      }),
+      draw: (device) => drawSplit(splitOf(device)),
+    },
+    environment: (slices, gpuCount) => environmentOf(slices, gpuCount, fine),
+    streamControls: ({ device, mask }, { controls }) =>
+      controlsOf(device, mask, fine, controls.priority as Priority | undefined),
+    describeControls: (controls) => describeControls(controls as CudaStreamControls),
+    summariseControls: (controls) => summariseControls(controls as CudaStreamControls),
+    needsCalls: (controls) => (controls as CudaStreamControls).priority !== 0,
+    review: (devices, tenants) => review({ devices, tenants, fine, mps: mps === true }),
+  };
+}

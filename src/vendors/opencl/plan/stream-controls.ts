@@ -1,0 +1,46 @@
+import { toHex } from "../../../settings/hex-dump.ts";
+import type { PlacedTenant } from "../../planner.ts";
+import { type OpenClDevice, supportsHint } from "../device.ts";
+import { packContextProperties } from "../rules/context-properties.ts";
+import type { Level } from "../rules/hints.ts";
+import { packQueueProperties } from "../rules/queue-properties.ts";
+
+export const TENANT_HINTS = ["perfHint", "priority"] as const;
+export type TenantHint = (typeof TENANT_HINTS)[number];
+
+/** A planned slice's `controls`. Null leaves a hint to the driver. */
+export type OpenClStreamControls = {
+  readonly perfHint: Level | null;
+  readonly priority: Level | null;
+  /** The hints that come from the tenant's ask, and not from a control. */
+  readonly derived: readonly TenantHint[];
+  /** The list for `clCreateContext` in hex, by the size of a pointer. */
+  readonly contextProperties: { readonly 4: string; readonly 8: string };
+  /** The list for the queue in hex, on a device that has only the KHR priority. Otherwise null. */
+  readonly queueProperties: string | null;
+};
+
+function hintsForAsk(asked: PlacedTenant["asked"]): Partial<Record<TenantHint, Level>> {
+  if (asked === "whole") return {};
+  // `rest` yields by priority alone: a low level would slow the whole GPU, the display's work included.
+  return asked === "rest" ? { perfHint: "normal", priority: "low" } : { perfHint: "high", priority: "high" };
+}
+
+/** A control wins over the ask. A hint that the device lacks is left out, since it would fail the context. */
+export function controlsOf(device: OpenClDevice, { asked, controls }: PlacedTenant): OpenClStreamControls {
+  const wanted = (hint: TenantHint) => (controls[hint] as Level | undefined) ?? hintsForAsk(asked)[hint];
+  const inContext = (hint: TenantHint) => (supportsHint(device, hint) === false ? undefined : wanted(hint));
+  const context = { perfHint: inContext("perfHint"), priority: inContext("priority") };
+  const inQueue =
+    context.priority === undefined && supportsHint(device, "queuePriority") ? wanted("priority") : undefined;
+  const levels = { perfHint: context.perfHint ?? null, priority: context.priority ?? inQueue ?? null };
+  return {
+    ...levels,
+    derived: TENANT_HINTS.filter((hint) => levels[hint] !== null && controls[hint] === undefined),
+    contextProperties: {
+      4: toHex(packContextProperties(context, { pointerBytes: 4 })),
+      8: toHex(packContextProperties(context, { pointerBytes: 8 })),
+    },
+    queueProperties: inQueue === undefined ? null : toHex(packQueueProperties({ priority: inQueue })),
+  };
+}

@@ -1,0 +1,40 @@
+// When a driver that follows the specification refuses to make a context.
+import { ClEntryFault, ClKey, ClListFault } from "../../../../assembly/abi/opencl.ts";
+import { quote } from "../../../base/text.ts";
+import type { JudgedList } from "../../../core/opencl.ts";
+import { type OpenClDevice, supportsHint } from "../device.ts";
+import { type HintName, hintOf } from "./hints.ts";
+import { problemsOf } from "./lists.ts";
+import { STATUS } from "./status.ts";
+
+export interface Refusal {
+  readonly status: number;
+  readonly reason: string;
+}
+
+/** A sentence that names the first device without the hint, if there is one. */
+export function missingHint(devices: readonly OpenClDevice[], hint: HintName): string | undefined {
+  const device = devices.find((candidate) => supportsHint(candidate, hint) === false);
+  return device && `${quote(device.name)} does not support ${hintOf(hint).extension}.`;
+}
+
+export function contextRefusal(devices: readonly OpenClDevice[], list: JudgedList): Refusal | undefined {
+  const faulty = list.entries.find(({ fault }) => fault !== ClEntryFault.None);
+  // What a real driver does past the end of a list is undefined. A refusal is the kindest outcome.
+  if (faulty !== undefined || list.fault === ClListFault.Unterminated) {
+    const isPlatform = faulty?.fault === ClEntryFault.BadValue && Number(faulty.key) === ClKey.Platform;
+    const status = isPlatform ? STATUS.CL_INVALID_PLATFORM : STATUS.CL_INVALID_PROPERTY;
+    return {
+      status,
+      reason: problemsOf(list)
+        .map(({ message }) => message)
+        .join(" "),
+    };
+  }
+  for (const hint of ["perfHint", "priority"] as const) {
+    const isGiven = list.entries.some(({ key }) => Number(key) === hintOf(hint).key);
+    const reason = isGiven ? missingHint(devices, hint) : undefined;
+    if (reason !== undefined) return { status: STATUS.CL_INVALID_PROPERTY, reason };
+  }
+  return undefined;
+}

@@ -1,0 +1,77 @@
+import * as v from "valibot";
+import { ClKey, ClList, ClQueueFlag } from "../../../../assembly/abi/opencl.ts";
+import { deepFreeze } from "../../../base/freeze.ts";
+import { validate } from "../../../base/validate.ts";
+import type { ListEntry } from "../../../core/opencl.ts";
+import { hintOf, hintValue, LEVELS, type Level, levelOf } from "./hints.ts";
+import {
+  entry,
+  judgeBytes,
+  type ListOptions,
+  membersInOrder,
+  packChecked,
+  pointerBytesOf,
+  type Unpacked,
+  unpacked,
+} from "./lists.ts";
+
+const FLAGS = ["outOfOrder", "profiling", "onDevice", "onDeviceDefault"] as const;
+export type QueueFlag = (typeof FLAGS)[number];
+
+/** The third argument of `clCreateCommandQueueWithProperties`. */
+export interface QueueProperties {
+  /** `CL_QUEUE_PROPERTIES`. */
+  readonly flags?: readonly QueueFlag[];
+  /** In bytes. Only for a queue on the device. */
+  readonly size?: number;
+  /** `CL_QUEUE_PRIORITY_KHR`. Only for a queue on the host. */
+  readonly priority?: Level;
+  /** `CL_QUEUE_THROTTLE_KHR`, where `high` is the fastest. Only for a queue on the host. */
+  readonly throttle?: Level;
+}
+
+const HINTS = { priority: "queuePriority", throttle: "queueThrottle" } as const;
+
+function bitOf(flag: QueueFlag): number {
+  const { OutOfOrder, Profiling, OnDevice, OnDeviceDefault } = ClQueueFlag;
+  return {
+    outOfOrder: OutOfOrder,
+    profiling: Profiling,
+    onDevice: OnDevice,
+    onDeviceDefault: OnDeviceDefault,
+  }[flag];
+}
+
+/** A `cl_queue_properties` array. Its elements have 8 bytes whatever the size of a pointer. */
+export function packQueueProperties(properties: QueueProperties, options?: ListOptions): Uint8Array {
+  const schema = v.strictObject({
+    flags: v.optional(v.array(v.picklist(FLAGS))),
+    size: v.optional(v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(0xffffffff))),
+    priority: v.optional(v.picklist(LEVELS)),
+    throttle: v.optional(v.picklist(LEVELS)),
+  });
+  const checked = validate(schema, properties) as Required<QueueProperties>;
+  const entries = membersInOrder(properties, checked).map((name) => {
+    if (name === "flags")
+      return entry(
+        ClKey.QueueFlags,
+        checked.flags.reduce((bits, flag) => bits | bitOf(flag), 0),
+      );
+    if (name === "size") return entry(ClKey.QueueSize, checked.size);
+    return entry(hintOf(HINTS[name]).key, hintValue(HINTS[name], checked[name]));
+  });
+  return packChecked(ClList.Queue, pointerBytesOf(options), entries);
+}
+
+function memberOf({ key, value }: ListEntry): QueueProperties {
+  if (Number(key) === ClKey.QueueFlags) return { flags: FLAGS.filter((flag) => Number(value) & bitOf(flag)) };
+  if (Number(key) === ClKey.QueueSize) return { size: Number(value) };
+  const name = Number(key) === ClKey.QueuePriority ? "priority" : "throttle";
+  return { [name]: levelOf(HINTS[name], value) };
+}
+
+/** Reads a list as a driver does. A fault in it is a diagnostic. No bytes at all stand for a null list. */
+export function unpackQueueProperties(bytes: Uint8Array, options?: ListOptions): Unpacked<QueueProperties> {
+  const judged = judgeBytes(ClList.Queue, pointerBytesOf(options), bytes);
+  return deepFreeze(unpacked(judged, (entries) => Object.assign({}, ...entries.map(memberOf))));
+}

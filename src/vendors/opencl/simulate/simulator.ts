@@ -1,0 +1,94 @@
+import { AdrenoNote, Constraint } from "../../../../assembly/abi/opencl-simulate.ts";
+import { type Diagnostic, info, warning } from "../../../base/diagnostic.ts";
+import { inputError } from "../../../base/errors.ts";
+import { quote } from "../../../base/text.ts";
+import { PolicyKind, policyInput } from "../../../core/simulation.ts";
+import { checkBlocks, type Simulator } from "../../simulator.ts";
+import { type ClockStep, type OpenClDevice, usableSteps } from "../device.ts";
+import { controlsOf } from "../plan/stream-controls.ts";
+import { missingHint } from "../rules/context-rules.ts";
+import { unknownSupport } from "../rules/findings.ts";
+import { DEFAULT_PERF_HINT, type Level } from "../rules/hints.ts";
+import { clockFigures, energyAssumption } from "./energy.ts";
+import { HintChanges } from "./hint-changes.ts";
+
+/** Assumed to be all that a CU holds: the largest work-group and the local memory that a driver reports. */
+const CU = { threads: 1024, sharedBytes: 32768 } as const;
+const WAVE_THREADS = 64;
+/** Without a table, blocks take their stated time whatever the hints. */
+const FIXED_CLOCK: readonly ClockStep[] = [{ mhz: 1 }];
+
+const constraintOf = (level: Level): Constraint =>
+  ({ high: Constraint.Max, normal: Constraint.None, low: Constraint.Min })[level];
+
+const urgencyOf = (level: Level | null): number => ({ low: 0, normal: 1, high: 2 })[level ?? "normal"];
+
+function noClockTable({ name }: OpenClDevice): Diagnostic {
+  const message = `${quote(name)} has no clock table, so blocks take their blockUs under every perfHint, and there is no figure for energy. Add "clocks" to its description.`;
+  return warning("no-clock-table", message);
+}
+
+function governorAssumption(): Diagnostic {
+  const message =
+    "Where no hint holds the clock, the governor's ramp is an assumption: it starts at the bottom, and moves one step every 10 ms by load. The real one is in closed firmware.";
+  return info("governor-assumed", message);
+}
+
+export const openclSimulator: Simulator<OpenClDevice> = {
+  begin(device, tenants) {
+    if (device.family !== "adreno") {
+      const message = `Of OpenCL devices only an Adreno can be simulated, and ${quote(device.name)} is not described as one. Its latencies cannot be predicted, for a run or for targetP99Us.`;
+      throw inputError("unsupported-device", message, { path: "device" });
+    }
+    checkBlocks(device, tenants, CU);
+    const steps = usableSteps(device);
+    const clock = steps.length > 0 ? steps : FIXED_CLOCK;
+    const lack = missingHint([device], "perfHint");
+    const given = tenants.map((tenant) => controlsOf(device, tenant));
+    const changes = lack === undefined ? tenants.map((tenant) => new HintChanges(tenant)) : [];
+
+    const input = policyInput(PolicyKind.Adreno);
+    input.ints(device.units, WAVE_THREADS, CU.threads / WAVE_THREADS, CU.sharedBytes);
+    input.ints(clock.length).floats(...clock.map(({ mhz }) => mhz));
+    for (const [stream, { perfHint }] of given.entries()) {
+      const level = lack === undefined ? (perfHint ?? DEFAULT_PERF_HINT) : "normal";
+      const later = changes[stream]?.inOrder ?? [];
+      input.ints(constraintOf(level), later.length);
+      for (const { atUs, perfHint, finish = false } of later)
+        input.floats(atUs).ints(constraintOf(perfHint), finish);
+    }
+
+    const findings: Diagnostic[] = [];
+    if (lack !== undefined) {
+      const message = `${lack} Its governor is taken to set the clock, and perfHint and hintChanges have no effect.`;
+      findings.push(warning("no-perf-hint", message));
+    }
+    // The plan warns of a hint that is given, but the default and the changes need the extension too.
+    if (given.every(({ perfHint }) => perfHint === null))
+      findings.push(...unknownSupport([device], ["perfHint"]));
+    if (steps.length === 0) findings.push(noClockTable(device));
+    else findings.push(governorAssumption(), energyAssumption(steps));
+
+    return {
+      policy: input.words,
+      priorities: given.map(({ priority }) => urgencyOf(priority)),
+      unitName: (unit) => `CU ${unit}`,
+      onNote(note) {
+        if (note.kind === AdrenoNote.HintSet) return changes[note.stream]?.onHintSet(note);
+        const step = steps[note.first];
+        return step && { name: "clock (MHz)", value: step.mhz };
+      },
+      finish: (times) => ({
+        diagnostics: [...changes.flatMap((tenant) => tenant.findings()), ...findings],
+        figures: steps.length > 0 ? clockFigures(steps, times) : {},
+      }),
+    };
+  },
+
+  areIndependent: () => false,
+
+  evidence: ({ clocks }) =>
+    "No hardware measurement backs the Adreno model. Its clock follows Qualcomm's kernel driver, " +
+    `${clocks ? "without thermal limits, and blockUs is the time at the top step that every speed bin has" : "but stands still here, for want of a table"}. ` +
+    `It assumes that one kernel runs at a time, to its end, and that a CU holds ${CU.threads} threads.`,
+};
