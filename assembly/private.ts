@@ -25,13 +25,15 @@ export {
   batchOverlaps as _batchOverlaps,
 } from "./mask/batch";
 export {
-  registerAddress as _registerAddress,
-  registerCombine as _registerCombine,
-  registerComplement as _registerComplement,
-  registerCount as _registerCount,
-  registerCountShared as _registerCountShared,
-  registerNext as _registerNext,
-  registerTest as _registerTest,
-  registerWidth as _registerWidth,
-} from "./mask/registers";
+  ringAddress as _ringAddress,
+  ringAnd as _ringAnd,
+  ringCombine as _ringCombine,
+  ringComplement as _ringComplement,
+  ringCount as _ringCount,
+  ringCountShared as _ringCountShared,
+  ringFirst as _ringFirst,
+  ringOverlaps as _ringOverlaps,
+  ringTest as _ringTest,
+  ringWidth as _ringWidth,
+} from "./mask/ring";
 export { openclUnpack as _openclUnpack } from "./opencl/unpack";

@@ -18,6 +18,14 @@ export function milliseconds(work: () => unknown): number {
   return performance.now() - start;
 }
 
+/** Of all this process's threads, the collector's included. Other programs on the machine add little to it. */
+export function cpuMilliseconds(work: () => unknown): number {
+  const start = process.cpuUsage();
+  work();
+  const { user, system } = process.cpuUsage(start);
+  return (user + system) / 1000;
+}
+
 // Extra certificates can triple Node's own start, which would flatter every ratio to it.
 const { NODE_EXTRA_CA_CERTS: _certificates, ...env } = process.env;
 

@@ -41,6 +41,10 @@ export class SqueezedText {
     this.originalEnd = at;
   }
 
+  get lostSpaces(): bool {
+    return this.origins !== 0;
+  }
+
   origin(at: i32): i32 {
     if (at >= this.length) return this.originalEnd;
     return this.origins === 0 ? at : load<i32>(this.origins + (at << 2));
@@ -52,6 +56,6 @@ export class SqueezedText {
   }
 
   hadSpaceWithin(start: i32, end: i32): bool {
-    return this.origins !== 0 && this.originOfEnd(start, end) - this.origin(start) > end - start;
+    return this.lostSpaces && this.originOfEnd(start, end) - this.origin(start) > end - start;
   }
 }

@@ -1,29 +1,64 @@
-// A batch is `count` masks of `stride` words each, back to back. Every pointer must lie in the reserved input,
+// A batch is `count` masks of `stride` lanes each, back to back. Every pointer must lie in the reserved input,
 // where a host can leave a batch for many calls. Counts are written as 16-bit numbers.
-import { MAX_MASK_WORDS } from "../abi/limits";
-import { MaskOperation } from "../abi/mask";
+import { MAX_MASK_LANES } from "../abi/limits";
+import { LANE_BYTES, MaskOperation } from "../abi/mask";
 import { Status } from "../abi/status";
 import { inputHolds } from "../job";
-import { combine, countBits, countShared, isOperation, leavesAnyBit } from "./words";
+import { combine, countBits, countLane, countShared, isOperation, leavesAnyBit } from "./words";
 
 function holdsMasks(masks: usize, count: u32, stride: u32): bool {
-  return stride >= 1 && stride <= <u32>MAX_MASK_WORDS && inputHolds(masks, <u64>count * stride * 4);
+  return stride >= 1 && stride <= <u32>MAX_MASK_LANES && inputHolds(masks, <u64>count * stride * LANE_BYTES);
+}
+
+/** As four 16-bit numbers. A mask has so few lanes that a loop over just one would cost as much as the counting. */
+function countFour(first: usize, bytes: usize): u64 {
+  let counts: u64 = 0;
+  for (let at = first; at < first + bytes; at += LANE_BYTES) {
+    counts += inline.always(countLane(at)) | (inline.always(countLane(at + bytes)) << 16);
+    counts +=
+      (inline.always(countLane(at + 2 * bytes)) << 32) | (inline.always(countLane(at + 3 * bytes)) << 48);
+  }
+  return counts;
+}
+
+/** As four bytes. It never stops early, which would be a branch to mispredict. */
+function overlapFour(first: usize, bytes: usize, other: usize): u32 {
+  let a = i32x4.splat(0);
+  let b = a;
+  let c = a;
+  let d = a;
+  for (let at: usize = 0; at < bytes; at += LANE_BYTES) {
+    const lane = v128.load(other + at);
+    a = v128.or(a, v128.and(lane, v128.load(first + at)));
+    b = v128.or(b, v128.and(lane, v128.load(first + at + bytes)));
+    c = v128.or(c, v128.and(lane, v128.load(first + at + 2 * bytes)));
+    d = v128.or(d, v128.and(lane, v128.load(first + at + 3 * bytes)));
+  }
+  // Narrowing saturates, so what is not zero stays so.
+  const narrowed = i8x16.narrow_i16x8_s(i16x8.narrow_i32x4_s(a, b), i16x8.narrow_i32x4_s(c, d));
+  const halves = i16x8.narrow_i32x4_s(narrowed, narrowed);
+  return i32x4.extract_lane(i8x16.min_u(i8x16.narrow_i16x8_s(halves, halves), i8x16.splat(1)), 0);
 }
 
 export function batchCounts(masks: usize, count: u32, stride: u32, out: usize): Status {
   if (!holdsMasks(masks, count, stride) || !inputHolds(out, <u64>count * 2)) return Status.BadArgument;
-  for (let index: u32 = 0; index < count; index++) {
-    store<u16>(out + index * 2, inline.always(countBits(masks + index * stride * 4, stride)));
-  }
+  const bytes = stride * LANE_BYTES;
+  let index: u32 = 0;
+  for (; index + 4 <= count; index += 4)
+    store<u64>(out + index * 2, inline.always(countFour(masks + index * bytes, bytes)));
+  for (; index < count; index++) store<u16>(out + index * 2, countBits(masks + index * bytes, stride));
   return Status.Ok;
 }
 
-/** How many bits each mask shares with `other`, which is `stride` words long too. */
+/** How many bits each mask shares with `other`, which is `stride` lanes long too. */
 export function batchCountShared(masks: usize, count: u32, stride: u32, other: usize, out: usize): Status {
   if (!holdsMasks(masks, count, stride) || !holdsMasks(other, 1, stride)) return Status.BadArgument;
   if (!inputHolds(out, <u64>count * 2)) return Status.BadArgument;
   for (let index: u32 = 0; index < count; index++) {
-    store<u16>(out + index * 2, inline.always(countShared(masks + index * stride * 4, other, stride)));
+    store<u16>(
+      out + index * 2,
+      inline.always(countShared(masks + index * stride * LANE_BYTES, other, stride)),
+    );
   }
   return Status.Ok;
 }
@@ -32,12 +67,12 @@ export function batchCountShared(masks: usize, count: u32, stride: u32, other: u
 export function batchOverlaps(masks: usize, count: u32, stride: u32, other: usize, out: usize): Status {
   if (!holdsMasks(masks, count, stride) || !holdsMasks(other, 1, stride)) return Status.BadArgument;
   if (!inputHolds(out, count)) return Status.BadArgument;
-  for (let index: u32 = 0; index < count; index++) {
-    store<u8>(
-      out + index,
-      <u8>inline.always(leavesAnyBit(MaskOperation.And, masks + index * stride * 4, other, stride)),
-    );
-  }
+  const bytes = stride * LANE_BYTES;
+  let index: u32 = 0;
+  for (; index + 4 <= count; index += 4)
+    store<u32>(out + index, inline.always(overlapFour(masks + index * bytes, bytes, other)));
+  for (; index < count; index++)
+    store<u8>(out + index, <u8>leavesAnyBit(MaskOperation.And, masks + index * bytes, other, stride));
   return Status.Ok;
 }
 
@@ -48,7 +83,7 @@ export function batchOverlapMatrix(masks: usize, count: u32, stride: u32, out: u
   for (let row: u32 = 0; row < count; row++) {
     for (let column = row; column < count; column++) {
       const shared = inline.always(
-        countShared(masks + row * stride * 4, masks + column * stride * 4, stride),
+        countShared(masks + row * stride * LANE_BYTES, masks + column * stride * LANE_BYTES, stride),
       );
       store<u16>(out + (row * count + column) * 2, shared);
       store<u16>(out + (column * count + row) * 2, shared);
@@ -69,7 +104,7 @@ export function batchCombine(
   if (!isOperation(operation) || !holdsMasks(masks, count, stride)) return Status.BadArgument;
   if (!holdsMasks(other, 1, stride) || !holdsMasks(out, count, stride)) return Status.BadArgument;
   for (let index: u32 = 0; index < count; index++) {
-    combine(operation, out + index * stride * 4, masks + index * stride * 4, other, stride);
+    combine(operation, out + index * stride * LANE_BYTES, masks + index * stride * LANE_BYTES, other, stride);
   }
   return Status.Ok;
 }

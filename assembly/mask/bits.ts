@@ -1,7 +1,7 @@
 import { MAX_MASK_WORDS } from "../abi/limits";
-import { MaskOperation } from "../abi/mask";
+import { LANE_BYTES, MaskOperation } from "../abi/mask";
 import { extendResult, readInt, writeInt } from "../job";
-import { countBits, leavesAnyBit, nextBit, setRange, significantWords, wordsFor } from "./words";
+import { countBits, lanesFor, leavesAnyBit, nextBit, setRange, significantWords, wordsFor } from "./words";
 
 /** A mask inside a job. In a job's input or result it is a word count, then that many words. */
 export class Bits {
@@ -11,8 +11,13 @@ export class Bits {
   constructor(width: i32) {
     const words = wordsFor(width);
     this.words = words;
-    this.data = heap.alloc(words << 2);
-    memory.fill(this.data, 0, words << 2);
+    const bytes = lanesFor(words) * LANE_BYTES;
+    this.data = heap.alloc(bytes);
+    memory.fill(this.data, 0, bytes);
+  }
+
+  get lanes(): i32 {
+    return lanesFor(this.words);
   }
 
   static read(): Bits {
@@ -57,10 +62,10 @@ export class Bits {
   }
 
   overlaps(other: Bits): bool {
-    return leavesAnyBit(MaskOperation.And, this.data, other.data, min(this.words, other.words));
+    return leavesAnyBit(MaskOperation.And, this.data, other.data, min(this.lanes, other.lanes));
   }
 
   count(): i32 {
-    return countBits(this.data, this.words);
+    return countBits(this.data, this.lanes);
   }
 }

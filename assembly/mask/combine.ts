@@ -18,7 +18,7 @@ export function maskCombine(operation: MaskOperation): Status {
   const a = readAtFullWidth();
   const b = readAtFullWidth();
   if (!isOperation(operation) || !inputIsValid()) return Status.BadArgument;
-  combine(operation, a.data, a.data, b.data, a.words);
+  combine(operation, a.data, a.data, b.data, a.lanes);
   writeInt(a.count());
   a.write();
   return Status.Ok;

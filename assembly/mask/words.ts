@@ -1,6 +1,6 @@
-// Kernels over runs of 32-bit words, lowest bit first. Bitwise work goes 128 bits at a time.
-// Counting goes 64 at a time, because scalar popcnt is two to three times as fast as the SIMD one.
-import { MaskOperation } from "../abi/mask";
+// Kernels over runs of 32-bit words, lowest bit first. Those that take `lanes` go 128 bits at a time.
+// They count in two halves, because scalar popcnt is two to three times as fast as the SIMD one.
+import { LANE_BYTES, MaskOperation } from "../abi/mask";
 
 function combineLanes(operation: MaskOperation, a: v128, b: v128): v128 {
   if (operation === MaskOperation.And) return v128.and(a, b);
@@ -13,43 +13,36 @@ export function isOperation(operation: i32): bool {
 }
 
 /** `target` may be `a` or `b`. */
-export function combine(operation: MaskOperation, target: usize, a: usize, b: usize, words: i32): void {
-  const bytes: usize = words << 2;
-  let at: usize = 0;
-  for (; at + 16 <= bytes; at += 16) {
+export function combine(operation: MaskOperation, target: usize, a: usize, b: usize, lanes: u32): void {
+  for (let at: usize = 0; at < lanes * LANE_BYTES; at += LANE_BYTES) {
     v128.store(target + at, inline.always(combineLanes(operation, v128.load(a + at), v128.load(b + at))));
-  }
-  for (; at < bytes; at += 4) {
-    const lanes = inline.always(combineLanes(operation, v128.load32_zero(a + at), v128.load32_zero(b + at)));
-    v128.store32_lane(target + at, lanes, 0);
   }
 }
 
-export function countBits(a: usize, words: i32): i32 {
-  const end = a + ((<usize>words & ~1) << 2);
-  let count: u64 = words & 1 ? <u64>popcnt(load<u32>(end)) : 0;
-  for (let at = a; at < end; at += 8) count += popcnt(load<u64>(at));
+export function countLane(at: usize): u64 {
+  return popcnt(load<u64>(at)) + popcnt(load<u64>(at, 8));
+}
+
+export function countBits(a: usize, lanes: u32): i32 {
+  let count: u64 = 0;
+  for (const end = a + lanes * LANE_BYTES; a < end; a += LANE_BYTES) count += inline.always(countLane(a));
   return <i32>count;
 }
 
-export function countShared(a: usize, b: usize, words: i32): i32 {
-  const end = (<usize>words & ~1) << 2;
-  let count: u64 = words & 1 ? <u64>popcnt(load<u32>(a + end) & load<u32>(b + end)) : 0;
-  for (let at: usize = 0; at < end; at += 8) count += popcnt(load<u64>(a + at) & load<u64>(b + at));
+export function countShared(a: usize, b: usize, lanes: u32): i32 {
+  let count: u64 = 0;
+  for (let at: usize = 0; at < lanes * LANE_BYTES; at += LANE_BYTES) {
+    count += popcnt(load<u64>(a + at) & load<u64>(b + at));
+    count += popcnt(load<u64>(a + at, 8) & load<u64>(b + at, 8));
+  }
   return <i32>count;
 }
 
 /** Whether combining `a` and `b` would leave any bit. Overlap, subset and equality are all this question. */
-export function leavesAnyBit(operation: MaskOperation, a: usize, b: usize, words: i32): bool {
-  const bytes: usize = words << 2;
-  let at: usize = 0;
-  for (; at + 16 <= bytes; at += 16) {
+export function leavesAnyBit(operation: MaskOperation, a: usize, b: usize, lanes: u32): bool {
+  for (let at: usize = 0; at < lanes * LANE_BYTES; at += LANE_BYTES) {
     if (v128.any_true(inline.always(combineLanes(operation, v128.load(a + at), v128.load(b + at)))))
       return true;
-  }
-  for (; at < bytes; at += 4) {
-    const lanes = inline.always(combineLanes(operation, v128.load32_zero(a + at), v128.load32_zero(b + at)));
-    if (v128.any_true(lanes)) return true;
   }
   return false;
 }
@@ -78,18 +71,25 @@ export function lastBit(a: usize, words: i32): i32 {
 
 /** Sets bits `first` to `last` inclusive, and tells whether any was set before. */
 export function setRange(a: usize, first: i32, last: i32): bool {
+  const lastAt = a + ((last >> 5) << 2);
+  let at = a + ((first >> 5) << 2);
+  let bits = u32.MAX_VALUE << first;
   let before: u32 = 0;
-  for (let index = first >> 5; index <= last >> 5; index++) {
-    let bits = u32.MAX_VALUE;
-    if (index === first >> 5) bits &= u32.MAX_VALUE << first;
-    if (index === last >> 5) bits &= u32.MAX_VALUE >> (31 - (last & 31));
-    const at = a + (index << 2);
+  for (; at < lastAt; at += 4) {
     before |= load<u32>(at) & bits;
     store<u32>(at, load<u32>(at) | bits);
+    bits = u32.MAX_VALUE;
   }
+  bits &= u32.MAX_VALUE >> (31 - (last & 31));
+  before |= load<u32>(at) & bits;
+  store<u32>(at, load<u32>(at) | bits);
   return before !== 0;
 }
 
 export function wordsFor(bits: i32): i32 {
   return (bits + 31) >> 5;
+}
+
+export function lanesFor(words: i32): i32 {
+  return (words + 3) >> 2;
 }

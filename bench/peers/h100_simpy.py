@@ -152,11 +152,11 @@ class Stream:
 def main():
     with open(sys.argv[1], encoding="utf-8") as file:
         h100 = next(entry for entry in json.load(file)["devices"] if entry["name"] == "h100")
-    start = time.perf_counter()
+    start = time.process_time()
     gpu = Gpu(simpy.Environment(), h100["simulate"]["policy"])
     streams = [Stream(gpu, kernel) for kernel in json.loads(sys.argv[2])]
     gpu.env.run()
-    milliseconds = 1000 * (time.perf_counter() - start)
+    milliseconds = 1000 * (time.process_time() - start)
     print(json.dumps({"ms": milliseconds, "launches": [stream.launches for stream in streams]}))
 
 

@@ -11,7 +11,7 @@ static int counts[MOST_MASKS], overlaps[MOST_MASKS];
 
 static double now_ms(void) {
   struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
   return time.tv_sec * 1e3 + time.tv_nsec / 1e6;
 }
 

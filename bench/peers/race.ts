@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { mean, median, milliseconds } from "../measure.ts";
+import { cpuMilliseconds, mean, median } from "../measure.ts";
 
 export const WIDTHS = [304, 1024] as const;
 
@@ -62,7 +62,7 @@ export function inProcess<Result>(
   };
   const prepared = (): number => {
     prepare?.();
-    return milliseconds(work);
+    return cpuMilliseconds(work);
   };
   return {
     name,
@@ -72,7 +72,7 @@ export function inProcess<Result>(
     },
     time() {
       if (prepare !== undefined) return mean(Array.from({ length: PREPARED_REPEATS }, prepared));
-      const each = milliseconds(repeatAll) / repeats;
+      const each = cpuMilliseconds(repeatAll) / repeats;
       repeats = Math.ceil(SAMPLE_MS / each);
       return each;
     },

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { simulate as predict } from "coremask";
-import { median, milliseconds, runProgram } from "../measure.ts";
+import { cpuMilliseconds, median, runProgram } from "../measure.ts";
 import { sharingTenants } from "../workloads.ts";
 import { MissingPeer, type Race } from "./race.ts";
 
@@ -33,7 +33,7 @@ export function simulate(blocks = BLOCKS): Race[] {
       own().tenants.map(({ kernels }) =>
         kernels?.map(({ submitUs, startUs, endUs }) => [submitUs, startUs, endUs]),
       ),
-    time: () => median(Array.from({ length: OWN_RUNS_IN_A_ROUND }, () => milliseconds(own))),
+    time: () => median(Array.from({ length: OWN_RUNS_IN_A_ROUND }, () => cpuMilliseconds(own))),
   };
   const simPy = { name: "SimPy", answer: () => peer().launches, time: () => peer().ms };
   return [{ work: "four tenants share all SMs", rounds: 3, ours, peers: [simPy] }];

@@ -42,7 +42,7 @@ function runners<Bitset>(
   };
 }
 
-function ours(masks: Mask[]): Runners {
+function ours(masks: Mask[]): Runners & { firstUse: Runner } {
   const loops: Loops<Mask> = {
     and(sets, out) {
       for (let at = 1; at < sets.length; at++) out[at - 1] = (sets[at] as Mask).and(sets[at - 1] as Mask);
@@ -55,21 +55,19 @@ function ours(masks: Mask[]): Runners {
         out[at - 1] = (sets[at] as Mask).overlaps(sets[at - 1] as Mask);
     },
   };
-  // A mask remembers its count, so each repeat gets masks that were never used.
   let unused = masks;
   const counts: number[] = [];
   const renew = (): void => {
     unused = masks.map((mask) => Mask.fromWords(mask.toWords()));
   };
-  return {
-    ...runners("coremask", masks, (mask) => [...mask], loops),
-    count: inProcess(
-      "coremask",
-      () => loops.count(unused, counts),
-      () => counts,
-      renew,
-    ),
-  };
+  // The first operation on a mask also copies it into the core.
+  const firstUse = inProcess(
+    "first use",
+    () => loops.count(unused, counts),
+    () => counts,
+    renew,
+  );
+  return { ...runners("coremask", masks, (mask) => [...mask], loops), firstUse };
 }
 
 const plain = (masks: Mask[]): Runners =>
@@ -140,6 +138,7 @@ function races({ title, masks, probe }: MaskSet): Race[] {
     items: masks.length,
     ours: own[operation],
     peers: peers.map((peer) => peer[operation]),
+    others: operation === "count" ? [own.firstUse] : [],
   }));
 }
 

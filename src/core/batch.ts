@@ -1,28 +1,38 @@
-import type { MaskOperation } from "../../assembly/abi/mask.ts";
+import { LANE_WORDS, type MaskOperation } from "../../assembly/abi/mask.ts";
 import type { Status } from "../../assembly/abi/status.ts";
 import { Core } from "./instance.ts";
 import type { Words } from "./job.ts";
 
 interface BatchExports {
-  _batchCounts(masks: number, count: number, stride: number, out: number): Status;
-  _batchCountShared(masks: number, count: number, stride: number, other: number, out: number): Status;
-  _batchOverlaps(masks: number, count: number, stride: number, other: number, out: number): Status;
-  _batchOverlapMatrix(masks: number, count: number, stride: number, out: number): Status;
+  _batchCounts(masks: number, count: number, lanes: number, out: number): Status;
+  _batchCountShared(masks: number, count: number, lanes: number, other: number, out: number): Status;
+  _batchOverlaps(masks: number, count: number, lanes: number, other: number, out: number): Status;
+  _batchOverlapMatrix(masks: number, count: number, lanes: number, out: number): Status;
   _batchCombine(
     operation: MaskOperation,
     masks: number,
     count: number,
-    stride: number,
+    lanes: number,
     other: number,
     out: number,
   ): Status;
 }
 
-/** `count` masks of `stride` words each, back to back. Never changed once made. */
+/** `count` masks of `stride` words each, back to back. The stride is a whole number of lanes. Never changed once made. */
 export interface PackedMasks {
   readonly words: Int32Array;
   readonly count: number;
   readonly stride: number;
+}
+
+export function pack(masks: readonly Words[], leastStride = 1): PackedMasks {
+  const widest = masks.reduce((most, words) => Math.max(most, words.length), leastStride);
+  const stride = Math.ceil(widest / LANE_WORDS) * LANE_WORDS;
+  const words = new Int32Array(masks.length * stride);
+  masks.forEach((mask, index) => {
+    words.set(mask, index * stride);
+  });
+  return { words, count: masks.length, stride };
 }
 
 /** A batch in a core's memory, followed by room for one operand and for the output. */
@@ -31,21 +41,22 @@ class LoadedBatch {
   readonly masks: number;
   readonly operand: number;
   readonly out: number;
-  readonly #stride: number;
+  readonly lanes: number;
 
   constructor(core: Core<BatchExports>, { words, stride }: PackedMasks, outBytes: number) {
     this.core = core;
     this.masks = core.reserve(words.byteLength + stride * 4 + outBytes);
     this.operand = this.masks + words.byteLength;
     this.out = this.operand + stride * 4;
-    this.#stride = stride;
+    this.lanes = stride / LANE_WORDS;
     core.words.set(words, this.masks >> 2);
   }
 
   /** Words beyond the stride are left out. */
   setOperand(operand: Words): void {
     const start = this.operand >> 2;
-    for (let index = 0; index < this.#stride; index++) this.core.words[start + index] = operand[index] ?? 0;
+    for (let index = 0; index < this.lanes * LANE_WORDS; index++)
+      this.core.words[start + index] = operand[index] ?? 0;
   }
 
   counts(length: number): Uint16Array {
@@ -71,38 +82,38 @@ function load(packed: PackedMasks): LoadedBatch {
 
 export function batchCounts(packed: PackedMasks): Uint16Array {
   const loaded = load(packed);
-  const { core, masks, out } = loaded;
-  core.check(core.exports._batchCounts(masks, packed.count, packed.stride, out));
+  const { core, lanes, masks, out } = loaded;
+  core.check(core.exports._batchCounts(masks, packed.count, lanes, out));
   return loaded.counts(packed.count);
 }
 
 export function batchCountShared(packed: PackedMasks, other: Words): Uint16Array {
   const loaded = load(packed);
-  const { core, masks, operand, out } = loaded;
+  const { core, lanes, masks, operand, out } = loaded;
   loaded.setOperand(other);
-  core.check(core.exports._batchCountShared(masks, packed.count, packed.stride, operand, out));
+  core.check(core.exports._batchCountShared(masks, packed.count, lanes, operand, out));
   return loaded.counts(packed.count);
 }
 
 export function batchOverlaps(packed: PackedMasks, other: Words): Uint8Array {
   const loaded = load(packed);
-  const { core, masks, operand, out } = loaded;
+  const { core, lanes, masks, operand, out } = loaded;
   loaded.setOperand(other);
-  core.check(core.exports._batchOverlaps(masks, packed.count, packed.stride, operand, out));
+  core.check(core.exports._batchOverlaps(masks, packed.count, lanes, operand, out));
   return new Uint8Array(core.words.buffer, out, packed.count).slice();
 }
 
 export function batchOverlapMatrix(packed: PackedMasks): Uint16Array {
   const loaded = new LoadedBatch(new Core(), packed, packed.count ** 2 * 2);
-  const { core, masks, out } = loaded;
-  core.check(core.exports._batchOverlapMatrix(masks, packed.count, packed.stride, out));
+  const { core, lanes, masks, out } = loaded;
+  core.check(core.exports._batchOverlapMatrix(masks, packed.count, lanes, out));
   return loaded.counts(packed.count ** 2);
 }
 
 export function batchCombine(operation: MaskOperation, packed: PackedMasks, other: Words): PackedMasks {
   const loaded = load(packed);
-  const { core, masks, operand, out } = loaded;
+  const { core, lanes, masks, operand, out } = loaded;
   loaded.setOperand(other);
-  core.check(core.exports._batchCombine(operation, masks, packed.count, packed.stride, operand, out));
+  core.check(core.exports._batchCombine(operation, masks, packed.count, lanes, operand, out));
   return { ...packed, words: core.words.slice(out >> 2, (out >> 2) + packed.words.length) };
 }

@@ -37,16 +37,21 @@ export function useCore(module: object): void {
 /** One instance of the WASM core. Its memory holds one job at a time. */
 export class Core<Exports = unknown> {
   readonly exports: JobExports & Exports;
-  /** All of memory. Growth replaces the view, so read this member afresh after any job. */
-  words: Int32Array;
+  #words: Int32Array;
   #bytes: Uint8Array;
   readonly #encoder = new TextEncoder();
 
   constructor() {
     compiled ??= compile();
     this.exports = new WebAssembly.Instance(compiled).exports as unknown as JobExports & Exports;
-    this.words = new Int32Array(this.exports.memory.buffer);
+    this.#words = new Int32Array(this.exports.memory.buffer);
     this.#bytes = new Uint8Array(this.exports.memory.buffer);
+  }
+
+  /** All of memory. Growth replaces the view, so read this member afresh after any job. */
+  get words(): Int32Array {
+    this.#followGrowth();
+    return this.#words;
   }
 
   /** Ends the job before, and returns the address of room for the next one's input. */
@@ -71,7 +76,6 @@ export class Core<Exports = unknown> {
 
   /** Passes on what an export returned, unless it refused its arguments: callers check those first. */
   check(status: number): number {
-    this.#followGrowth();
     if (status === Status.BadArgument) throw new CoremaskError("core-refused", "The core refused its input.");
     return status;
   }
@@ -83,8 +87,8 @@ export class Core<Exports = unknown> {
   }
 
   #followGrowth(): void {
-    if (this.words.length > 0) return;
-    this.words = new Int32Array(this.exports.memory.buffer);
+    if (this.#words.length > 0) return;
+    this.#words = new Int32Array(this.exports.memory.buffer);
     this.#bytes = new Uint8Array(this.exports.memory.buffer);
   }
 }

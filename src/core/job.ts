@@ -59,8 +59,8 @@ export class JobResult {
   }
 
   mask(): Words {
-    const words: number[] = [];
-    for (let left = this.int(); left > 0; left--) words.push(this.int());
+    const words = new Array<number>(this.int());
+    for (let index = 0; index < words.length; index++) words[index] = this.int();
     return words;
   }
 

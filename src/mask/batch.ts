@@ -6,22 +6,13 @@ import {
   batchOverlapMatrix,
   batchOverlaps,
   type PackedMasks,
+  pack,
 } from "../core/batch.ts";
-import type { Words } from "../core/job.ts";
 import { MaskOperation } from "../core/mask.ts";
 import { Mask, wordsOf } from "./mask.ts";
 
 /** A matrix of this many rows takes 512 MiB. */
 const MOST_MATRIX_ROWS = 16_384;
-
-function pack(masks: readonly Words[], leastStride = 1): PackedMasks {
-  const stride = masks.reduce((widest, words) => Math.max(widest, words.length), leastStride);
-  const words = new Int32Array(masks.length * stride);
-  masks.forEach((mask, index) => {
-    words.set(mask, index * stride);
-  });
-  return { words, count: masks.length, stride };
-}
 
 /** Many masks, packed once so that each question about all of them is one call into the core. Immutable. */
 export class MaskBatch implements Iterable<Mask> {

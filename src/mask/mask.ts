@@ -5,6 +5,8 @@ import { quote, show } from "../base/text.ts";
 import type { Words } from "../core/job.ts";
 import * as core from "../core/mask.ts";
 import { MaskOperation, TextFault } from "../core/mask.ts";
+import * as single from "../core/ring.ts";
+import { NEVER_STORED, type Place, ring } from "../core/ring.ts";
 
 const LAST_BIT = limits.maskBits - 1;
 
@@ -13,19 +15,68 @@ export let maskOf: (words: Words) => Mask;
 /** @internal */
 export let wordsOf: (mask: Mask) => Words;
 
+/** Puts the mask into the ring unless it is still there. */
+let placeOf: (mask: Mask) => Place;
+let combined: (operation: MaskOperation, a: Mask, b: Mask) => Mask;
+
+function notAMask(value: unknown): InputError {
+  return inputError(
+    "invalid-argument",
+    `Expected a Mask, not ${show(value)}. Mask.parse reads one from text.`,
+  );
+}
+
 /** An immutable set of unit indexes, from 0 to 4,095. Bit 0 is the least significant. */
 export class Mask implements Iterable<number> {
-  readonly #words: Words;
-  #count = -1;
+  /**
+   * Copying a result out of the ring costs more than making it. So until its words are asked for, a result holds the way
+   * to make it again: `#operation` on `#words` and `#operand`. Any other mask has its own words, and no operand.
+   */
+  #words: Words;
+  #operand: Words | undefined;
+  #operation = MaskOperation.And;
+  /** When and where it was last written to the ring. */
+  #turn = NEVER_STORED;
+  #place: Place = 0;
 
+  // Private methods would add a member to each mask and a check to each call.
   static {
+    const store = (mask: Mask): Place => {
+      const place = single.store(mask.#words);
+      const operand = mask.#operand;
+      mask.#place = operand ? single.combine(mask.#operation, place, single.store(operand)) : place;
+      mask.#turn = ring.turn;
+      return mask.#place;
+    };
+    const copyOut = (mask: Mask): Words => {
+      mask.#words = single.read(placeOf(mask));
+      mask.#operand = undefined;
+      return mask.#words;
+    };
+    const ownWords = (mask: Mask): Words => (mask.#operand === undefined ? mask.#words : copyOut(mask));
     maskOf = (words) => new Mask(words);
     wordsOf = (mask) => {
-      if (typeof mask === "object" && mask !== null && #words in mask) return mask.#words;
-      throw inputError(
-        "invalid-argument",
-        `Expected a Mask, not ${show(mask)}. Mask.parse reads one from text.`,
-      );
+      if (typeof mask !== "object" || mask === null || !(#words in mask)) throw notAMask(mask);
+      return ownWords(mask);
+    };
+    placeOf = (mask) => {
+      try {
+        if (mask.#turn >= ring.oldestTurn) return mask.#place;
+      } catch {
+        throw notAMask(mask);
+      }
+      return store(mask);
+    };
+    combined = (operation, a, b) => {
+      const place = single.combine(operation, placeOf(a), placeOf(b));
+      const { turn } = ring;
+      const operand = ownWords(b);
+      const result = new Mask(ownWords(a));
+      result.#operand = operand;
+      result.#operation = operation;
+      result.#turn = turn;
+      result.#place = place;
+      return result;
     };
   }
 
@@ -87,87 +138,91 @@ export class Mask implements Iterable<number> {
   // Combining
 
   and(other: Mask): Mask {
-    return new Mask(core.combine(MaskOperation.And, this.#words, wordsOf(other)));
+    return combined(MaskOperation.And, this, other);
   }
 
   or(other: Mask): Mask {
-    return new Mask(core.combine(MaskOperation.Or, this.#words, wordsOf(other)));
+    return combined(MaskOperation.Or, this, other);
   }
 
   xor(other: Mask): Mask {
-    return new Mask(core.combine(MaskOperation.Xor, this.#words, wordsOf(other)));
+    return combined(MaskOperation.Xor, this, other);
   }
 
   /** The bits of this mask that `other` lacks. */
   difference(other: Mask): Mask {
-    return new Mask(core.combine(MaskOperation.Difference, this.#words, wordsOf(other)));
+    return combined(MaskOperation.Difference, this, other);
   }
 
   /** The bits below `width` that this mask lacks. */
   complement(width: number): Mask {
-    return new Mask(core.complement(this.#words, checkInteger("The width", width, 0, limits.maskBits)));
+    checkInteger("The width", width, 0, limits.maskBits);
+    return new Mask(single.read(single.complement(placeOf(this), width)));
   }
 
   // Consulting
 
   count(): number {
-    if (this.#count < 0) this.#count = core.count(this.#words);
-    return this.#count;
+    return single.count(placeOf(this));
   }
 
   isEmpty(): boolean {
-    return this.#words.length === 0;
+    return this.#operand === undefined ? this.#words.length === 0 : single.isEmpty(this.#place);
   }
 
   has(bit: number): boolean {
-    return Number.isInteger(bit) && (((this.#words[Math.floor(bit / 32)] ?? 0) >>> bit) & 1) === 1;
+    return Number.isInteger(bit) && (((wordsOf(this)[Math.floor(bit / 32)] ?? 0) >>> bit) & 1) === 1;
   }
 
   /** The lowest set bit; undefined if there is none. */
   first(): number | undefined {
-    return this.isEmpty() ? undefined : core.nextBit(this.#words, 0);
+    return this.isEmpty() ? undefined : single.firstBit(placeOf(this));
   }
 
   /** The highest set bit; undefined if there is none. */
   last(): number | undefined {
-    return this.isEmpty() ? undefined : core.width(this.#words) - 1;
+    return this.isEmpty() ? undefined : single.lastBit(placeOf(this));
   }
 
   /** The set bits in rising order. */
   [Symbol.iterator](): Iterator<number> {
-    return core.toIndexes(this.#words).values();
+    return core.toIndexes(wordsOf(this)).values();
   }
 
   // Comparing
 
   overlaps(other: Mask): boolean {
-    return core.leavesAnyBit(MaskOperation.And, this.#words, wordsOf(other));
+    const place = placeOf(other);
+    // Masks that share one of their first 32 bits need no call.
+    const haveWords = this.#operand === undefined && other.#operand === undefined;
+    if (haveWords && ((this.#words[0] ?? 0) & (other.#words[0] ?? 0)) !== 0) return true;
+    return single.overlaps(placeOf(this), place);
   }
 
   /** How many bits the two share. */
   overlapCount(other: Mask): number {
-    return core.countShared(this.#words, wordsOf(other));
+    return single.countShared(placeOf(this), placeOf(other));
   }
 
   /** The empty mask is a subset of every mask. */
   isSubsetOf(other: Mask): boolean {
-    return !core.leavesAnyBit(MaskOperation.Difference, this.#words, wordsOf(other));
+    return !single.leavesAnyBit(MaskOperation.Difference, placeOf(this), placeOf(other));
   }
 
   equals(other: Mask): boolean {
-    return !core.leavesAnyBit(MaskOperation.Xor, this.#words, wordsOf(other));
+    return !single.leavesAnyBit(MaskOperation.Xor, placeOf(this), placeOf(other));
   }
 
   // Converting
 
   /** Lower case with no leading zeros. The empty mask is `0x0`. */
   toHex(): string {
-    return core.toHex(this.#words);
+    return core.toHex(wordsOf(this));
   }
 
   /** Such as `0-15,32`. The empty mask is the empty string. */
   toRanges(): string {
-    return core.toRanges(this.#words);
+    return core.toRanges(wordsOf(this));
   }
 
   toBigInt(): bigint {
@@ -175,11 +230,11 @@ export class Mask implements Iterable<number> {
   }
 
   /** Word 0 holds bits 0 to 31. `length` pads with zeros, and never cuts a bit off. */
-  toWords(length: number = this.#words.length): Uint32Array {
+  toWords(length: number = wordsOf(this).length): Uint32Array {
     const words = new Uint32Array(
-      checkInteger("The length", length, this.#words.length, limits.maskBits / 32),
+      checkInteger("The length", length, wordsOf(this).length, limits.maskBits / 32),
     );
-    words.set(this.#words);
+    words.set(wordsOf(this));
     return words;
   }
 

@@ -10,7 +10,7 @@ import { cpuSeconds } from "../support/cpu.ts";
 import { fromRoot, scratchFile, scratchFolder } from "../support/files.ts";
 import { Host, releaseModule } from "./host.ts";
 import { Mutator } from "./mutate.ts";
-import { otherSessions, publicSessions } from "./sessions.ts";
+import { otherSessions, publicSessions, RING_JOBS_THAT_TAKE_ANYTHING } from "./sessions.ts";
 
 const SECONDS = Number(process.env.COREMASK_FUZZ_SECONDS ?? 0);
 const SEED = Number(process.env.COREMASK_SEED ?? 1);
@@ -98,7 +98,7 @@ test("the sessions are valid, and reach every export that takes an argument or a
     .map(({ name }) => name)
     .filter((name) => !calls.some(({ job }) => job === name));
   expect(missed.sort()).toEqual([
-    "_registerAddress",
+    "_ringAddress",
     "abiVersion",
     "memory",
     "reserve",
@@ -139,5 +139,6 @@ test("no damaged session traps, hangs, strays or spoils the next call", {
   }
   if (SECONDS > 0) console.log(`${runs} damaged sessions`);
   const jobs = new Set(sessions.flat().map(({ job }) => job));
-  expect([accepted, refused]).toEqual([jobs, jobs]);
+  expect(accepted).toEqual(jobs);
+  expect([...jobs].filter((job) => !refused.has(job))).toEqual(RING_JOBS_THAT_TAKE_ANYTHING);
 });

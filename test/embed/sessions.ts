@@ -1,4 +1,5 @@
 // Valid runs of calls, which between them reach every export. The fuzzer damages them.
+import { PLACE_SHIFT, RING_LANES } from "../../assembly/abi/mask.ts";
 import { AskKind } from "../../assembly/abi/plan.ts";
 import { bytesOf } from "./host.ts";
 import { entryOf, floatWords, planCalls, planInput, simulationCalls, simulationInput } from "./inputs.ts";
@@ -7,7 +8,7 @@ const withWords = (job, words, ...args) => [{ job, args, input: bytesOf(words) }
 const withText = (job, text, ...args) => [{ job, args: [text.length, ...args], input: Buffer.from(text) }];
 const withArgs = (job, ...args) => [{ job, args }];
 const onBatch = (job, args, pointers) => [
-  { job, args, pointers, input: bytesOf(Array.from({ length: 40 }, (_, at) => at * 0x1010101)) },
+  { job, args, pointers, input: bytesOf(Array.from({ length: 160 }, (_, at) => at * 0x1010101)) },
 ];
 
 const MASK = [2, 0xffff, 0x0f0f];
@@ -17,6 +18,16 @@ const COUNTED = [22, 2, 2, 2, 0, 1, 3, 3, 3, 2, 3, 3, 2, 3];
 const UUIDS = ["GPU-0123456789abcdef", "GPU-XX", "?"].map((uuid) => uuid.padEnd(20, "\0")).join("");
 const CUDA_UUIDS = "01234567-89ab-cdef-0123-456789abcdef".padEnd(72, "\0");
 const CUDA_LIST = "GPU-0123,GPU-9,1";
+
+const LAST_PLACE = (RING_LANES - 1) << PLACE_SHIFT;
+export const RING_JOBS_THAT_TAKE_ANYTHING = [
+  "_ringAnd",
+  "_ringOverlaps",
+  "_ringCount",
+  "_ringCountShared",
+  "_ringFirst",
+  "_ringWidth",
+];
 
 const ASKS = [
   { kind: AskKind.Share, amount: 0.25 },
@@ -113,16 +124,15 @@ export const otherSessions = [
   ],
   withWords("_openclUnpack", [0x40c2, 0, 0x40c5, 0, 0, 0], 0, 8, 24),
   withWords("_openclUnpack", [0x4052, 1, 2, -1, 0], 2, 4, 20),
-  onBatch("_batchCounts", [0, 3, 5, 152], [0, 3]),
-  onBatch("_batchCountShared", [0, 3, 5, 60, 152], [0, 3, 4]),
-  onBatch("_batchOverlaps", [0, 3, 5, 60, 152], [0, 3, 4]),
-  onBatch("_batchOverlapMatrix", [0, 3, 5, 140], [0, 3]),
-  onBatch("_batchCombine", [1, 0, 3, 5, 60, 100], [1, 4, 5]),
-  withArgs("_registerComplement", 2, 304),
-  withArgs("_registerCombine", 2, 10, 128),
-  withArgs("_registerTest", 0, 128, 3),
-  withArgs("_registerCount", 10),
-  withArgs("_registerCountShared", 10),
-  withArgs("_registerNext", 10, 5),
-  withArgs("_registerWidth", 10),
+  onBatch("_batchCounts", [0, 3, 2, 632], [0, 3]),
+  onBatch("_batchCountShared", [0, 3, 2, 96, 632], [0, 3, 4]),
+  onBatch("_batchOverlaps", [0, 3, 2, 96, 636], [0, 3, 4]),
+  onBatch("_batchOverlapMatrix", [0, 3, 2, 620], [0, 3]),
+  onBatch("_batchCombine", [1, 0, 3, 2, 96, 544], [1, 4, 5]),
+  [
+    ...withArgs("_ringComplement", LAST_PLACE, 0, 4096),
+    ...withArgs("_ringCombine", 2, 0, LAST_PLACE + 32, 3),
+    ...withArgs("_ringTest", 3, 32, LAST_PLACE + 3),
+    ...RING_JOBS_THAT_TAKE_ANYTHING.flatMap((job) => withArgs(job, LAST_PLACE + 32, 32, LAST_PLACE + 5)),
+  ],
 ];

@@ -1,9 +1,12 @@
 import { inspect } from "node:util";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { MAX_MASK_LANES } from "../../assembly/abi/limits.ts";
+import { RING_LANES } from "../../assembly/abi/mask.ts";
 import { InputError } from "../../src/base/errors.ts";
+import { sharedCore } from "../../src/core/instance.ts";
 import { MaskBatch } from "../../src/mask/batch.ts";
-import { Mask } from "../../src/mask/mask.ts";
+import { Mask, maskOf } from "../../src/mask/mask.ts";
 
 const ones = (width) => (1n << BigInt(width)) - 1n;
 const indexesOf = (value) =>
@@ -77,7 +80,7 @@ describe("against a bigint model", () => {
 
   test("batches", () => {
     fc.assert(
-      fc.property(fc.array(values, { maxLength: 6 }), values, (list, value) => {
+      fc.property(fc.array(values, { maxLength: 11 }), values, (list, value) => {
         const batch = MaskBatch.from(list.map(Mask.fromBigInt));
         const other = Mask.fromBigInt(value);
         const count = (bits) => indexesOf(bits).length;
@@ -89,9 +92,70 @@ describe("against a bigint model", () => {
         expect(bigints(batch.xor(other))).toEqual(list.map((a) => a ^ value));
         expect(bigints(batch.difference(other))).toEqual(list.map((a) => a & ~value));
         expect([...batch.overlapCounts(other)]).toEqual(list.map((a) => count(a & value)));
+        expect([...batch.overlaps(other)]).toEqual(list.map((a) => Number((a & value) !== 0n)));
         expect(batch.at(-1)?.toBigInt()).toBe(list.at(-1));
       }),
     );
+  });
+});
+
+describe("as the core's ring of masks wraps", () => {
+  const widest = [...Mask.full(4096).toWords()];
+  /** Each is stored on its first use. */
+  const writeLanes = (lanes) => {
+    for (let left = lanes; left > 0; left -= MAX_MASK_LANES) maskOf(widest).count();
+  };
+  const operations = [
+    ["and", (a, b) => a & b],
+    ["or", (a, b) => a | b],
+    ["xor", (a, b) => a ^ b],
+    ["difference", (a, b) => a & ~b],
+  ];
+
+  test("masks, results and results of results keep their bits, however old they are", () => {
+    const gaps = fc.oneof(fc.nat(600), fc.integer({ min: RING_LANES - 2000, max: RING_LANES + 600 }));
+    const steps = fc.array(fc.tuple(fc.nat(), fc.nat(), fc.constantFrom(...operations), gaps), {
+      minLength: 8,
+    });
+    fc.assert(
+      fc.property(pairs, values, steps, (pair, third, list) => {
+        const pool = [...pair, third].map((value) => ({ value, mask: Mask.fromBigInt(value) }));
+        for (const [first, second, [name, model], gap] of list) {
+          const [a, b] = [first, second].map((index) => pool[index % pool.length]);
+          expect(a.mask.overlaps(b.mask)).toBe((a.value & b.value) !== 0n);
+          expect(a.mask.equals(b.mask)).toBe(a.value === b.value);
+          pool.push({ value: model(a.value, b.value), mask: Object.freeze(a.mask[name](b.mask)) });
+          writeLanes(gap);
+        }
+        for (const { mask, value } of pool) {
+          expect([mask.isEmpty(), mask.count()]).toEqual([value === 0n, indexesOf(value).length]);
+          expect(mask.toBigInt()).toBe(value);
+        }
+      }),
+      { numRuns: 25 },
+    );
+  });
+
+  test("an operand that is about to be overwritten outlasts its operation", () => {
+    const value = ones(4096) / 3n;
+    for (let gap = RING_LANES - 1100; gap < RING_LANES + 100; gap += 16) {
+      const old = Mask.fromBigInt(value);
+      const evicted = Mask.full(4096).and(Mask.fromBigInt(value << 1n));
+      writeLanes(RING_LANES);
+      old.count();
+      writeLanes(gap);
+      expect(old.xor(evicted).count()).toBe(4096);
+    }
+  });
+
+  test("a result outlasts the growth of memory, and operations add none", () => {
+    const result = Mask.parse("0-99").and(Mask.parse("90-200"));
+    const { exports } = sharedCore();
+    exports.memory.grow(1);
+    const bytes = exports.memory.buffer.byteLength;
+    expect(result.or(Mask.fromIndexes([0])).toRanges()).toBe("0,90-99");
+    writeLanes(3 * RING_LANES);
+    expect(exports.memory.buffer.byteLength).toBe(bytes);
   });
 });
 
