@@ -1,4 +1,4 @@
-import { type Diagnostic, type DiagnosticDetails, error } from "./diagnostic.ts";
+import { type Diagnostic, type DiagnosticDetails, error, placeOf } from "./diagnostic.ts";
 
 /** The base of everything that coremask throws. */
 export class CoremaskError extends Error {
@@ -24,10 +24,9 @@ export class InputError extends CoremaskError {
   }
 }
 
-function withPlace({ message, path, line, column }: Diagnostic): string {
-  const position = line && `line ${line}${column ? `, column ${column}` : ""}`;
-  const place = [position, path].filter(Boolean).join(", ");
-  return place ? `${place}: ${message}` : message;
+function withPlace({ tenant: _tenant, gpu: _gpu, ...problem }: Diagnostic): string {
+  const place = placeOf(problem);
+  return place ? `${place}: ${problem.message}` : problem.message;
 }
 
 /** An `InputError` with one problem. */

@@ -52,7 +52,7 @@ export function* arrange(written: readonly Tenant[], scenario: CheckedScenario):
     ...adapted.diagnostics,
     ...reviewPlan(planning, problem, allocation, tenants),
     ...planner.review(devices, granted),
-    ...(targets.predictedUs.length > 0 ? [modelLimits(planning.bench)] : []),
+    ...(targets.predictedUs.length > 0 ? [modelLimits(planning.testbed)] : []),
   ];
   return { plan: { gpus, tenants, exhaustive, diagnostics }, planning, problem, granted };
 }

@@ -3,7 +3,7 @@ import { counted, namesOf, quote } from "../base/text.ts";
 import { joinPath } from "../base/validate.ts";
 import type { Device } from "../device/device.ts";
 import type { Ask, CheckedScenario } from "../scenario/scenario.ts";
-import type { Bench } from "../simulate/run.ts";
+import type { Testbed } from "../simulate/run.ts";
 import type { ControlValues } from "../vendors/control.ts";
 import type { Planner } from "../vendors/planner.ts";
 import { vendorOf } from "../vendors/registry.ts";
@@ -13,7 +13,7 @@ import type { Problem } from "./allocate.ts";
 export interface Planning {
   readonly planner: Planner;
   readonly unit: string;
-  readonly bench: Bench;
+  readonly testbed: Testbed;
 }
 
 export function planningFor({ devices, controls, seed }: CheckedScenario): Planning {
@@ -21,7 +21,7 @@ export function planningFor({ devices, controls, seed }: CheckedScenario): Plann
   return {
     planner: vendor.planner(controls),
     unit: vendor.unit,
-    bench: { simulator: vendor.simulator(controls), devices, seed },
+    testbed: { simulator: vendor.simulator(controls), devices, seed },
   };
 }
 

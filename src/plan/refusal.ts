@@ -1,5 +1,6 @@
 import { type Diagnostic, error, hasErrors, info } from "../base/diagnostic.ts";
 import { limits } from "../base/limits.ts";
+import { sum } from "../base/numbers.ts";
 import { counted, inBytes, namesOf, quote } from "../base/text.ts";
 import { PlanOutcome } from "../core/plan.ts";
 import type { Device } from "../device/device.ts";
@@ -10,8 +11,6 @@ import { type Allocation, memoryOf, type Problem } from "./allocate.ts";
 import { maskFaults } from "./findings.ts";
 import { firstPassing, fits, mostFor, nearestTenants } from "./nearest.ts";
 import type { Planning } from "./planning.ts";
-
-const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
 
 /** Why one tenant would not fit even if it were alone. */
 function faultOf(
@@ -44,7 +43,8 @@ function faultOf(
 /** Why the tenants do not fit together. */
 function conflictOf({ planner, unit }: Planning, scenario: Problem, allocation: Allocation): Diagnostic {
   const { devices, tenants } = scenario;
-  if (fits(planner, { devices, tenants: tenants.map((tenant) => ({ ...tenant, memoryBytes: 0 })) })) {
+  const withoutMemory = { devices, tenants: tenants.map((tenant) => ({ ...tenant, memoryBytes: 0 })) };
+  if (fits(planner, withoutMemory)) {
     const need = inBytes(sum(tenants.map(({ memoryBytes, gpus }) => memoryBytes * gpus)));
     const have = `${counted(devices.length, "GPU")} with ${inBytes(sum(devices.map(memoryOf)))}`;
     return error(
@@ -53,7 +53,7 @@ function conflictOf({ planner, unit }: Planning, scenario: Problem, allocation: 
     );
   }
   const besideMasks = tenants.some(({ ask }) => ask.kind === "mask") ? " beside the fixed masks" : "";
-  if (!fits(planner, { devices, tenants: tenants.map((tenant) => ({ ...tenant, memoryBytes: 0 })) }, true)) {
+  if (!fits(planner, withoutMemory, true)) {
     const slices = sum(
       tenants.map(({ ask, gpus }) => (ask.kind === "mask" || ask.kind === "whole" ? 0 : gpus)),
     );
@@ -61,19 +61,11 @@ function conflictOf({ planner, unit }: Planning, scenario: Problem, allocation: 
     return error("too-many-tenants", message);
   }
   const capacities = devices.map(planner.capacity);
-  const asked = sum(
-    tenants.map((tenant) => {
-      const { ask, gpus } = tenant;
-      return (
-        gpus *
-        (ask.kind === "units"
-          ? ask.units
-          : ask.kind === "share"
-            ? ask.fraction * mostFor(tenant, capacities)
-            : 0)
-      );
-    }),
-  );
+  const askedOf = (tenant: CheckedTenant): number => {
+    if (tenant.ask.kind === "share") return tenant.ask.fraction * mostFor(tenant, capacities);
+    return tenant.ask.kind === "units" ? tenant.ask.units : 0;
+  };
+  const asked = sum(tenants.map((tenant) => tenant.gpus * askedOf(tenant)));
   const asks = `The tenants ask for ${Number(asked.toFixed(1))} effective ${unit}s of ${sum(capacities)}`;
   if (asked > sum(capacities)) return error("oversubscribed", `${asks}.`);
   if (allocation.outcome === PlanOutcome.Oversubscribed) {

@@ -94,7 +94,7 @@ function* search(
     return sizings[at];
   };
   const p99Of: Predictor = ({ granted }, giveUpAboveUs) =>
-    scaled(predictP99(planning.bench, granted, granted[index] as GrantedTenant, giveUpAboveUs), () => 0);
+    scaled(predictP99(planning.testbed, granted, granted[index] as GrantedTenant, giveUpAboveUs), () => 0);
   const mostUnits = Math.max(...scenario.devices.map(({ units }) => units));
   const rising = inParts<"met" | "missed" | "no-such-size">({
     count: mostUnits + 1,
@@ -149,7 +149,7 @@ export function* checkTargets(
   for (const { index, p99Us } of targetsOf(scenario)) {
     checkSize(granted, false);
     const tenant = granted[index] as GrantedTenant;
-    const predicted = yield* predictP99(planning.bench, granted, tenant);
+    const predicted = yield* predictP99(planning.testbed, granted, tenant);
     predictedUs[index] = predicted;
     if (predicted <= p99Us) continue;
     const size = counted(tenant.slices[0]?.effectiveUnits ?? 0, planning.unit);

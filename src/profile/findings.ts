@@ -1,10 +1,10 @@
 // What an import says about its method, and about what it left out.
 import { type Diagnostic, info, warning } from "../base/diagnostic.ts";
+import { toNanosecond } from "../base/numbers.ts";
 import { counted, listed, namesOf, percent } from "../base/text.ts";
 import type { Gpu } from "./gpu.ts";
 import type { Launches } from "./launches.ts";
 import type { RecordedKernel, RecordedStream, Recording } from "./recording.ts";
-import { toNanosecond } from "./schedule.ts";
 import { totalUs } from "./steps.ts";
 
 /** The code of the findings that every import has. */

@@ -1,5 +1,7 @@
 // Writes launches as a scenario's kernels: one by one, or as a repeating step.
+
 import { type Diagnostic, info, warning } from "../base/diagnostic.ts";
+import { toNanosecond } from "../base/numbers.ts";
 import { counted } from "../base/text.ts";
 import type { Kernel } from "../scenario/scenario.ts";
 import type { Launch } from "./launches.ts";
@@ -21,8 +23,6 @@ export interface Schedule {
 const NANOSECOND = 0.001;
 /** Recorded periods this many times apart are not one pace. */
 const UNEVEN = 2;
-
-export const toNanosecond = (us: number): number => Math.round(us * 1000) / 1000;
 
 function kernelOf({ shape, durationUs }: Launch, atUs: number): Kernel {
   const blockUs = Number((Math.max(NANOSECOND, durationUs) / shape.waves).toPrecision(6));

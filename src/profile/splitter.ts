@@ -9,7 +9,7 @@ export interface TraceParts {
   member(name: string, json: string, line: number): void;
 }
 
-export const HOW_TO_RECORD = "Expected the file that torch.profiler's export_chrome_trace writes.";
+const HOW_TO_RECORD = "Expected the file that torch.profiler's export_chrome_trace writes.";
 
 const [NEWLINE, SPACE, QUOTE, COMMA, COLON, BACKSLASH] = [0x0a, 0x20, 0x22, 0x2c, 0x3a, 0x5c];
 const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];

@@ -139,7 +139,7 @@ export function* compareInSteps(scenario: Scenario, options: CompareOptions = {}
       ...problemsOf(arrangement, found),
       ...sliced.diagnostics,
       ...prioritised.diagnostics,
-      modelLimits(planning.bench),
+      modelLimits(planning.testbed),
     ],
   });
 }

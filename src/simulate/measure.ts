@@ -2,17 +2,18 @@ import { type Diagnostic, info, warning } from "../base/diagnostic.ts";
 import { inputError } from "../base/errors.ts";
 import { groupAlike } from "../base/group.ts";
 import { checkLimit, limits } from "../base/limits.ts";
+import { sum } from "../base/numbers.ts";
 import { counted, inMicroseconds, namesOf, quote } from "../base/text.ts";
 import { LaunchStatus, type StreamSummary, Wait } from "../core/simulation.ts";
 import { Recorder } from "./recorder.ts";
 import type { SimulatedGpu, SimulatedLaunch, SimulatedTenant, Simulation } from "./result.ts";
 import {
-  type Bench,
   blocksOf,
   type GpuOutcome,
   launchesOf,
   runGpu,
   type TenantOnGpu,
+  type Testbed,
   tenantsOn,
   type WorkingTenant,
 } from "./run.ts";
@@ -32,8 +33,6 @@ export type Figures = Omit<SimulatedTenant, "mask" | "units">;
 export interface Measurement extends Omit<Simulation, "tenants"> {
   readonly tenants: readonly Figures[];
 }
-
-const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
 
 /** Much later the clock is too coarse for a short block, which would seem to take no time. */
 function checkKernels({ kernels, path }: WorkingTenant): void {
@@ -119,7 +118,7 @@ function deadlineFindings(tenants: readonly WorkingTenant[], figures: readonly F
 }
 
 /** What every simulated result rests on. */
-export function modelLimits({ simulator, devices }: Bench): Diagnostic {
+export function modelLimits({ simulator, devices }: Testbed): Diagnostic {
   const evidence = [...new Set(devices.map((device) => simulator.evidence(device)))].join(" ");
   return info(
     "model-limits",
@@ -139,7 +138,7 @@ export const badness = ({
 
 /** Simulates every GPU in turn. GPUs do not wait for each other, even for a tenant that spans them. */
 export function* measure(
-  bench: Bench,
+  testbed: Testbed,
   tenants: readonly WorkingTenant[],
   options: MeasureOptions,
 ): Steps<Measurement> {
@@ -150,12 +149,12 @@ export function* measure(
   const names = tenants.map(({ name }) => name);
   const usedGpus = new Set(tenants.flatMap(({ slices }) => slices.map(({ gpu }) => gpu))).size;
   let blocksDone = 0;
-  for (const [gpu, { name: device }] of bench.devices.entries()) {
+  for (const [gpu, { name: device }] of testbed.devices.entries()) {
     const here = tenantsOn(gpu, tenants);
     if (here.length === 0) continue;
     const launches = here.map((): SimulatedLaunch[] => []);
     const recorder = options.record ? new Recorder(names, usedGpus) : undefined;
-    const run = runGpu(bench, gpu, here, {
+    const run = runGpu(testbed, gpu, here, {
       observers: [options.trace, recorder].filter((observer) => observer !== undefined),
       onLaunch: !options.kernels
         ? undefined

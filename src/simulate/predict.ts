@@ -1,11 +1,11 @@
 import type { StreamCounts, StreamSummary } from "../core/simulation.ts";
 import type { Device } from "../device/device.ts";
 import { badness } from "./measure.ts";
-import { type Bench, launchesOf, runGpu, type TenantOnGpu, tenantsOn, type WorkingTenant } from "./run.ts";
+import { launchesOf, runGpu, type TenantOnGpu, type Testbed, tenantsOn, type WorkingTenant } from "./run.ts";
 
 /** The tenant, and all who can hold it up, directly or through each other. */
 function withNeighbours(
-  { simulator, devices }: Bench,
+  { simulator, devices }: Testbed,
   gpu: number,
   here: readonly TenantOnGpu[],
   name: string,
@@ -25,7 +25,7 @@ function withNeighbours(
  * @param giveUpAboveUs Once the p99 is sure to be above this, the answer is infinite too.
  */
 export function* predictP99(
-  bench: Bench,
+  testbed: Testbed,
   tenants: readonly WorkingTenant[],
   tenant: WorkingTenant,
   giveUpAboveUs?: number,
@@ -34,14 +34,14 @@ export function* predictP99(
   const mayMiss = launches - Math.ceil((launches * 99) / 100);
   let worst = 0;
   for (const { gpu } of tenant.slices) {
-    const here = withNeighbours(bench, gpu, tenantsOn(gpu, tenants), tenant.name).map((other) => ({
+    const here = withNeighbours(testbed, gpu, tenantsOn(gpu, tenants), tenant.name).map((other) => ({
       ...other,
       deadlineUs: giveUpAboveUs,
     }));
     const index = here.findIndex(({ name }) => name === tenant.name);
     const isEnough = (streams: readonly StreamCounts[]): boolean =>
       streams[index]?.launches === launches || (streams[index]?.missedDeadlines ?? 0) > mayMiss;
-    const { streams } = yield* runGpu(bench, gpu, here, { isEnough });
+    const { streams } = yield* runGpu(testbed, gpu, here, { isEnough });
     const stream = streams[index] as StreamSummary;
     worst = Math.max(worst, badness({ ...stream, unfinished: launches - stream.launches }));
   }

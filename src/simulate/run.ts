@@ -23,7 +23,8 @@ export interface WorkingTenant extends PlacedTenant {
 
 export type TenantOnGpu = RunTenant & WorkingTenant;
 
-export interface Bench {
+/** What tenants are simulated on. */
+export interface Testbed {
   readonly simulator: Simulator;
   readonly devices: readonly Device[];
   readonly seed: number;
@@ -62,7 +63,7 @@ function seedOf(name: string): number {
 
 /** Simulates one GPU, yielding the number of blocks that have ended after each step. */
 export function* runGpu(
-  { simulator, devices, seed }: Bench,
+  { simulator, devices, seed }: Testbed,
   gpu: number,
   tenants: readonly TenantOnGpu[],
   { onLaunch, observers = [], isEnough }: RunOptions = {},

@@ -40,17 +40,17 @@ export function arrangeWorkload(scenario: Scenario, checked: CheckedScenario): S
 /** The plan's warnings and errors that add something to what its runs `found`. */
 export function problemsOf({ plan, planning }: Arrangement, found: readonly Diagnostic[]): Diagnostic[] {
   return plan.diagnostics.filter(
-    (finding) => finding.severity !== "info" && !planning.bench.simulator.isRedundant?.(finding, found),
+    (finding) => finding.severity !== "info" && !planning.testbed.simulator.isRedundant?.(finding, found),
   );
 }
 
 /** Simulates tenants on the slices that they have. */
 export function* simulateSlices(
-  { bench, planner }: Planning,
+  { testbed, planner }: Planning,
   tenants: readonly WorkingTenant[],
   options: MeasureOptions,
 ): Steps<Simulation> {
-  const measured = yield* measure(bench, tenants, options);
+  const measured = yield* measure(testbed, tenants, options);
   return {
     ...measured,
     tenants: measured.tenants.map(({ name, gpu, ...figures }, index) => {
@@ -79,7 +79,7 @@ export function* simulateInSteps(scenario: Scenario, options: SimulateOptions = 
   const simulation = yield* simulateSlices(planning, granted, { kernels, timeline, record, trace });
   trace?.end();
   const problems = problemsOf(arrangement, simulation.diagnostics);
-  const limits = granted.length > 0 ? [modelLimits(planning.bench)] : [];
+  const limits = granted.length > 0 ? [modelLimits(planning.testbed)] : [];
   return deepFreeze({ ...simulation, diagnostics: [...problems, ...simulation.diagnostics, ...limits] });
 }
 

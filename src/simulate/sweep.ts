@@ -64,7 +64,7 @@ export function* sweepInSteps(scenario: Scenario, tenant: string): Steps<Sweep> 
   return deepFreeze({
     tenant,
     points,
-    diagnostics: [...problemsOf(arrangement, []), modelLimits(planning.bench)],
+    diagnostics: [...problemsOf(arrangement, []), modelLimits(planning.testbed)],
   });
 }
 

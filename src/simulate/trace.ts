@@ -1,3 +1,4 @@
+import { toNanosecond } from "../base/numbers.ts";
 import { type BlockRecord, LaunchStatus } from "../core/simulation.ts";
 import type { PolicyRun, RunTenant } from "../vendors/simulator.ts";
 import { type GpuObserver, Lanes, type Observer } from "./observer.ts";
@@ -6,7 +7,6 @@ const CHUNK_CHARACTERS = 1 << 16;
 /** A unit's rows are numbered from `unit * MOST_LANES`, so that they sort together. Every process can fill a unit. */
 const MOST_LANES = 100_000;
 
-const toNanosecond = (microseconds: number): number => Math.round(microseconds * 1000) / 1000;
 /** Its JSON, without the braces. */
 const membersOf = (event: object): string => JSON.stringify(event).slice(1, -1);
 

@@ -161,7 +161,7 @@ function limitsOf({ chosen, granted, planning, latency }: Job): Diagnostic[] {
     "Measured times include the launch call, and come from blocks that only spin: they show scheduling, and no contention for memory.";
   return [
     ...(new Set(granted.map(({ process }) => process)).size > 1 ? [warning("one-process", separate)] : []),
-    ...(latency ? [info("spinning-blocks", measured), modelLimits(planning.bench)] : []),
+    ...(latency ? [info("spinning-blocks", measured), modelLimits(planning.testbed)] : []),
   ];
 }
 

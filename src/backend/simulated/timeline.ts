@@ -153,10 +153,10 @@ export class Timeline {
       return this.#tenant(lane, kernels);
     });
     const records = new Map<Job | undefined, LaunchRecord>();
-    const bench = { simulator: this.#simulator, devices: [this.#device], seed: this.#seed };
+    const testbed = { simulator: this.#simulator, devices: [this.#device], seed: this.#seed };
     const reachedUs = streams.map(() => Number.NEGATIVE_INFINITY);
     let isCutShort = false;
-    const steps = runGpu(bench, 0, tenants, {
+    const steps = runGpu(testbed, 0, tenants, {
       onLaunch(record) {
         const jobs = streams[record.stream] as Job[];
         records.set(jobs[record.kernel], record);
