@@ -3,8 +3,8 @@ import { groupAlike } from "../base/group.ts";
 import type { Device } from "../device/device.ts";
 import { Mask } from "../mask/mask.ts";
 import type { Launcher, LeaseAsk, LeasedSlice, PlacedSlice, Portion } from "./launcher.ts";
-import { NOISE } from "./planned.ts";
 import type { Rank } from "./rank.ts";
+import { LEAST_KEPT, NOISE } from "./share.ts";
 
 /** A slice that somebody holds. */
 export interface HeldSlice extends LeasedSlice {
@@ -56,9 +56,7 @@ function firstFit(
   return undefined;
 }
 
-/** A share that is within what the GPU has left, but finds no shape there, may lose up to this part. */
-const MOST_LOSS = 0.25;
-
+/** For a share that is within what the GPU has left, but finds no shape there. */
 function roundedToFit(
   launcher: Launcher,
   candidates: readonly Candidate[],
@@ -71,7 +69,7 @@ function roundedToFit(
   );
   const slices = chooseSlices(launcher, roomy, { kind: "rest" }, span);
   const isNear = (slice: PlacedSlice): boolean =>
-    slice.effectiveUnits >= (1 - MOST_LOSS) * askedOn({ ...slice, held: [] });
+    slice.effectiveUnits >= LEAST_KEPT * askedOn({ ...slice, held: [] });
   return slices?.every(isNear) ? slices : undefined;
 }
 

@@ -70,6 +70,26 @@ test.each([...AMD, "ascend-910b2"])(
 );
 
 test.each([
+  ["mi300x", [60, 40], [160, 96]],
+  ["mi300x", [10, 50, 40], [24, 128, 96]],
+  ["mi210", [65, 35], [65, 36]],
+  ["radeon-vii", [10, 75, 15], [6, 44, 8]],
+])("on %s, none of the shares %j takes another's part", (device, shares, worth) => {
+  const results = inTurn(
+    { device },
+    shares.map((share) => ({ share: `${share}%` })),
+  );
+  expect(results.map(({ slices }) => slices[0]?.effectiveUnits)).toEqual(worth);
+});
+
+test.each(AMD)("on %s, any two shares that add up to 100 %% fit one by one", (device) => {
+  for (let first = 5; first < 100; first += 5) {
+    const [, second] = inTurn({ device }, [{ share: `${first}%` }, { share: `${100 - first}%` }]);
+    expect([first, second.slices.length]).toEqual([first, 1]);
+  }
+});
+
+test.each([
   [{ share: "25%" }, 216],
   [{ units: 32 }, 256],
   [{ units: 48 }, 224],

@@ -5,7 +5,7 @@ import { percentageFor, percentageOn } from "../../vendors/cuda/rules/percentage
 import { PERCENTAGE, VISIBLE_DEVICES } from "../../vendors/cuda/variables.ts";
 import { readVisibleDevices } from "../../vendors/cuda/visible-devices.ts";
 import type { Launcher, LeaseAsk, Portion } from "../launcher.ts";
-import { NOISE } from "../planned.ts";
+import { NOISE } from "../share.ts";
 
 export const WHOLE_CARD = 100;
 
