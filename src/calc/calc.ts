@@ -58,7 +58,7 @@ function chooseDevice({ device, gpu = 0 }: CalcOptions): Device | undefined {
   const chosen = devices[devices.length === 1 ? 0 : gpu];
   if (chosen !== undefined) return chosen;
   throw inputError(
-    "too-few-devices",
+    "no-such-gpu",
     `There is no GPU ${gpu}: the description has ${counted(devices.length, "GPU")}.`,
   );
 }

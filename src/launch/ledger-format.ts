@@ -89,7 +89,7 @@ export function parseLedger(text: string): Ledger {
   }
   if (isRecord(value) && typeof value.version === "number" && value.version > VERSION) {
     throw inputError(
-      "newer-version",
+      "unsupported-version",
       `The ledger has version ${value.version}, and this coremask reads ${VERSION}. Upgrade it.`,
     );
   }

@@ -46,7 +46,7 @@ export const requestEntries = () => {
 
 export function askOf({ units, share, rank }: LeaseRequest): LeaseAsk {
   if (units !== undefined && share !== undefined)
-    throw inputError("conflicting-asks", "Ask for a share or for units, not both.");
+    throw inputError("conflicting-members", "Ask for a share or for units, not both.");
   if (units !== undefined) return { kind: "units", units };
   if (share !== undefined) return readShare(share);
   if (rank !== undefined) return { kind: "rest" };
@@ -86,9 +86,11 @@ export function candidatesOf(
   visible: readonly number[],
 ): { readonly candidates: readonly number[]; readonly span: number } {
   if (rank !== undefined && (span ?? 1) > 1)
-    throw inputError("bad-span", "A rank's slice is on one GPU, so it cannot span several.");
+    throw inputError("conflicting-members", "A rank's slice is on one GPU, so it cannot span several.");
   if (gpu === undefined) return { candidates: visible, span: span ?? 1 };
   const candidates = [gpu].flat().map((name) => findGpu(name, devices, visible));
-  if (new Set(candidates).size < candidates.length) throw inputError("repeated-gpu", "A GPU is named twice.");
+  const repeated = candidates.find((index, at) => candidates.indexOf(index) < at);
+  if (repeated !== undefined)
+    throw inputError("repeated-gpu", `GPU ${visible.indexOf(repeated)} is named twice. Name each GPU once.`);
   return { candidates, span: span ?? (rank === undefined ? candidates.length : 1) };
 }

@@ -125,7 +125,7 @@ export function identifyGpu(devices: readonly JsonObject[], index: number): Iden
   const traced = tracedGpu(properties);
   if (traced === undefined) {
     throw inputError(
-      "no-device",
+      "device-needed",
       `The trace has no deviceProperties for GPU ${index}. Name the GPU that it was recorded on, as in --device h100.`,
     );
   }

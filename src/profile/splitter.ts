@@ -56,7 +56,7 @@ export class TraceSplitter {
     if (this.expecting !== "nothing") {
       const where = this.text === "" ? "here, before its last bracket" : "inside the value that starts here";
       const message = `The trace ends ${where}. It was cut short, or is still being written.`;
-      throw inputError("truncated-trace", message, { line: this.line });
+      throw inputError("truncated", message, { line: this.line });
     }
     if (!this.hasEvents) throw inputError("not-a-trace", `This JSON has no "traceEvents". ${HOW_TO_RECORD}`);
   }

@@ -78,7 +78,8 @@ function checkStructure(root: unknown, refuse: Refuse): void {
           offsetOf(key),
         );
       const name = String(key.source ?? key.value);
-      if (keys.has(name)) refuse("duplicate-key", `${quote(name)} is given twice. Keep one.`, offsetOf(key));
+      if (keys.has(name))
+        refuse("repeated-member", `${quote(name)} is given twice. Keep one.`, offsetOf(key));
       keys.add(name);
       size += measure(value, depth + 1);
     }
@@ -150,7 +151,7 @@ function parse(text: string, lineCounter: LineCounter, refuse: Refuse): Document
     refuse("syntax-error", `This is not valid YAML or JSON: ${reason}.`, problem.offset);
   }
   if (document === undefined)
-    throw inputError("empty-scenario", 'The scenario is empty. It needs "device" and "tenants".');
+    throw inputError("empty-file", 'The scenario is empty. It needs "device" and "tenants".');
   if (second !== undefined) {
     refuse(
       "several-documents",

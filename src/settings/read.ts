@@ -85,7 +85,7 @@ export function readSettingsText(
 ): PastedSettings {
   checkLimit("characters in a settings file", text.length, limits.fileBytes);
   if (/^.{0,2}(?:[^\0]\0){4}/s.test(text)) {
-    throw inputError("unreadable-text", "This text looks like UTF-16 or binary data. Save it as UTF-8.");
+    throw inputError("not-text", "This text looks like UTF-16 or binary data. Save it as UTF-8.");
   }
   if (text.trim() === "")
     return { values: {}, diagnostics: [warning("empty-input", "The input is empty, so it sets nothing.")] };

@@ -46,8 +46,8 @@ export function goesOnAsCommand(words: readonly Word[]): boolean {
   return COMMAND.test(next.text) && (spaced || words[index + 1]?.operator === false);
 }
 
-export function spacesAroundEquals(variable: string, severity: typeof warning): Diagnostic {
-  return severity(
+export function spacesAroundEquals(variable: string, isCommand: boolean): Diagnostic {
+  return (isCommand ? error : warning)(
     "spaces-around-equals",
     `There is a space beside the = of ${variable}. Some env-file loaders allow that, but a shell or docker ` +
       "would not set this value. It is read here as if the space were not there; remove it.",
@@ -58,12 +58,12 @@ export function spacesAroundEquals(variable: string, severity: typeof warning): 
 function quotingFindings(variable: string, { flaw }: Word): Diagnostic[] {
   if (flaw === undefined) return [];
   if (flaw === "unclosed-quote") {
-    return [error(flaw, `A quote in the value of ${variable} is never closed.`, { variable })];
+    return [error("unclosed-quote", `A quote in the value of ${variable} is never closed.`, { variable })];
   }
   const message =
     `The value of ${variable} is in typographic quotes, which a shell would pass on as part of it. ` +
     "They are read here as straight quotes; retype them.";
-  return [warning(flaw, message, { variable })];
+  return [warning("typographic-quotes", message, { variable })];
 }
 
 function cutFindings(variable: string, value: string, words: readonly Word[], index: number): Diagnostic[] {
@@ -225,12 +225,12 @@ export class CommandLine {
     const next = index + 1 < end ? this.#text(index + 1) : "";
     if (name !== undefined) {
       const spaced = text === `${name}=` && MORE_OF_A_VALUE.test(next);
-      if (spaced) this.#assign(name, next, index + 1, [spacesAroundEquals(name, error)]);
+      if (spaced) this.#assign(name, next, index + 1, [spacesAroundEquals(name, true)]);
       else this.#assign(name, text.slice(name.length + 1), index, [], isBare);
     } else if (NAME.test(text) && next.startsWith("=")) {
       const valueIndex = next === "=" && index + 2 < end ? index + 2 : index + 1;
       const value = this.#text(valueIndex).replace(/^=/, "");
-      this.#assign(text, value, valueIndex, [spacesAroundEquals(text, error)]);
+      this.#assign(text, value, valueIndex, [spacesAroundEquals(text, true)]);
     } else if (!MORE_OF_A_VALUE.test(next)) {
       this.#collector.passOn(text, this.#words[index]?.start ?? 0);
     }

@@ -153,7 +153,7 @@ class StatementReader {
     const line = splitLine(text, at);
     const hasValue = valueStart < line.end;
     if (before || (after && hasValue && !goesOnAsCommand(line.words))) {
-      return this.#readScalar(name, valueStart, [spacesAroundEquals(name, warning)]);
+      return this.#readScalar(name, valueStart, [spacesAroundEquals(name, false)]);
     }
     const continues = line.end > endOfLine(text, at);
     if (inShell || continues || needsShellRules(text, valueStart, line)) return this.#readCommands(line);

@@ -35,7 +35,7 @@ export function readLink(link: string): Fields {
   if (key !== "v" || !/^[1-9]\d{0,8}$/.test(version)) throw damaged("its end is missing");
   if (Number(version) > VERSION)
     throw inputError(
-      "newer-version",
+      "unsupported-version",
       `This link has version ${version}, and this studio reads ${VERSION}. Open it in a later release.`,
     );
   if (pairs.some(({ length }) => length < 2)) throw damaged("a part of it has no value");

@@ -137,7 +137,7 @@ export function resolveDevices(
   if (given.length === 1) return Object.freeze([first, ...Array(wanted - 1).fill(withoutIdentity(first))]);
   if (wanted > given.length) {
     const message = `${counted(wanted, "GPU")} were asked for, but the description has ${given.length}.`;
-    throw inputError("too-few-devices", message, details);
+    throw inputError("too-few-gpus", message, details);
   }
   const devices = given.slice(0, wanted);
   const ids = [...new Set(devices.map(({ vendor }) => vendor))];

@@ -218,7 +218,7 @@ describe("resolveDevices", () => {
   });
 
   test.each([
-    [[exact, paired], 3, "too-few-devices"],
+    [[exact, paired], 3, "too-few-gpus"],
     [[], undefined, "no-gpu"],
     ["mi210", 257, "limit-exceeded"],
     [Array(257).fill(paired), undefined, "limit-exceeded"],

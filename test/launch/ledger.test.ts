@@ -217,7 +217,7 @@ test.for([
     const { status, stderr } = await coremask(args);
     expect([status, stderr]).toEqual([
       2,
-      expect.stringMatching(/(?:damaged-ledger|newer-version).*ledger\.json/s),
+      expect.stringMatching(/(?:damaged-ledger|unsupported-version).*ledger\.json/s),
     ]);
   }
   expect([readFileSync(path, "utf8"), readdirSync(stateDir)]).toEqual([text, ["ledger.json"]]);

@@ -70,7 +70,7 @@ test.each(["torch\\cuda\\x.py", '{"device": "cpu"}(12): run', '"""\n(1): <module
 test("a trace cut anywhere is refused", async () => {
   await fc.assert(
     fc.asyncProperty(fc.integer({ min: 20, max: realText.length - 1 }), async (length) => {
-      await expect(importText(realText.slice(0, length))).rejects.toMatchObject({ code: "truncated-trace" });
+      await expect(importText(realText.slice(0, length))).rejects.toMatchObject({ code: "truncated" });
     }),
   );
   for (const length of [2, 5000, realPacked.length - 1])

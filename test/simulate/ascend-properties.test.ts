@@ -75,7 +75,9 @@ test("barrier kernels that fit and are all in batch mode never deadlock", () => 
 });
 
 test("short kernels time out if and only if a deadlock was reported", () => {
-  holds(troubled, ({ finding }) => expect(Boolean(finding("timeout"))).toBe(Boolean(finding("deadlock"))));
+  holds(troubled, ({ finding }) =>
+    expect(Boolean(finding("launch-timeout"))).toBe(Boolean(finding("deadlock"))),
+  );
 });
 
 test("a damaged policy is refused or runs to its end", () => {

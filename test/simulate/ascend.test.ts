@@ -166,7 +166,7 @@ test("a timeout of 0 waits for ever, and so does all that is behind it", () => {
   const result = run("910b2", forever, forever, kernel(1, 5, { everyUs: 20, count: 2 }));
   expect(result.tenants.map(({ unfinished }) => unfinished)).toEqual([3, 3, 1]);
   expect(result.finding("deadlock").message).toContain("nothing ends the wait");
-  expect([result.finding("timeout"), result.gpus[0].endUs]).toEqual([undefined, 20]);
+  expect([result.finding("launch-timeout"), result.gpus[0].endUs]).toEqual([undefined, 20]);
 });
 
 test.each([
@@ -182,13 +182,16 @@ test.each([
   expect(tenants[0].kernels).toEqual([
     { kernel: 0, submitUs: 3, startUs: 3, endUs: expect.closeTo(3 + us, 3), timedOut: true },
   ]);
-  expect(finding("timeout")).toMatchObject({ severity: "error", message: expect.stringContaining(words) });
+  expect(finding("launch-timeout")).toMatchObject({
+    severity: "error",
+    message: expect.stringContaining(words),
+  });
 });
 
 test("a timeout counts from the first block, and spares a launch that ends just in time", () => {
   const result = run("910b2", kernel(24, 3 * TICK_US), kernel(1, TICK_US / 2, { atUs: 1, timeout: 1 }));
-  expect(result.finding("timeout")).toBeUndefined();
-  expect(run("910b2", kernel(1, TICK_US, { timeout: 1 })).finding("timeout")).toBeUndefined();
+  expect(result.finding("launch-timeout")).toBeUndefined();
+  expect(run("910b2", kernel(1, TICK_US, { timeout: 1 })).finding("launch-timeout")).toBeUndefined();
 });
 
 test("many deadlocks give one finding, and each tenant's timeouts one", () => {
@@ -196,11 +199,11 @@ test("many deadlocks give one finding, and each tenant's timeouts one", () => {
   const { diagnostics, finding } = run("910b2", repeated, repeated);
   expect(diagnostics.filter(({ severity }) => severity === "error").map(({ code }) => code)).toEqual([
     "deadlock",
-    "timeout",
-    "timeout",
+    "launch-timeout",
+    "launch-timeout",
   ]);
   expect(finding("deadlock").message).toContain("98 more launches");
-  expect(finding("timeout").message).toContain('50 launches of "a"');
+  expect(finding("launch-timeout").message).toContain('50 launches of "a"');
 });
 
 test("prefetch blocking and dump are recorded in the trace, and take no time", () => {

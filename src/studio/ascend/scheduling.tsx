@@ -59,7 +59,7 @@ export function SchedulingCard({ device }: { device: AscendDevice }): JSX.Elemen
   });
   const findings = runs.flatMap(({ diagnostics }, mode) =>
     diagnostics
-      .filter(({ severity, code }) => severity !== "info" && code !== "timeout")
+      .filter(({ severity, code }) => severity !== "info" && code !== "launch-timeout")
       .map((finding) => ({ ...finding, message: `${MODES[mode]}: ${finding.message}` })),
   );
   const limits = runs[0]?.diagnostics.filter(({ code }) => code === "model-limits") ?? [];

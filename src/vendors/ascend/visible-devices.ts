@@ -31,31 +31,36 @@ function intendedList(text: string, devices: number): string | undefined {
   return list.length <= DEVICE_LIST_BYTES ? list : undefined;
 }
 
-function causeOf(end: DeviceListEnd, part: string, devices: number): [code: string, message: string] {
+function findingAt(end: DeviceListEnd, part: string, devices: number, ids: readonly number[]): Diagnostic {
+  const fails = (code: string, cause: string) => error(code, `${cause} ${NO_DEVICE}`);
+  const stops = (code: string, cause: string) =>
+    ids.length === 0
+      ? fails(code, cause)
+      : warning(code, `${cause} That leaves ${ids.length === 1 ? "device" : "devices"} ${listed(ids)}.`);
   switch (end) {
     case DeviceListEnd.Complete:
-      return ["no-visible-device", "The list is empty, which is not the same as unset."];
+      return fails("no-visible-device", "The list is empty, which is not the same as unset.");
     case DeviceListEnd.BadCharacter:
-      return [
+      return stops(
         "device-list-cut",
         `The runtime reads only digits and single commas, and stops at ${quote(part)}.`,
-      ];
+      );
     case DeviceListEnd.NoSuchDevice:
-      return [
+      return stops(
         "no-such-device",
         `The runtime stops at ${quote(part)}: the host has ${counted(devices, "device")}, counted from 0.`,
-      ];
+      );
     case DeviceListEnd.AllListed:
-      return [
+      return stops(
         "device-list-cut",
         `The runtime stops once every device is listed, and ignores ${quote(part)}.`,
-      ];
+      );
     case DeviceListEnd.TooLong:
-      return ["device-list-cut", `The runtime reads only the first ${DEVICE_LIST_BYTES} characters.`];
+      return stops("device-list-cut", `The runtime reads only the first ${DEVICE_LIST_BYTES} characters.`);
     case DeviceListEnd.Descending:
-      return ["devices-out-of-order", "The ids must rise."];
+      return fails("devices-out-of-order", "The ids must rise.");
     case DeviceListEnd.Repeated:
-      return ["repeated-device", "No id may come twice."];
+      return fails("repeated-device", "No id may come twice.");
   }
 }
 
@@ -70,15 +75,12 @@ export function readVisibleDevices(text: string, host: { readonly devices: numbe
   const expression = findExpression(VISIBLE_DEVICES, text);
   if (expression) return deepFreeze({ visible: ids, diagnostics: [expression] });
   if (end === DeviceListEnd.Complete && ids.length > 0) return deepFreeze({ visible: ids, diagnostics: [] });
-  const [code, cause] = causeOf(end, text.slice(span.start, span.end), devices);
-  const details = { variable: VISIBLE_DEVICES, span, fix: intendedList(text, devices) };
-  const finding =
-    ids.length === 0
-      ? error(code, `${cause} ${NO_DEVICE}`, details)
-      : warning(
-          code,
-          `${cause} That leaves ${ids.length === 1 ? "device" : "devices"} ${listed(ids)}.`,
-          details,
-        );
+  const fix = intendedList(text, devices);
+  const finding = {
+    ...findingAt(end, text.slice(span.start, span.end), devices, ids),
+    variable: VISIBLE_DEVICES,
+    span,
+    ...(fix !== undefined && { fix }),
+  };
   return deepFreeze({ visible: ids, diagnostics: [finding] });
 }

@@ -6,7 +6,7 @@ import type { Line } from "../../../device/listing.ts";
 import type { ImportedDevices } from "../../vendor.ts";
 import type { AmdDevice } from "../device.ts";
 import { gfxOfVersion, hasFourEngineDies, hasWgps } from "./gfx.ts";
-import { describeGpus, type Guess, type ReportedGpu } from "./reported-gpu.ts";
+import { describeGpus, type ReportedGpu } from "./reported-gpu.ts";
 
 // The keys are those of kfd_topology.c in Linux. All others are ignored: they come and go with its versions.
 const FIRST_KEY = "cpu_cores_count";
@@ -111,14 +111,16 @@ export function gpuOfNode({ values, line }: KfdNode): ReportedGpu | undefined {
     arraysPerEngine,
     "array_count / simd_arrays_per_engine",
   );
-  const guesses: Guess[] = [];
+  const guesses: Diagnostic[] = [];
   let dies = known("num_xcc");
   if (dies === undefined && hasFourEngineDies(gfx) && engines > 4) {
     dies = quotient(engines, 4, "The number of dies");
-    guesses.push([
-      "dies-guessed",
-      `This node has no num_xcc. Assuming ${dies} dies, since each die of ${gfx} has 4 shader engines.`,
-    ]);
+    guesses.push(
+      warning(
+        "dies-guessed",
+        `This node has no num_xcc. Assuming ${dies} dies, since each die of ${gfx} has 4 shader engines.`,
+      ),
+    );
   }
   dies ??= 1;
 

@@ -5,7 +5,7 @@ import type { Line } from "../../../device/listing.ts";
 import type { ImportedDevices } from "../../vendor.ts";
 import type { AmdDevice } from "../device.ts";
 import { GFX_NAME, hasFourEngineDies, hasWgps } from "./gfx.ts";
-import { describeGpus, type Guess, type ReportedGpu } from "./reported-gpu.ts";
+import { describeGpus, type ReportedGpu } from "./reported-gpu.ts";
 
 interface Agent {
   readonly number: number;
@@ -86,7 +86,7 @@ function optionalCount(agent: Agent, label: string): number | undefined {
 }
 
 /** The instruction set, unless HSA_OVERRIDE_GFX_VERSION has plainly replaced it, and whether CUs are paired. */
-function architecture(agent: Agent, guesses: Guess[]): { gfx?: string; wgp: boolean } {
+function architecture(agent: Agent, guesses: Diagnostic[]): { gfx?: string; wgp: boolean } {
   const name = agent.fields.get("name")?.text.toLowerCase().split(":")[0] ?? "";
   if (!GFX_NAME.test(name)) return { wgp: count(agent, "SIMDs per CU") === 2 };
   if (
@@ -94,10 +94,12 @@ function architecture(agent: Agent, guesses: Guess[]): { gfx?: string; wgp: bool
     optionalCount(agent, "SIMDs per CU") === 4 &&
     optionalCount(agent, "Wavefront Size") === 64
   ) {
-    guesses.push([
-      "gfx-overridden",
-      `This GPU is called ${name}, but is built like one before gfx10. Assuming that HSA_OVERRIDE_GFX_VERSION was set.`,
-    ]);
+    guesses.push(
+      warning(
+        "gfx-overridden",
+        `This GPU is called ${name}, but is built like one before gfx10. Assuming that HSA_OVERRIDE_GFX_VERSION was set.`,
+      ),
+    );
     return { wgp: false };
   }
   return { gfx: name, wgp: hasWgps(name) };
@@ -119,16 +121,18 @@ export function countsArraysAsEngines(
 
 function gpuOfAgent(agent: Agent): ReportedGpu {
   const { fields, pools, line } = agent;
-  const guesses: Guess[] = [];
+  const guesses: Diagnostic[] = [];
   const units = count(agent, "Compute Unit");
   let engines = count(agent, "Shader Engines");
   const arraysPerEngine = count(agent, "Shader Arrs. per Eng.");
   const { gfx, wgp } = architecture(agent, guesses);
   if (countsArraysAsEngines(gfx, units, engines, arraysPerEngine)) {
-    guesses.push([
-      "engines-guessed",
-      `This GPU reports ${engines} shader engines, too many for ${counted(units, "CU")}. Assuming ${engines / 2}, since older releases of ROCm count arrays there.`,
-    ]);
+    guesses.push(
+      warning(
+        "engines-guessed",
+        `This GPU reports ${engines} shader engines, too many for ${counted(units, "CU")}. Assuming ${engines / 2}, since older releases of ROCm count arrays there.`,
+      ),
+    );
     engines /= 2;
   }
   // rocminfo totals the engines over all dies, and does not print the number of dies.

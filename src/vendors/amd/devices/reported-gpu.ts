@@ -19,10 +19,8 @@ export interface ReportedGpu {
   /** Where its description starts. */
   readonly line?: number;
   /** The guesses made in reading it. */
-  readonly guesses: readonly Guess[];
+  readonly guesses: readonly Diagnostic[];
 }
-
-export type Guess = readonly [code: string, message: string];
 
 /** Names and checks GPUs. Throws rather than leave one out, which would renumber the rest. */
 export function describeGpus(
@@ -33,7 +31,7 @@ export function describeGpus(
   const diagnostics = [...notes];
   const devices = reports.map((report, gpu) => {
     const { enginesPerDie, guess } = workingEngines(report);
-    for (const [code, message] of [...report.guesses, ...(guess ? [guess] : [])]) {
+    for (const { code, message } of [...report.guesses, ...(guess ? [guess] : [])]) {
       diagnostics.push(warning(code, message, { gpu, line: report.line }));
     }
     const figures = { ...report.figures, enginesPerDie };
@@ -58,16 +56,19 @@ function checked(device: AmdDevice, gpu: number, line: number | undefined): AmdD
 }
 
 /** The driver counts an engine even if all of its CUs were disabled at the factory. */
-function workingEngines({ figures, arrayCapacity }: ReportedGpu): { enginesPerDie: number; guess?: Guess } {
+function workingEngines({ figures, arrayCapacity }: ReportedGpu): {
+  enginesPerDie: number;
+  guess?: Diagnostic;
+} {
   const { gfx, units, dies, enginesPerDie, arraysPerEngine } = figures;
   const remedy = "If this chip differs, save it and set enginesPerDie or cusPerArray.";
   if (gfx === "gfx1030" && units === 60 && enginesPerDie === 4) {
     const message = `This GPU reports 4 shader engines. Assuming that its 60 CUs are in 3 of them, as is usual for an RX 6800. ${remedy}`;
-    return { enginesPerDie: 3, guess: ["engines-guessed", message] };
+    return { enginesPerDie: 3, guess: warning("engines-guessed", message) };
   }
   if (dies === 1 && arrayCapacity && units <= (enginesPerDie - 1) * arraysPerEngine * arrayCapacity) {
     const message = `The ${units} CUs of this GPU would fit in fewer than its ${enginesPerDie} shader engines. Assuming that every engine works. ${remedy}`;
-    return { enginesPerDie, guess: ["engines-guessed", message] };
+    return { enginesPerDie, guess: warning("engines-guessed", message) };
   }
   return { enginesPerDie };
 }

@@ -66,8 +66,8 @@ function misreading(
   }
 }
 
-/** The code and the reason for a set that fails. */
-function fault(kind: HsaFinding, typed: string, limits: HsaLimits): [code: string, reason: string] {
+/** Why a set fails. */
+function fault(kind: HsaFinding, typed: string, limits: HsaLimits): Diagnostic {
   const text = quote(typed);
   const quotes = /["'\u2018-\u201f]/.test(typed)
     ? " Quotes that reach the runtime are part of the value."
@@ -75,40 +75,43 @@ function fault(kind: HsaFinding, typed: string, limits: HsaLimits): [code: strin
   const notId = `${text} is not a decimal id or a range of ids.`;
   switch (kind) {
     case HsaFinding.EmptySet:
-      return ["empty-set", "There is no set before this semicolon."];
+      return error("empty-set", "There is no set before this semicolon.");
     case HsaFinding.MissingColon:
-      return ["bad-set", `${text} has no colon. A set is GPUs, a colon and CUs, as in 0:0-15.`];
+      return error("bad-set", `${text} has no colon. A set is GPUs, a colon and CUs, as in 0:0-15.`);
     case HsaFinding.MissingCus:
-      return ["bad-set", `${text} has no CUs after its colon.`];
+      return error("bad-set", `${text} has no CUs after its colon.`);
     case HsaFinding.MissingGpus:
-      return ["bad-set", `${text} has no GPUs before its colon.`];
+      return error("bad-set", `${text} has no GPUs before its colon.`);
     case HsaFinding.ExtraColon:
-      return ["bad-set", "A set has one colon, and only a semicolon starts another set."];
+      return error("bad-set", "A set has one colon, and only a semicolon starts another set.");
     case HsaFinding.BadHex:
-      return ["bad-hex", `A hex mask is 0x and hex digits alone, so ${text} cannot be part of one.${quotes}`];
+      return error(
+        "bad-hex",
+        `A hex mask is 0x and hex digits alone, so ${text} cannot be part of one.${quotes}`,
+      );
     case HsaFinding.ZeroHex:
-      return [
+      return error(
         "zero-mask",
         `${text} enables no CU, which is an error. To hide a GPU, use ROCR_VISIBLE_DEVICES.`,
-      ];
+      );
     case HsaFinding.BadCu:
-      return ["bad-id", notId + (/^[\da-f]+$/i.test(typed) ? " Hex needs a leading 0x." : quotes)];
+      return error("bad-id", notId + (/^[\da-f]+$/i.test(typed) ? " Hex needs a leading 0x." : quotes));
     case HsaFinding.BadGpu:
-      return ["bad-id", notId + (/^GPU-/i.test(typed) ? " A UUID cannot name a GPU here." : quotes)];
+      return error("bad-id", notId + (/^GPU-/i.test(typed) ? " A UUID cannot name a GPU here." : quotes));
     case HsaFinding.ExtraDash:
-      return ["bad-id", notId + (/^GPU-/i.test(typed) ? " A UUID cannot name a GPU here." : "")];
+      return error("bad-id", notId + (/^GPU-/i.test(typed) ? " A UUID cannot name a GPU here." : ""));
     case HsaFinding.BackwardRange:
-      return ["backward-range", `The range ${text} runs backwards.`];
+      return error("backward-range", `The range ${text} runs backwards.`);
     case HsaFinding.RepeatedCu:
-      return ["repeated-cu", `${text} repeats a CU of the same list, which is an error.`];
+      return error("repeated-cu", `${text} repeats a CU of the same list, which is an error.`);
     case HsaFinding.RepeatedGpu:
-      return ["repeated-gpu", `${text} repeats a GPU of the same list, which is an error.`];
+      return error("repeated-gpu", `${text} repeats a GPU of the same list, which is an error.`);
     case HsaFinding.GpuAlreadyMasked:
-      return ["repeated-gpu", `${text} names a GPU that an earlier set has named, which is an error.`];
+      return error("repeated-gpu", `${text} names a GPU that an earlier set has named, which is an error.`);
     case HsaFinding.NoGpuLeft:
-      return ["gpu-out-of-range", `${text} names no GPU that exists: ${gpusThatExist(limits)}.`];
+      return error("gpu-out-of-range", `${text} names no GPU that exists: ${gpusThatExist(limits)}.`);
     default:
-      return ["cu-out-of-range", `${text} names no CU that exists: ${cusThatExist(limits)}.`];
+      return error("cu-out-of-range", `${text} names no CU that exists: ${cusThatExist(limits)}.`);
   }
 }
 
@@ -127,11 +130,11 @@ export function diagnoseHsaCuMask(text: string, scan: HsaScan, limits: HsaLimits
         "This comma leaves an empty item in the list. Every ROCm program then crashes at start-up, with a segmentation fault.";
       return error("runtime-crash", message);
     }
-    const [code, reason] = fault(kind, typed, limits);
+    const cause = fault(kind, typed, limits);
     const loss =
       scan.sets.length === 0
         ? "the whole value"
         : `this set and all after it: ${quote(text.slice(lostFrom))}`;
-    return error(code, `${reason} The runtime silently ignores ${loss}.`);
+    return { ...cause, message: `${cause.message} The runtime silently ignores ${loss}.` };
   });
 }

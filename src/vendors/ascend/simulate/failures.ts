@@ -109,7 +109,7 @@ export class Failures {
       const message =
         `${which} at ${inMicroseconds(atUs)}. The timeout in force is ${durationText(timeout.us ?? 0)}${TIMEOUT_ORIGINS[timeout.outcome] ?? ""}. ` +
         `The stream's next synchronise returns ${TIMEOUT_STATUSES[engine]}.`;
-      return error("timeout", message, { tenant: name, path });
+      return error("launch-timeout", message, { tenant: name, path });
     });
   }
 }

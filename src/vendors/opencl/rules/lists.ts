@@ -81,30 +81,26 @@ function valueRule(key: number): string {
   return key === ClKey.Platform ? "It takes a platform's handle." : "That is outside its range.";
 }
 
-function entryProblem({
-  key,
-  value,
-  fault,
-}: ListEntry & Pick<JudgedEntry, "fault">): [code: string, message: string] {
+function entryProblem({ key, value, fault }: ListEntry & Pick<JudgedEntry, "fault">): Diagnostic {
   const name = keyName(key);
   switch (fault) {
     case ClEntryFault.UnknownKey:
-      return [
+      return warning(
         "unknown-property",
         `${name} is no key that coremask knows for this list. A driver that does not know it either should refuse the list.`,
-      ];
+      );
     case ClEntryFault.Repeated:
-      return [
+      return error(
         "repeated-property",
         Number(key) === ClKey.ByNames ? `CU ${value} is named twice.` : `${name} is given twice.`,
-      ];
+      );
     case ClEntryFault.WrongQueue:
-      return [
+      return error(
         "wrong-queue",
         `${name} is only for a queue on the ${Number(key) === ClKey.QueueSize ? "device" : "host"}.`,
-      ];
+      );
     default:
-      return ["invalid-value", `${name} cannot be ${hexNumber(value)}. ${valueRule(Number(key))}`];
+      return error("invalid-value", `${name} cannot be ${hexNumber(value)}. ${valueRule(Number(key))}`);
   }
 }
 
@@ -154,8 +150,8 @@ export function problemsOf(judged: JudgedList): Diagnostic[] {
     .sort((a, b) => Number(isUnknown(a)) - Number(isUnknown(b)))
     .slice(0, MOST_FAULTY_ENTRIES);
   const problems = shown.map((found) => {
-    const [code, message] = entryProblem(found);
-    return (isUnknown(found) ? warning : error)(code, `Byte ${found.offset}: ${message}`);
+    const problem = entryProblem(found);
+    return { ...problem, message: `Byte ${found.offset}: ${problem.message}` };
   });
   return [...problems, ...listProblems(judged)];
 }
@@ -170,8 +166,9 @@ export function packChecked(
   const faulty = judgeList(list, pointerBytes, bytes).entries.find(
     ({ fault }) => fault !== ClEntryFault.None,
   );
-  if (faulty !== undefined) throw inputError(...entryProblem(faulty));
-  return bytes;
+  if (faulty === undefined) return bytes;
+  const { code, message } = entryProblem(faulty);
+  throw inputError(code, message);
 }
 
 export function judgeBytes(list: ClList, pointerBytes: PointerBytes, bytes: Uint8Array): JudgedList {
