@@ -1,4 +1,5 @@
-// Run `npx vite` in this folder, in a project that has coremask installed.
+// Copy this folder into a project that has coremask installed, and run `npx vite` in it.
+// Before Vite 8, set `optimizeDeps: { exclude: ["coremask"] }`.
 import { Mask } from "coremask";
 import { createWorker } from "coremask/worker";
 

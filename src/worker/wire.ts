@@ -31,6 +31,13 @@ type Special =
 const special = (...entry: Special): unknown => new Map<string, unknown>([entry]);
 const isRecord = (value: object): boolean => Object.prototype.toString.call(value) === "[object Object]";
 
+/** Several times as quick as `Object.fromEntries`. The spread keeps a member named `__proto__` a member. */
+function mapMembers(record: object, change: (value: unknown, key: string) => unknown): object {
+  const copy: Record<string, unknown> = { ...record };
+  for (const key of Object.keys(copy)) copy[key] = change(copy[key], key);
+  return copy;
+}
+
 /** A getter or a value on a prototype, which the library would read and a copy would lose. */
 function inheritedMember(record: object): string | undefined {
   const prototype: object | null = Object.getPrototypeOf(record);
@@ -92,9 +99,7 @@ class Packer {
   #record(record: object, isFrozen: boolean): unknown {
     const inherited = inheritedMember(record);
     if (inherited !== undefined) throw this.#refuse(`An object that inherits ${quote(inherited)}`);
-    return Object.fromEntries(
-      Object.entries(record).map(([key, value]) => [key, this.#member(key, value, isFrozen)]),
-    );
+    return mapMembers(record, (value, key) => this.#member(key, value, isFrozen));
   }
 
   #list(list: readonly unknown[], isFrozen: boolean): unknown {
@@ -187,7 +192,7 @@ export function* unpackInSteps(content: unknown, resolve?: Resolve): Generator<v
     if (!Array.isArray(value) && !isRecord(value)) return value;
     const copy = Array.isArray(value)
       ? value.map((item) => walk(item, isFrozen))
-      : Object.fromEntries(Object.entries(value).map(([key, member]) => [key, walk(member, isFrozen)]));
+      : mapMembers(value, (member) => walk(member, isFrozen));
     return isFrozen ? Object.freeze(copy) : copy;
   }
 
