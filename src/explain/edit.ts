@@ -1,6 +1,7 @@
 // Changing settings where they stand in pasted text.
 import type { Diagnostic, Span } from "../base/diagnostic.ts";
 import { InputError } from "../base/errors.ts";
+import { isVariableName } from "../settings/collector.ts";
 import { quoteForShell } from "../settings/write.ts";
 import type { Explainer } from "../vendors/explainer.ts";
 import { fromText } from "./sources.ts";
@@ -9,7 +10,9 @@ type Values = Readonly<Record<string, string>>;
 
 /** Where the last assignment of a setting has its value letter for letter. Undefined if escapes or variables are in the way. */
 function findValue(text: string, name: string, value: string): Span | undefined {
-  const assignments = [...text.matchAll(new RegExp(`\\b${name}\\b["']?[\\s=:]*["']?`, "gi"))].reverse();
+  // A Kubernetes manifest has the value in a member of its own.
+  const opening = new RegExp(`\\b${name}\\b["']?(?:[\\s,]*"?value"?:)?[\\s=:]*["']?`, "gi");
+  const assignments = [...text.matchAll(opening)].reverse();
   const start = assignments
     .map((match) => match.index + match[0].length)
     .find((at) => text.startsWith(value, at));
@@ -37,14 +40,36 @@ export function spanInText(
 
 const asWord = (value: string): string => (/^[\w,:.%+-]+$/.test(value) ? value : quoteForShell(value));
 
-function readsAs(text: string, explainer: Explainer, wanted: Values): boolean {
+/** Undefined if an edit has left text that is refused. */
+function valuesIn(text: string, explainer: Explainer): Values | undefined {
   try {
-    const { values } = fromText(text, explainer);
-    return explainer.settings.every((name) => values[name] === wanted[name]);
+    return fromText(text, explainer).values;
   } catch (cause) {
-    if (cause instanceof InputError) return false;
+    if (cause instanceof InputError) return undefined;
     throw cause;
   }
+}
+
+/** In a script it is exported, and comes before the first command. */
+function withAdded(text: string, name: string, value: string): string {
+  const assignment = `${name}=${asWord(value)}`;
+  const isList = text.split("\n").every((line) => /^(?:#(?!!).*|\w+=\S*)?$/.test(line.trim()));
+  if (isList || !isVariableName(name)) return `${text.trimEnd()}\n${assignment}`.trimStart();
+  return text.replace(/^(?:#.*\r?\n)*/, (comments) => `${comments}export ${assignment}\n`);
+}
+
+/** Takes out the assignment that holds, and its lines too if they have nothing else. */
+function withRemoved(text: string, name: string, value: string): string {
+  const place = findValue(text, name, value);
+  const start = place ? text.lastIndexOf(name, place.start) : -1;
+  if (place === undefined || start < 0) return text;
+  const before = text.slice(0, start).replace(/(?:(?<!\S)(?:-e|--env)[ =]|\$env:)?["']?$/i, "");
+  const after = text.slice(place.end).replace(/^["']?[ \t]*/, "");
+  const lead = before.slice(before.lastIndexOf("\n") + 1);
+  const isAlone = /^\s*(?:export|ENV|set|setenv|-|- name:)?\s*$/.test(lead) && /^(?:\r?\n|$)/.test(after);
+  return isAlone
+    ? before.slice(0, before.length - lead.length) + after.replace(/^\r?\n/, "")
+    : before + after;
 }
 
 /**
@@ -63,14 +88,26 @@ export function withSettings(
   let edited = text;
   for (const [name, value] of Object.entries(changes)) {
     const old = values[name];
-    if (value === undefined || value === old) continue;
+    if (value === old) continue;
     const place = old === undefined ? undefined : findValue(edited, name, old);
-    if (place === undefined) edited = `${edited.trimEnd()}\n${name}=${asWord(value)}`.trimStart();
+    if (value === undefined) {
+      // An earlier assignment holds once the last one is gone.
+      for (
+        let before = "", left = old;
+        left !== undefined && before !== edited;
+        left = valuesIn(edited, explainer)?.[name]
+      ) {
+        before = edited;
+        edited = withRemoved(edited, name, left);
+      }
+    } else if (old === undefined) edited = withAdded(edited, name, value);
+    else if (place === undefined) edited = `${edited.trimEnd()}\n${name}=${asWord(value)}`;
     else {
       const isQuoted = /["']/.test(edited[place.start - 1] ?? "");
       edited = edited.slice(0, place.start) + (isQuoted ? value : asWord(value)) + edited.slice(place.end);
     }
   }
-  if (readsAs(edited, explainer, Object.fromEntries(wanted))) return edited;
+  const [read, target] = [valuesIn(edited, explainer), Object.fromEntries(wanted)];
+  if (read && explainer.settings.every((name) => read[name] === target[name])) return edited;
   return wanted.map(([name, value]) => `${name}=${asWord(value)}`).join("\n");
 }

@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
-import { useEffect, useErrorBoundary } from "preact/hooks";
+import { useEffect, useErrorBoundary, useRef } from "preact/hooks";
 import manifest from "../../package.json" with { type: "json" };
 import type { Fields } from "./link.ts";
 import { CopyButton } from "./parts/buttons.tsx";
@@ -54,12 +54,16 @@ function Guarded({ children }: { children: ComponentChildren }): JSX.Element {
 
 export function App(): JSX.Element {
   const { id, title, question, Component } = currentView.value;
+  const main = useRef<HTMLElement>(null);
   useEffect(() => {
     document.title = `${title} · coremask studio`;
   }, [title]);
   return (
     <>
       <header class="top">
+        <button type="button" class="skip" onClick={() => main.current?.focus()}>
+          Skip to the view
+        </button>
         <p class="brand">
           <img src="icon.svg" alt="" width="22" height="22" /> coremask <span>studio</span>
         </p>
@@ -73,7 +77,7 @@ export function App(): JSX.Element {
         <CopyButton text={() => new URL(linkWith(), location.href).href}>Copy link</CopyButton>
       </header>
       <Gallery />
-      <main>
+      <main ref={main} tabIndex={-1}>
         {linkProblem.value && (
           <p class="banner" role="alert">
             {linkProblem.value} This is the opening example instead.

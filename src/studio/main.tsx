@@ -7,4 +7,5 @@ startState(VIEWS);
 // A file that misses its drop zone would replace the page.
 for (const type of ["dragover", "drop"] as const)
   addEventListener(type, (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
+document.body.replaceChildren();
 render(<App />, document.body);

@@ -14,6 +14,10 @@ export function problemsOf(cause: unknown): readonly Diagnostic[] {
   throw cause;
 }
 
+/** The problems of a file that was given, each saying which. */
+export const within = (source: string, problems: readonly Diagnostic[]): Diagnostic[] =>
+  problems.map((problem) => ({ ...problem, message: `${problem.message} (In ${source}.)` }));
+
 export function attempt<Value>(work: () => Value): Outcome<Value> {
   try {
     return { value: work() };
@@ -44,25 +48,30 @@ export function useJob<Value>(
 ): Job<Value> {
   const [round, setRound] = useState(0);
   const run = useMemo(() => new AbortController(), [round, ...inputs]);
-  const [last, setLast] = useState<{ run: AbortController; outcome?: Outcome<Value>; isCancelled?: true }>();
+  const [last, setLast] = useState<{ run: AbortController; result?: () => Value }>();
   const [progress, setProgress] = useState({ run, fraction: 0 });
   useEffect(() => {
     const { signal } = run;
-    const finish = (outcome: Outcome<Value>) => signal.aborted || setLast({ run, outcome });
+    const finish = (result: () => Value) => signal.aborted || setLast({ run, result });
     work?.({ signal, onProgress: (fraction) => signal.aborted || setProgress({ run, fraction }) }).then(
-      (value) => finish({ value }),
-      (cause) => finish({ problems: problemsOf(cause) }),
+      (value) => finish(() => value),
+      // Thrown while drawing, a fault reaches the view's guard.
+      (cause) =>
+        finish(() => {
+          throw cause;
+        }),
     );
     return () => run.abort();
   }, [run]);
+  const outcome = useMemo(() => last?.result && attempt(last.result), [last]);
   const isRunning = work !== undefined && last?.run !== run;
   return {
-    outcome: work && last?.outcome,
+    outcome: work && outcome,
     progress: isRunning ? (progress.run === run ? progress.fraction : 0) : undefined,
-    isCancelled: last?.run === run && last.isCancelled === true,
+    isCancelled: last?.run === run && last.result === undefined,
     cancel() {
       run.abort();
-      setLast({ run, isCancelled: true });
+      setLast({ run });
     },
     restart: () => setRound(round + 1),
   };

@@ -7,8 +7,8 @@ import { checkScenario } from "../scenario/check.ts";
 import { readScenarioText, type ScenarioSource } from "../scenario/read.ts";
 import type { CheckedScenario } from "../scenario/scenario.ts";
 import { attempt } from "./outcome.ts";
-import { download } from "./parts/buttons.tsx";
 import { Editor } from "./parts/editor.tsx";
+import { download } from "./parts/files.ts";
 import { Findings } from "./parts/findings.tsx";
 import { Card } from "./parts/layout.tsx";
 import { field, update } from "./state.ts";
@@ -20,21 +20,28 @@ tenants:
     share: 25%
     deadlineUs: 1000
     kernels:
-      - { blocks: 288, threads: 1024,
-          blockUs: 120, count: 30,
-          everyUs: 2000, arrivals: poisson }
+      - blocks: 288
+        threads: 1024
+        blockUs: 120
+        everyUs: 2000
+        arrivals: poisson
+        count: 30
   - name: embed
     units: 32
     kernels:
-      - { blocks: 512, threads: 256,
-          blockUs: 200, count: 12,
-          everyUs: 5000 }
+      - blocks: 512
+        threads: 256
+        blockUs: 200
+        everyUs: 5000
+        count: 12
   - name: batch
     share: rest
     kernels:
-      - { blocks: 4864, threads: 256,
-          blockUs: 900, count: 24,
-          blockJitter: 0.05 }
+      - blocks: 4864
+        threads: 256
+        blockUs: 900
+        blockJitter: 0.05
+        count: 24
 `;
 
 export interface ReadScenario {
@@ -44,6 +51,8 @@ export interface ReadScenario {
   /** Undefined if there are `problems`. */
   readonly checked: CheckedScenario | undefined;
   readonly problems: readonly Diagnostic[];
+  /** The findings with their lines and columns. */
+  locate(findings: readonly Diagnostic[]): Diagnostic[];
 }
 
 export function useScenario(): ReadScenario {
@@ -51,7 +60,8 @@ export function useScenario(): ReadScenario {
   return useMemo(() => {
     const { value: source, problems = [] } = attempt(() => readScenarioText(text));
     const checked = source && attempt(() => checkScenario(source.scenario));
-    return { text, source, checked: checked?.value, problems: checked?.problems ?? problems };
+    const locate = (findings: readonly Diagnostic[]) => findings.map((each) => source?.locate(each) ?? each);
+    return { text, source, checked: checked?.value, problems: locate(checked?.problems ?? problems), locate };
   }, [text]);
 }
 
@@ -63,13 +73,10 @@ export function ScenarioCard({
   scenario: ReadScenario;
   findings: readonly Diagnostic[];
 }): JSX.Element {
-  const { text, source, problems } = scenario;
-  const locate = (finding: Diagnostic): Diagnostic => source?.locate(finding) ?? finding;
-  const marks = (problems.length > 0 ? problems : findings)
-    .map(locate)
-    .flatMap(({ line, column, severity }) =>
-      line === undefined || severity === "info" ? [] : [{ ...spanOfLine(text, line, column), severity }],
-    );
+  const { text, problems } = scenario;
+  const marks = (problems.length > 0 ? problems : findings).flatMap(({ line, column, severity }) =>
+    line === undefined || severity === "info" ? [] : [{ ...spanOfLine(text, line, column), severity }],
+  );
   const save = (
     <button type="button" onClick={() => download("scenario.yaml", [text], "application/yaml")}>
       Download scenario
@@ -78,14 +85,14 @@ export function ScenarioCard({
   return (
     <Card title="Scenario" actions={save}>
       <Editor
-        label="YAML or JSON, as coremask plan and simulate read it"
+        label="YAML or JSON: type, paste, or drop a file"
         text={text}
         marks={marks}
         hasLineNumbers
-        onInput={(scenario) => update({ scenario }, true)}
+        onInput={(scenario, isTyped) => update({ scenario }, isTyped)}
       />
       <div role="status" class="contents">
-        <Findings diagnostics={problems.map(locate)} />
+        <Findings diagnostics={problems} />
       </div>
     </Card>
   );

@@ -32,6 +32,22 @@ test.for([
   },
 );
 
+test("a long name does not widen a narrow page, and the keyboard can skip to the view", async (context) => {
+  const kernels = [{ blocks: 8, threads: 64, blockUs: 5 }];
+  const scenario = JSON.stringify({
+    device: "mi210",
+    tenants: [{ name: "w".repeat(64), units: 8, kernels }],
+  });
+  const page = await openStudio(context, { scenario }, { viewport: { width: 390, height: 900 } });
+  for (const key of ["Tab", "Enter", "Tab"]) await page.keyboard.press(key);
+  expect(await page.locator("select:focus").inputValue()).toBe("mi300x");
+  for (const view of ["Plan", "Simulate"]) {
+    await page.getByRole("link", { name: view, exact: true }).click();
+    await page.waitForSelector(READY[view]);
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
+  }
+});
+
 test("the timeline follows a change from light to dark", async (context) => {
   const page = await openStudio(context);
   await follow(page, "Ascend");

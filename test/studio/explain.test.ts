@@ -1,7 +1,10 @@
 import { expect, test } from "vitest";
+import { withSettings } from "../../src/explain/edit.ts";
+import { explainerOf } from "../../src/explain/explain.ts";
 import { amd, calc, explain, Mask } from "../../src/index.ts";
+import { resolveDevices } from "../../src/vendors/devices.ts";
 import { AGENT_NAVI21, gpuAgent, kfdGpu, rocminfo } from "../device/listings.ts";
-import { card, codes, copied, figures, follow, openStudio, press, soon } from "./support.ts";
+import { card, codes, copied, drop, figures, follow, openStudio, press, soon } from "./support.ts";
 
 const settingsOf = (page) => page.getByLabel("Settings, as in a shell");
 const unit = (page, bit) => page.locator(`.chip [title^="CU ${bit}:"]`);
@@ -67,17 +70,40 @@ test("an edit keeps the rest of a script, and the other GPUs' masks", async (con
   expect(await settingsOf(page).inputValue()).toBe(settings.replace("0-15", "0-16"));
 });
 
+test.for([
+  ["#!/bin/sh\nexport HSA_CU_MASK=0:0-3\nsrun app\n", undefined, "#!/bin/sh\nsrun app\n"],
+  ["# mine\nHSA_CU_MASK=0:0\nHSA_CU_MASK='0:1'\nA=1", undefined, "# mine\nA=1"],
+  ["A=1 HSA_CU_MASK=0:0 ./app", undefined, "A=1 ./app"],
+  ["docker run -e HSA_CU_MASK=0:0 image", undefined, "docker run image"],
+  ['env:\n  - name: HSA_CU_MASK\n    value: "0:0"\n  - name: A\n', undefined, "env:\n  - name: A\n"],
+  ["#!/bin/sh\n#SBATCH -N1\nsrun app", "0:7", "#!/bin/sh\n#SBATCH -N1\nexport HSA_CU_MASK=0:7\nsrun app"],
+  ["- name: HSA_CU_MASK\n  value: '0:0'\n", "0:7", "- name: HSA_CU_MASK\n  value: '0:7'\n"],
+  ["A=1\n", "0:7", "A=1\nHSA_CU_MASK=0:7"],
+])("in %j, a mask of %s leaves the rest, and stands where it acts", ([text, value, edited]) => {
+  expect(withSettings(text, explainerOf(resolveDevices("mi210")), { HSA_CU_MASK: value })).toBe(edited);
+});
+
+test("a listing is pasted anywhere, and what was found in it goes when its device does", async (context) => {
+  const page = await openStudio(context);
+  const paste = async (text) => {
+    await page.evaluate((text) => navigator.clipboard.writeText(text), text);
+    await page.getByRole("heading", { level: 1 }).click();
+    await page.keyboard.press("ControlOrMeta+V");
+  };
+  await paste(rocminfo(gpuAgent(AGENT_NAVI21)));
+  await soon(() => page.locator(".chip .unit").count()).toBe(80);
+  await paste("Buy milk");
+  await soon(() => page.locator("main").textContent()).toContain("(In the pasted text.)");
+  await page.goBack();
+  await soon(() => page.locator("main").textContent()).not.toContain("(In the pasted text.)");
+});
+
 test("a listing is imported as people save it, and the link carries it", async (context) => {
   const page = await openStudio(context);
   await choose(page, "rocminfo.txt", Buffer.from(`\ufeff${rocminfo(gpuAgent(AGENT_NAVI21))}`, "utf16le"));
   await soon(() => page.locator(".chip .unit").count()).toBe(80);
 
-  const dataTransfer = await page.evaluateHandle((text) => {
-    const data = new DataTransfer();
-    data.items.add(new File([text], "properties"));
-    return data;
-  }, kfdGpu());
-  await page.locator(".drop").dispatchEvent("drop", { dataTransfer });
+  await drop(page.locator(".drop"), "properties", kfdGpu());
   await soon(() => page.locator(".chip .unit").count()).toBe(304);
   await press(page, "Copy link");
   await soon(() => copied(page)).toContain("#");
@@ -111,5 +137,7 @@ test("other vendors' settings are explained too", async (context) => {
   await page.getByLabel("Device").selectOption("h100");
   await settingsOf(page).fill("CUDA_MPS_ACTIVE_THREAD_PERCENTAGE=25");
   const { gpus } = explain({ device: "h100", settings: "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE=25" });
-  expect(await card(page, "Outcome").textContent()).toContain(`${gpus[0].reachedUnits} of 132`);
+  expect(await card(page, "Details").textContent()).toContain(`${gpus[0].reachedUnits} of 132`);
+  expect(await page.locator(".chip .effective").count()).toBe(gpus[0].effectiveUnits);
+  expect(await page.locator(".chip .unit").count()).toBe(132);
 });

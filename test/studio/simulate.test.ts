@@ -3,7 +3,7 @@ import { parse } from "yaml";
 import { inMicroseconds } from "../../src/base/text.ts";
 import { compare, simulate } from "../../src/index.ts";
 import { readLink } from "../../src/studio/link.ts";
-import { AXIS_HEIGHT, GUTTER, LAUNCH_ROW } from "../../src/studio/timeline/geometry.ts";
+import { AXIS_HEIGHT, GUTTER, LAUNCH_ROW, rowsOf } from "../../src/studio/timeline/geometry.ts";
 import { card, downloaded, figures, follow, openStudio, press, soon, table } from "./support.ts";
 
 const textOf = (page) => page.getByLabel("YAML or JSON");
@@ -104,6 +104,14 @@ test("a long run shows its progress and is cancelled, and the next one works", a
   expect(await page.locator(".banner").textContent()).toContain("Cancelled");
   await textOf(page).fill(SMALL);
   await soon(() => figures(page)).toContain("200 us");
+});
+
+test("rows are named without the die where there is only one", () => {
+  const names = (device) => {
+    const { gpus, tenants } = simulate({ ...parse(SMALL), device }, { record: true });
+    return rowsOf({ recording: gpus[0].recording, tenants }).units[0].name;
+  };
+  expect([names("mi210"), names("mi300x")]).toEqual(["engine 0, CU 0", "die 0, engine 0, CU 0"]);
 });
 
 test("a scenario with no work says so", async (context) => {

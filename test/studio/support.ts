@@ -60,3 +60,13 @@ export async function downloaded(page, button) {
   const [download] = await Promise.all([page.waitForEvent("download"), press(page, button)]);
   return Buffer.concat(await (await download.createReadStream()).toArray()).toString();
 }
+
+export const drop = (target, name, content) =>
+  target.evaluate(
+    (element, [name, content]) => {
+      const dataTransfer = new DataTransfer();
+      dataTransfer.items.add(new File([content], name));
+      element.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+    },
+    [name, content],
+  );

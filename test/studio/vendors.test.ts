@@ -6,8 +6,7 @@ import { fieldsOfRecord } from "../../src/vendors/ascend/rules/record-fields.ts"
 import { card, codes, copied, follow, openStudio, press, soon, table } from "./support.ts";
 
 const hex = (bytes) => Buffer.from(bytes).toString("hex");
-const shownBytes = async (page) =>
-  (await page.locator(".record code").allTextContents()).join("").replaceAll(" ", "");
+const shownBytes = async (page) => (await page.locator(".record code").allTextContents()).join("");
 
 test("a record's value field is as wide as the vendor's member", () => {
   const widths = {
@@ -61,6 +60,9 @@ test("two streams with barriers deadlock in common mode, and not in batch mode",
   await soon(verdicts).toEqual(["Done in 1 ms", "Done in 1 ms"]);
   await page.getByLabel("Blocks", { exact: true }).fill("-1");
   await soon(() => card(page, "Two streams").locator(".findings").textContent()).toContain("-1");
+  await page.getByLabel("Blocks", { exact: true }).fill("");
+  await page.getByLabel("Product", { exact: true }).selectOption("ascend-310b1");
+  await soon(() => codes(card(page, "Two streams"))).toEqual(["attribute-no-effect", "model-limits"]);
 });
 
 test("the Adreno's figures are the library's, and a neighbour at high undoes low", async (context) => {

@@ -37,14 +37,12 @@ export function SplitCard({ gpu, section }: { gpu: AscendExplainedGpu; section: 
       {launches.length > 0 && (
         <ul class="split" aria-label="Blocks on each engine">
           {launches.map(({ engine, blockDim, attrs }, index) => {
-            const first = Number(
-              gpu.support.blockDimOffset === "unsupported" ? 0 : (attrs.blockDimOffset ?? 0),
-            );
+            const first = Number(attrs.blockDimOffset ?? 0);
             const cores = coresOf(gpu, engine);
             return (
               <li key={engine} class={`tenant-${index}`} style={{ flexGrow: blockDim }}>
                 <strong>{counted(blockDim, "block")}</strong>
-                {first}–{first + blockDim - 1}, on{" "}
+                {launches.length > 1 && `${first}–${first + blockDim - 1}, `}on{" "}
                 {Number.isFinite(cores) ? counted(cores, CORE_NOUNS[engine]) : `the ${CORE_NOUNS[engine]}s`}
               </li>
             );
@@ -65,18 +63,27 @@ function PackedRecord({
   value: unknown;
   bytes: Uint8Array;
 }): JSX.Element {
-  const captions = { id: `id ${idOf(name)}`, value: `${name} = ${value}`, unused: "unused" };
+  const captions = { id: `id ${idOf(name)}`, value: "value", unused: "unused" };
   return (
-    <dl class="record">
-      {fieldsOfRecord(bytes).map(({ role, offset, bytes: own }) => (
-        <div key={role} class={role} title={`Bytes ${offset} to ${offset + own.length - 1}`}>
-          <dt>{captions[role]}</dt>
-          <dd>
-            <code>{toHex(own).replace(/..(?!$)/g, "$& ")}</code>
-          </dd>
-        </div>
-      ))}
-    </dl>
+    <div>
+      <p>
+        {name} = {String(value)}
+      </p>
+      <dl class="record">
+        {fieldsOfRecord(bytes).map(({ role, offset, bytes: own }) => (
+          <div key={role} class={role} style={{ gridColumn: `span ${own.length}` }}>
+            <dt>{captions[role]}</dt>
+            <dd>
+              {Array.from(own, (byte, at) => (
+                <code key={at} title={`Byte ${offset + at}`}>
+                  {toHex(Uint8Array.of(byte))}
+                </code>
+              ))}
+            </dd>
+          </div>
+        ))}
+      </dl>
+    </div>
   );
 }
 

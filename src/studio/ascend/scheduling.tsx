@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { groupAlike } from "../../base/group.ts";
 import type { Scenario } from "../../scenario/scenario.ts";
 import { timeText } from "../../simulate/wording.ts";
 import type { AscendDevice } from "../../vendors/ascend/device.ts";
@@ -51,16 +52,23 @@ export function SchedulingCard({ device }: { device: AscendDevice }): JSX.Elemen
       <>
         <h3>{label}</h3>
         <span class={isStuck ? "verdict error" : "verdict"}>
-          {isStuck ? "Deadlock, and timeouts until" : "Done in"} {timeText(gpu.endUs)}
+          {isStuck ? "Deadlock: given up after" : "Done in"} {timeText(gpu.endUs)}
         </span>
       </>
     );
     return [{ label, heading, tenants, recording: gpu.recording, endUs: gpu.endUs }];
   });
-  const findings = runs.flatMap(({ diagnostics }, mode) =>
+  const found = runs.flatMap(({ diagnostics }, mode) =>
     diagnostics
       .filter(({ severity, code }) => severity !== "info" && code !== "launch-timeout")
-      .map((finding) => ({ ...finding, message: `${MODES[mode]}: ${finding.message}` })),
+      .map((finding) => ({ finding, mode })),
+  );
+  // What both streams or both modes find is said once.
+  const findings = groupAlike(found, ({ finding }) => finding.message).map(
+    ([{ finding, mode }, ...others]) =>
+      others.some((other) => other.mode !== mode)
+        ? finding
+        : { ...finding, message: `${MODES[mode]}: ${finding.message}` },
   );
   const limits = runs[0]?.diagnostics.filter(({ code }) => code === "model-limits") ?? [];
   const actions = (
@@ -73,6 +81,9 @@ export function SchedulingCard({ device }: { device: AscendDevice }): JSX.Elemen
   const openingUs = Math.min(...panes.map(({ endUs }) => endUs)) * 1.1;
   return (
     <Card title="Two streams: common against batch scheduling" actions={actions}>
+      <p class="note">
+        Two streams launch a kernel of this many blocks at the same moment, three times over.
+      </p>
       {panes.length > 0 && <Timelines name="ascend.window" panes={panes} openingUs={openingUs} />}
       {job.outcome === undefined && <p class="empty">Simulating…</p>}
       <Findings

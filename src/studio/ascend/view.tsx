@@ -6,6 +6,7 @@ import type { AscendExplanation } from "../../vendors/ascend/explain/explanation
 import { attempt } from "../outcome.ts";
 import { Findings } from "../parts/findings.tsx";
 import { Card, Columns } from "../parts/layout.tsx";
+import { NoResult } from "../parts/results.tsx";
 import { update } from "../state.ts";
 import type { View } from "../view.ts";
 import { EMPTY_FORM, Form, readForm, settingField } from "./form.tsx";
@@ -35,6 +36,7 @@ function Ascend(): JSX.Element {
   );
   return (
     <Columns inputs={inputs}>
+      <NoResult problems={problems ?? []} />
       {gpu && section && <SplitCard gpu={gpu} section={section} />}
       {gpu && explanation?.attrs && <BytesCard gpu={gpu} attrs={explanation.attrs} />}
       {gpu && <SupportCard gpu={gpu} />}

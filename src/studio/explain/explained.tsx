@@ -6,14 +6,14 @@ import type { Device } from "../../device/device.ts";
 import type { explainSettings } from "../../explain/explain.ts";
 import { Mask } from "../../mask/mask.ts";
 import type { UnitState } from "../../vendors/chip.ts";
-import type { ExplainedGpu, Explainer, MaskEditor } from "../../vendors/explainer.ts";
+import type { ExplainedGpu, Explainer, Explanation, MaskEditor } from "../../vendors/explainer.ts";
 import { vendorOf } from "../../vendors/registry.ts";
-import { Chip, type ChipEditing, Legend } from "../parts/chip.tsx";
+import { Chip, type ChipEditing, Legend, type Look, rowOf } from "../parts/chip.tsx";
 import { type Choice, chosen, SelectField } from "../parts/controls.tsx";
 import { Card, Copyables, Facts, Figures } from "../parts/layout.tsx";
 
 const MEANINGS: Readonly<Record<UnitState, string>> = {
-  effective: "effective",
+  effective: "reached and used",
   wasted: "reached, but wasted",
   unrestricted: "unrestricted",
   off: "not reached",
@@ -35,11 +35,50 @@ function GpuFigures({ gpu, device }: { gpu: ExplainedGpu; device: Device }): JSX
   return <Figures figures={figures} />;
 }
 
-function EditableGpu({ result, request, editor, onChange }: Props & { editor: MaskEditor }): JSX.Element {
-  const choices = result.gpus.map(
+/** The GPU that is drawn, and the control that chooses it among several. */
+function shownOf({ gpus }: Explanation): { gpu: ExplainedGpu; chooser: JSX.Element | false } {
+  const choices = gpus.map(
     ({ index, reachedUnits }): Choice => [String(index), `GPU ${index}: reaches ${reachedUnits}`],
   );
-  const index = Number(chosen("explain.gpu", choices));
+  return {
+    gpu: gpus[Number(chosen("explain.gpu", choices))] as ExplainedGpu,
+    chooser: choices.length > 1 && <SelectField name="explain.gpu" label="Show" choices={choices} />,
+  };
+}
+
+function legendOf(states: readonly UnitState[]): Look[] {
+  return Object.entries(MEANINGS).flatMap(([kind, meaning]) => {
+    const { length } = states.filter((state) => state === kind);
+    return length > 0 ? [{ kind, meaning: `${length} ${meaning}` }] : [];
+  });
+}
+
+/** For a vendor whose settings name no units. */
+function CountedGpu({ result, request }: Props): JSX.Element {
+  const { gpu, chooser } = shownOf(result);
+  const device = request.devices.find(({ name }) => name === gpu.device) as Device;
+  const { unit } = vendorOf(device);
+  const states = Array.from(
+    { length: device.units },
+    (_, at): UnitState => (at < gpu.effectiveUnits ? "effective" : at < gpu.reachedUnits ? "wasted" : "off"),
+  );
+  return (
+    <Card title={`GPU ${gpu.index}: ${device.title ?? device.name}`} actions={chooser}>
+      <GpuFigures gpu={gpu} device={device} />
+      <Chip
+        label={`How many ${unit}s work reaches on GPU ${gpu.index}`}
+        view={rowOf(device.units)}
+        look={(at) => ({ kind: states[at] as UnitState, meaning: MEANINGS[states[at] as UnitState] })}
+      />
+      <Legend looks={legendOf(states)} />
+      <p class="note">No setting of this device names particular {unit}s, so the picture only counts them.</p>
+    </Card>
+  );
+}
+
+function EditableGpu({ result, request, editor, onChange }: Props & { editor: MaskEditor }): JSX.Element {
+  const { gpu, chooser } = shownOf(result);
+  const { index } = gpu;
   const { device, chip, selection } = editor.view(result, request, index);
   const { unit } = vendorOf(device);
   // A drag can make two changes before the next drawing.
@@ -56,17 +95,12 @@ function EditableGpu({ result, request, editor, onChange }: Props & { editor: Ma
       if (!mask.equals(latest.current)) setMask(mask, true);
     },
   };
-  const cells = chip.groups.flat(3);
-  const legend = Object.entries(MEANINGS).flatMap(([kind, meaning]) => {
-    const { length } = cells.filter(({ state }) => state === kind);
-    return length > 0 ? [{ kind, meaning: `${length} ${meaning}` }] : [];
-  });
   const formats = selection.isEmpty()
     ? []
     : Object.entries(calc(selection.toHex(), { device, gpu: index }).formats);
   const actions = (
     <>
-      {choices.length > 1 && <SelectField name="explain.gpu" label="Show" choices={choices} />}
+      {chooser}
       <button type="button" onClick={() => setMask(Mask.full(device.units))}>
         Select all
       </button>
@@ -78,7 +112,7 @@ function EditableGpu({ result, request, editor, onChange }: Props & { editor: Ma
   return (
     <>
       <Card title={`GPU ${index}: ${device.title ?? device.name}`} actions={actions}>
-        <GpuFigures gpu={result.gpus[index] as ExplainedGpu} device={device} />
+        <GpuFigures gpu={gpu} device={device} />
         <Chip
           label={`The ${unit}s of GPU ${index}`}
           view={chip}
@@ -89,10 +123,12 @@ function EditableGpu({ result, request, editor, onChange }: Props & { editor: Ma
           })}
           editing={editing}
         />
-        <Legend looks={legend} />
+        <Legend looks={legendOf(chip.groups.flat(3).map(({ state }) => state))} />
         <p class="note">
-          Each row is one {chip.rowName}. Click or drag over {unit}s to edit the mask, or use the arrow keys,
-          Space and Shift.
+          Each row is one {chip.rowName}
+          {chip.cellsPerPair > 1 && `, and joined ${unit}s switch together`}. Click or drag over {unit}s to
+          edit the mask, or use the arrow keys, Space and Shift. Effective {unit}s are what a large
+          compute-bound kernel gets out of those that it reaches.
         </p>
       </Card>
       {formats.length > 0 && (
@@ -111,14 +147,17 @@ export function Explained(props: Props): JSX.Element {
   const { editor } = explainer;
   return (
     <>
-      {editor && result.gpus.length > 0 && <EditableGpu {...props} editor={editor} />}
-      <Card title={editor ? "Details" : "Outcome"}>
-        {sections().map(({ title, facts }) => (
-          <div key={title}>
-            <h3>{title}</h3>
-            <Facts facts={facts} />
-          </div>
-        ))}
+      {result.gpus.length > 0 &&
+        (editor ? <EditableGpu {...props} editor={editor} /> : <CountedGpu {...props} />)}
+      <Card title="Details">
+        <div class="beside">
+          {sections().map(({ title, facts }) => (
+            <div key={title}>
+              <h3>{title}</h3>
+              <Facts facts={facts} />
+            </div>
+          ))}
+        </div>
       </Card>
     </>
   );

@@ -12,6 +12,7 @@ import { DevicePicker } from "../parts/device-picker.tsx";
 import { Editor } from "../parts/editor.tsx";
 import { Findings } from "../parts/findings.tsx";
 import { Card, Columns } from "../parts/layout.tsx";
+import { NoResult } from "../parts/results.tsx";
 import { field, numberOrText, update } from "../state.ts";
 import type { View } from "../view.ts";
 import { Explained } from "./explained.tsx";
@@ -94,9 +95,17 @@ function Explain(): JSX.Element {
         text={text}
         marks={marks}
         hint={explainer && `${explainer.settings[0]}=…`}
-        onInput={(settings) => update({ settings }, true)}
+        onInput={(settings, isTyped) => update({ settings }, isTyped)}
       />
-      {explainer && <Options explainer={explainer} />}
+      {explainer && (
+        <div class="stack tight">
+          <details>
+            <summary>Settings that this device reads</summary>
+            <code>{explainer.settings.join(", ")}</code>
+          </details>
+          <Options explainer={explainer} />
+        </div>
+      )}
       <div role="status" class="contents">
         {diagnostics.length === 0 ? (
           <p class="fine">No findings: the settings do what they say.</p>
@@ -108,8 +117,10 @@ function Explain(): JSX.Element {
   );
   return (
     <Columns inputs={inputs}>
-      {explained.value && explainer && (
+      {explained.value && explainer ? (
         <Explained {...explained.value} explainer={explainer} onChange={change} />
+      ) : (
+        <NoResult problems={diagnostics} />
       )}
     </Columns>
   );

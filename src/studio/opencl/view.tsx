@@ -10,7 +10,8 @@ import { LEVELS } from "../../vendors/opencl/rules/hints.ts";
 import { attempt, useJob } from "../outcome.ts";
 import { optionsOf, SelectField, TextField } from "../parts/controls.tsx";
 import { Findings } from "../parts/findings.tsx";
-import { Card, Columns, JobStatus, Table } from "../parts/layout.tsx";
+import { Card, type Column, Columns, Table } from "../parts/layout.tsx";
+import { Results } from "../parts/results.tsx";
 import { update } from "../state.ts";
 import type { View } from "../view.ts";
 import { worker } from "../worker.ts";
@@ -24,6 +25,25 @@ import {
   readPhases,
   writePhases,
 } from "./phone.ts";
+
+interface Row {
+  readonly title: string;
+  readonly gpu: SimulatedGpu;
+  readonly tenant: SimulatedTenant;
+}
+
+const COLUMNS: readonly Column<Row>[] = [
+  { title: "Hints", cell: ({ title }) => title },
+  {
+    title: "Mean clock",
+    cell: ({ gpu }) => `${Math.round(gpu.figures.meanClockMhz ?? 0)} MHz`,
+    isNumber: true,
+  },
+  { title: "Relative energy", cell: ({ gpu }) => gpu.figures.relativeEnergy?.toFixed(2), isNumber: true },
+  ...tenantFigures("CU")
+    .filter(([title]) => ["p50", "p99", "Missed"].includes(title))
+    .map(([title, cell]) => ({ title, cell: ({ tenant }: Row) => cell(tenant), isNumber: true })),
+];
 
 function Phases(): JSX.Element {
   const phases = readPhases();
@@ -100,7 +120,6 @@ function Adreno(): JSX.Element {
   const { value: scenario, problems } = attempt(() => phoneScenario());
   const job = useJob(scenario && ((options) => simulatePhone(scenario, options)), [JSON.stringify(scenario)]);
   const done = job.outcome?.value;
-  type Row = NonNullable<typeof done>["rows"][number];
   const add = (
     <button type="button" onClick={() => writePhases([...readPhases(), { level: "normal", forMs: "300" }])}>
       Add hint
@@ -128,49 +147,33 @@ function Adreno(): JSX.Element {
       <Card title="Its performance hints" actions={add}>
         <Phases />
         <div role="status" class="contents">
-          <Findings diagnostics={problems ?? job.outcome?.problems ?? []} />
+          <Findings diagnostics={problems ?? []} />
         </div>
       </Card>
     </>
   );
   return (
     <Columns inputs={inputs}>
-      <JobStatus job={job} label="Simulating" />
-      {(problems ?? job.outcome?.problems) && (
-        <p class="empty">The run appears once the form has no errors.</p>
-      )}
-      {done && (
-        <div class="stack" aria-busy={job.progress !== undefined}>
-          <Card title="The hints over time" actions={open}>
-            <PhoneCharts run={done.run} />
-          </Card>
+      <Results
+        job={job}
+        activity="Simulating"
+        problems={problems ?? []}
+        findings={job.outcome?.problems ?? done?.diagnostics ?? []}
+        refusal="This cannot be simulated"
+        answer={
+          done && (
+            <Card title="The hints over time" actions={open}>
+              <PhoneCharts run={done.run} />
+            </Card>
+          )
+        }
+      >
+        {done && (
           <Card title="Against one hint throughout">
-            <Table<Row>
-              label="The app under each choice of hints"
-              rows={done.rows}
-              columns={[
-                { title: "Hints", cell: ({ title }) => title },
-                ...(
-                  [
-                    ["Mean clock", ({ gpu }) => `${Math.round(gpu.figures.meanClockMhz ?? 0)} MHz`],
-                    ["Relative energy", ({ gpu }) => gpu.figures.relativeEnergy?.toFixed(2)],
-                  ] satisfies [string, (row: Row) => string | undefined][]
-                ).map(([title, cell]) => ({ title, cell, isNumber: true })),
-                ...tenantFigures("CU")
-                  .filter(([title]) => ["p50", "p99", "Missed"].includes(title))
-                  .map(([title, cell]) => ({
-                    title,
-                    cell: ({ tenant }: Row) => cell(tenant),
-                    isNumber: true,
-                  })),
-              ]}
-            />
+            <Table label="The app under each choice of hints" rows={done.rows} columns={COLUMNS} />
           </Card>
-          <Card title="Findings">
-            <Findings diagnostics={done.diagnostics} />
-          </Card>
-        </div>
-      )}
+        )}
+      </Results>
     </Columns>
   );
 }

@@ -44,9 +44,3 @@ export function CopyButton({
     </button>
   );
 }
-
-export function download(name: string, parts: BlobPart[], type: string): void {
-  const href = URL.createObjectURL(new Blob(parts, { type }));
-  Object.assign(document.createElement("a"), { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}

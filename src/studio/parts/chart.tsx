@@ -21,6 +21,8 @@ export interface Axis {
   /** For an axis whose values say what it is. */
   readonly isUnlabelled?: boolean;
   readonly isLogarithmic?: boolean;
+  /** For an axis of counts, whose ticks are whole. */
+  readonly isWhole?: boolean;
   readonly range?: readonly [number, number];
 }
 
@@ -49,6 +51,22 @@ function swatchOf({ color, style = "solid" }: Line): string {
   return `repeating-linear-gradient(90deg, var(${color}) 0 ${on}px, #0000 0 ${on + off}px) center / 100% 2px no-repeat`;
 }
 
+/** 1, 2, 5, 10 and so on, from a thousandth. */
+const ROUND = Array.from({ length: 18 }, (_, power) =>
+  [1, 2, 5].map((step) => Number(`${step}e${power - 3}`)),
+).flat();
+
+/** Leaves room, so that no line lies on an edge. */
+const roundRange: uPlot.Range.Function = (_, least, most) => [
+  ROUND.findLast((value) => value < least * 0.95) ?? least,
+  ROUND.find((value) => value > most * 1.05) ?? most,
+];
+
+function roundTicks(_: uPlot, __: number, least: number, most: number): number[] {
+  const ticks = ROUND.filter((value) => value >= least && value <= most);
+  return ticks.length > 8 ? ticks.filter((value) => ROUND.indexOf(value) % 3 === 0) : ticks;
+}
+
 function drawBands(chart: uPlot, bands: readonly Band[]): void {
   const { ctx, bbox } = chart;
   const edges = [...bands.map(({ from }) => chart.valToPos(from, "x", true)), bbox.left + bbox.width];
@@ -69,7 +87,9 @@ function drawBands(chart: uPlot, bands: readonly Band[]): void {
 function optionsOf({ x, y, lines, bands = [], height = 240 }: Plot, width: number): uPlot.Options {
   const font = `12px ${cssValue("--sans")}`;
   const grid = { stroke: cssValue("--line"), width: 1 };
-  const axis = ({ label, format }: Axis): uPlot.Axis => ({
+  const axis = ({ label, format, isLogarithmic, isWhole }: Axis): uPlot.Axis => ({
+    ...(isLogarithmic && { splits: roundTicks, filter: (_, ticks) => ticks }),
+    ...(isWhole && { incrs: ROUND.filter(Number.isInteger) }),
     label,
     font,
     labelFont: font,
@@ -77,12 +97,12 @@ function optionsOf({ x, y, lines, bands = [], height = 240 }: Plot, width: numbe
     stroke: cssValue("--dim"),
     grid,
     ticks: { show: false },
-    values: (_, splits) => splits.map((value) => (value === null ? null : format(value))),
+    values: (_, splits) => splits.map((value) => (value === 0 ? "0" : format(value))),
   });
   const scale = ({ isLogarithmic, range }: Axis): uPlot.Scale => ({
     time: false,
     distr: isLogarithmic ? 3 : 1,
-    range: range && [...range],
+    range: isLogarithmic ? roundRange : range && [...range],
   });
   const shown =
     ({ format }: Axis) =>

@@ -15,8 +15,7 @@ export interface Look {
 
 export interface ChipEditing {
   isOn(bit: number): boolean;
-  /** @param isDrag Whether it goes on from the last change. */
-  set(bits: readonly number[], isOn: boolean, isDrag: boolean): void;
+  set(bits: readonly number[], isOn: boolean): void;
 }
 
 const STEPS: Readonly<Record<string, readonly [x: number, y: number]>> = {
@@ -69,7 +68,7 @@ function useEditing(editing: ChipEditing | undefined): JSX.IntrinsicElements["fi
       const part = step / Math.max(1, count);
       return bitsOf(document.elementFromPoint(from.x + (x - from.x) * part, from.y + (y - from.y) * part));
     }).flat();
-    editing.set(bits, from.isOn, from.hasChanged);
+    editing.set(bits, from.isOn);
     drag.current = { ...from, x, y, hasChanged: true };
   };
   return {
@@ -91,7 +90,7 @@ function useEditing(editing: ChipEditing | undefined): JSX.IntrinsicElements["fi
       const bits = bitsOf(target as Element);
       const isDone = detail > 0 && drag.current?.hasChanged;
       drag.current = undefined;
-      if (bits.length > 0 && !isDone) editing.set(bits, !editing.isOn(bits[0] as number), false);
+      if (bits.length > 0 && !isDone) editing.set(bits, !editing.isOn(bits[0] as number));
     },
     onKeyDown(event) {
       const step = STEPS[event.key];
@@ -100,10 +99,18 @@ function useEditing(editing: ChipEditing | undefined): JSX.IntrinsicElements["fi
       const from = event.target as HTMLElement;
       const next = neighbour([...event.currentTarget.querySelectorAll("button")], from, step);
       next?.focus();
-      if (next && event.shiftKey) editing.set(bitsOf(next), editing.isOn(bitsOf(from)[0] as number), true);
+      if (next && event.shiftKey) editing.set(bitsOf(next), editing.isOn(bitsOf(from)[0] as number));
     },
   };
 }
+
+/** Counts name no units, so they are drawn in a row. */
+export const rowOf = (units: number): ChipView<number> => ({
+  groupName: "device",
+  rowName: "row",
+  cellsPerPair: 1,
+  groups: [[[Array.from({ length: units }, (_, unit) => unit)]]],
+});
 
 interface ChipProps<Cell> {
   readonly label: string;
@@ -217,7 +224,7 @@ export function TenantName({ index, name }: { index: number; name: string }): JS
       <span class={`unit ${kind}`} aria-hidden="true">
         {glyph}
       </span>
-      <bdi>{name}</bdi>
+      <bdi title={name}>{name}</bdi>
     </span>
   );
 }

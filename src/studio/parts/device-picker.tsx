@@ -1,16 +1,15 @@
 import type { JSX } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo, useState } from "preact/hooks";
 import type { Diagnostic } from "../../base/diagnostic.ts";
-import { inputError } from "../../base/errors.ts";
-import { decodeText } from "../../base/file-text.ts";
 import { groupAlike } from "../../base/group.ts";
-import { checkLimit, limits } from "../../base/limits.ts";
-import { counted, quote } from "../../base/text.ts";
+import { limits } from "../../base/limits.ts";
+import { counted, listed, quote } from "../../base/text.ts";
 import type { Device } from "../../device/device.ts";
 import { catalogue, importDevices, resolveDevices } from "../../vendors/devices.ts";
 import { vendorOf } from "../../vendors/registry.ts";
-import { problemsOf } from "../outcome.ts";
+import { problemsOf, within } from "../outcome.ts";
 import { Labelled, optionsOf } from "./controls.tsx";
+import { textOf } from "./files.ts";
 import { Findings } from "./findings.tsx";
 
 interface DevicePickerProps {
@@ -21,14 +20,6 @@ interface DevicePickerProps {
   readonly children: JSX.Element;
 }
 
-async function textOf(file: File): Promise<string> {
-  checkLimit("bytes in a device file", file.size, limits.fileBytes);
-  const bytes = await file.arrayBuffer().catch(() => {
-    throw inputError("file-unreadable", "It cannot be read. For a folder, drop the files in it.");
-  });
-  return decodeText(new Uint8Array(bytes));
-}
-
 const catalogueOptions = (): JSX.Element[] =>
   groupAlike(catalogue(), (entry) => entry.device.vendor).map((entries) => (
     <optgroup key={entries[0].device.vendor} label={vendorOf(entries[0].device).title}>
@@ -36,22 +27,31 @@ const catalogueOptions = (): JSX.Element[] =>
     </optgroup>
   ));
 
+function importTitle(devices: readonly Device[]): string {
+  const models = new Set(devices.map(({ name, title = name }) => title));
+  return `Imported: ${counted(devices.length, "GPU")}, ${listed([...models])}`;
+}
+
+const choiceOf = (device: DevicePickerProps["device"]): string =>
+  typeof device === "object" ? importTitle(device) : (device ?? "Choose one");
+
 /** Takes a model from the catalogue, or a tool's output that is dropped, pasted or chosen. */
 export function DevicePicker({ device, onPick, children }: DevicePickerProps): JSX.Element {
-  const [notes, setNotes] = useState<readonly Diagnostic[]>([]);
+  // What an import found holds only until another device is chosen, by whatever means.
+  const [notes, setNotes] = useState<{ choice: string; found: readonly Diagnostic[] }>();
+  const choice = choiceOf(device);
   const [isOver, setOver] = useState(false);
   const models = useMemo(catalogueOptions, []);
 
   const importFrom = async (name: string, read: () => Promise<string>): Promise<void> => {
-    let found: readonly Diagnostic[];
     try {
       const { devices, diagnostics } = importDevices(await read());
-      found = diagnostics;
-      if (devices.length > 0) onPick(resolveDevices(devices));
+      const picked = devices.length > 0 ? resolveDevices(devices) : undefined;
+      if (picked) onPick(picked);
+      setNotes({ choice: choiceOf(picked ?? device), found: within(name, diagnostics) });
     } catch (cause) {
-      found = problemsOf(cause);
+      setNotes({ choice, found: within(name, problemsOf(cause)) });
     }
-    setNotes(found.map((note) => ({ ...note, message: `${note.message} (In ${name}.)` })));
   };
   const take = (data: DataTransfer | HTMLInputElement | null): void => {
     const files = [...(data?.files ?? [])];
@@ -59,12 +59,21 @@ export function DevicePicker({ device, onPick, children }: DevicePickerProps): J
     // Several files are KFD's nodes, each with its own.
     if (files.length > 0)
       importFrom(files.map(({ name }) => quote(name)).join(", "), async () =>
-        (await Promise.all(files.map(textOf))).join("\n"),
+        (
+          await Promise.all(files.map((file) => textOf(file, "bytes in a device file", limits.fileBytes)))
+        ).join("\n"),
       );
     else if (text !== "") importFrom("the pasted text", async () => text);
   };
 
-  const imported = typeof device === "object" ? device[0] : undefined;
+  useEffect(() => {
+    const paste = ({ target, clipboardData }: ClipboardEvent): void => {
+      if (!(target as Element).matches("textarea, input:not([type])")) take(clipboardData);
+    };
+    addEventListener("paste", paste);
+    return () => removeEventListener("paste", paste);
+  });
+
   return (
     <>
       <div class="row device">
@@ -73,18 +82,9 @@ export function DevicePicker({ device, onPick, children }: DevicePickerProps): J
             <select
               id={id}
               value={typeof device === "string" ? device : ""}
-              onChange={({ currentTarget }) => {
-                setNotes([]);
-                onPick(currentTarget.value);
-              }}
+              onChange={({ currentTarget }) => onPick(currentTarget.value)}
             >
-              {typeof device !== "string" && (
-                <option value="">
-                  {imported
-                    ? `Imported: ${counted(device?.length ?? 0, "GPU")}, ${imported.title ?? imported.name}`
-                    : "Choose one"}
-                </option>
-              )}
+              {typeof device !== "string" && <option value="">{choice}</option>}
               {models}
             </select>
           )}
@@ -103,7 +103,6 @@ export function DevicePicker({ device, onPick, children }: DevicePickerProps): J
           setOver(false);
           take(event.dataTransfer);
         }}
-        onPaste={({ clipboardData }) => take(clipboardData)}
       >
         <input
           type="file"
@@ -114,10 +113,10 @@ export function DevicePicker({ device, onPick, children }: DevicePickerProps): J
             currentTarget.value = "";
           }}
         />
-        Drop in <code>rocminfo</code>, KFD or <code>clinfo</code> output, or <u>choose a file</u>
+        Drop or paste <code>rocminfo</code>, KFD or <code>clinfo</code> output, or <u>choose a file</u>
       </label>
       <div role="status" class="contents">
-        <Findings diagnostics={notes} />
+        <Findings diagnostics={notes?.choice === choice ? notes.found : []} />
       </div>
     </>
   );

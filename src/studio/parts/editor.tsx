@@ -1,12 +1,19 @@
 import type { JSX } from "preact";
-import type { Severity, Span } from "../../base/diagnostic.ts";
+import { useState } from "preact/hooks";
+import type { Diagnostic, Severity, Span } from "../../base/diagnostic.ts";
+import { quote } from "../../base/text.ts";
+import { problemsOf, within } from "../outcome.ts";
 import { Labelled } from "./controls.tsx";
+import { textOf } from "./files.ts";
+import { Findings } from "./findings.tsx";
 
 export interface Mark extends Span {
   readonly severity: Severity;
 }
 
 const SEVERITIES: readonly Severity[] = ["error", "warning", "info"];
+/** The text goes into the address, where a byte can take three characters, and Chromium allows 2 MiB. */
+const MOST_FILE_BYTES = 512 * 1024;
 
 /** The line in pieces that are each marked alike. A mark with no length takes the character before it. */
 function markLine(
@@ -49,11 +56,19 @@ interface EditorProps {
   readonly marks: readonly Mark[];
   readonly hasLineNumbers?: boolean;
   readonly hint?: string;
-  onInput(text: string): void;
+  /** @param isTyped False for a file that was dropped on it. */
+  onInput(text: string, isTyped: boolean): void;
 }
 
 /** A plain text area, over a copy of its text that carries the underlines and gives it its height. */
 export function Editor({ label, text, marks, hasLineNumbers, hint, onInput }: EditorProps): JSX.Element {
+  const [refused, refuse] = useState<{ text: string; problems: readonly Diagnostic[] }>();
+  const open = (file: File | undefined) =>
+    file &&
+    textOf(file, "bytes in a file for this page", MOST_FILE_BYTES).then(
+      (content) => onInput(content, false),
+      (cause) => refuse({ text, problems: within(quote(file.name), problemsOf(cause)) }),
+    );
   let offset = 0;
   const lines = text.split("\n").map((line, index) => {
     const { severity, pieces } = markLine(line, offset, marks);
@@ -65,26 +80,30 @@ export function Editor({ label, text, marks, hasLineNumbers, hint, onInput }: Ed
     );
   });
   return (
-    <Labelled label={label}>
-      {(id) => (
-        <div class={hasLineNumbers ? "editor numbered" : "editor"}>
-          <div class="sheet">
-            <div class="backdrop" aria-hidden="true">
-              {lines}
+    <>
+      <Labelled label={label}>
+        {(id) => (
+          <div class={hasLineNumbers ? "editor numbered" : "editor"}>
+            <div class="sheet">
+              <div class="backdrop" aria-hidden="true">
+                {lines}
+              </div>
+              <textarea
+                id={id}
+                value={text}
+                placeholder={hint}
+                aria-invalid={marks.some(({ severity }) => severity === "error")}
+                spellcheck={false}
+                autocapitalize="off"
+                autocomplete="off"
+                onInput={({ currentTarget }) => onInput(currentTarget.value, true)}
+                onDrop={({ dataTransfer }) => open(dataTransfer?.files[0])}
+              />
             </div>
-            <textarea
-              id={id}
-              value={text}
-              placeholder={hint}
-              aria-invalid={marks.some(({ severity }) => severity === "error")}
-              spellcheck={false}
-              autocapitalize="off"
-              autocomplete="off"
-              onInput={({ currentTarget }) => onInput(currentTarget.value)}
-            />
           </div>
-        </div>
-      )}
-    </Labelled>
+        )}
+      </Labelled>
+      {refused?.text === text && <Findings diagnostics={refused.problems} />}
+    </>
   );
 }

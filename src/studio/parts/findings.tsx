@@ -1,13 +1,16 @@
 import type { JSX } from "preact";
 import { type Diagnostic, placeOf } from "../../base/diagnostic.ts";
 import { printable } from "../../base/text.ts";
+import { Code } from "./layout.tsx";
 
 const MOST_SHOWN = 30;
 
+/** What applies a finding's fix; undefined if it cannot be applied here. */
+export type Fixer = (diagnostic: Diagnostic) => (() => void) | undefined;
+
 interface FindingsProps {
   readonly diagnostics: readonly Diagnostic[];
-  /** What applies a finding's fix; undefined if it cannot be applied here. */
-  readonly fixer?: (diagnostic: Diagnostic) => (() => void) | undefined;
+  readonly fixer?: Fixer;
 }
 
 export function Findings({ diagnostics, fixer }: FindingsProps): JSX.Element | null {
@@ -20,12 +23,12 @@ export function Findings({ diagnostics, fixer }: FindingsProps): JSX.Element | n
         return (
           <li key={index} class={severity}>
             <p class="heading">
-              <strong>{severity}</strong> <code>{code}</code> {placeOf(diagnostic)}
+              <strong>{severity}</strong> <code>{code}</code> <span>{placeOf(diagnostic)}</span>
             </p>
             <p>{printable(message)}</p>
             {fix !== undefined && (
               <p class="copyable">
-                <code>{variable === undefined ? fix : `${variable}=${fix}`}</code>
+                <Code text={variable === undefined ? fix : `${variable}=${fix}`} />
                 {apply && (
                   <button type="button" class="primary small" onClick={apply}>
                     Apply fix

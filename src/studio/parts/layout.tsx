@@ -1,6 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useId } from "preact/hooks";
-import type { Job } from "../outcome.ts";
 import { CopyButton } from "./buttons.tsx";
 
 /** What is edited, beside what comes of it. A narrow screen has `inputs` above that, and `more` below. */
@@ -82,6 +81,11 @@ export function Facts({
   );
 }
 
+/** A long list breaks after a comma, and not inside a number. */
+export function Code({ text }: { text: string }): JSX.Element {
+  return <code>{text.match(/.{8,}?,|.+/gs)?.flatMap((part, index) => [part, <wbr key={index} />])}</code>;
+}
+
 /** Text for a machine, each piece with its own button. */
 export function Copyables({
   items,
@@ -91,7 +95,7 @@ export function Copyables({
   const facts = items.map(([label, text]) => {
     const value = (
       <span class="copyable">
-        <code>{text.split(/(?<=,)(?=0x)/).flatMap((word, index) => [word, <wbr key={index} />])}</code>
+        <Code text={text} />
         <CopyButton text={text} what={label} />
       </span>
     );
@@ -158,30 +162,5 @@ export function Table<Row>({
         </tbody>
       </table>
     </section>
-  );
-}
-
-/** A job's progress and its cancel button. The style sheet holds them back for a moment, so quick jobs do not flash. */
-export function JobStatus({ job, label }: { job: Job<unknown>; label: string }): JSX.Element | null {
-  if (job.isCancelled) {
-    return (
-      <p class="banner status" role="status">
-        Cancelled.
-        <button type="button" onClick={job.restart}>
-          Run again
-        </button>
-      </p>
-    );
-  }
-  if (job.progress === undefined) return null;
-  return (
-    <p class="running">
-      <label>
-        {label} <progress value={job.progress} />
-      </label>
-      <button type="button" onClick={job.cancel}>
-        Cancel
-      </button>
-    </p>
   );
 }

@@ -8,35 +8,52 @@ import { Chart, type Line, type Plot } from "../parts/chart.tsx";
 import { tenantColor } from "../parts/chip.tsx";
 import { Card } from "../parts/layout.tsx";
 import { worker } from "../worker.ts";
-import type { Planned } from "./planned.tsx";
+import { type Planned, shownGpu } from "./planned.tsx";
 
 const MOST_POINTS = 8;
 
 export function CurveCard({ plan, checked: { devices, controls } }: Planned): JSX.Element | null {
-  const device = devices[0] as Device;
-  const host = { device, ...controls };
-  const points = useJob(() => worker().speedCurve(host), [JSON.stringify(host)]).outcome?.value;
-  const { unit } = vendorOf(device);
+  const gpu = shownGpu(plan);
+  const host = { device: devices[gpu] as Device, ...controls };
+  const key = JSON.stringify(host);
+  // The last device's curve stays until the next one's is there, and has no tenants meanwhile.
+  const curve = useJob(
+    async () => ({ key, device: host.device, points: await worker().speedCurve(host) }),
+    [key],
+  ).outcome?.value;
   const plot = useMemo((): Plot | undefined => {
-    if (points?.length !== device.units) return undefined;
+    if (!curve?.points.length) return undefined;
+    const { device, points } = curve;
     const consecutive = points.map((point) => point.consecutive);
-    const tenants = plan.tenants.slice(0, MOST_POINTS).map(
-      ({ name, units, effectiveShare }, index): Line => ({
+    const placed = plan.tenants.flatMap((tenant, index) => {
+      const slice = tenant.slices.find((each) => each.gpu === gpu);
+      return slice && curve.key === key ? [{ ...slice, name: tenant.name, index }] : [];
+    });
+    const tenants = placed.slice(0, MOST_POINTS).map(
+      ({ name, units, effectiveUnits, index }): Line => ({
         label: name,
         color: tenantColor(index),
         style: "points",
-        values: points.map((point) => (point.units === units ? effectiveShare : null)),
+        values: points.map((point) =>
+          point.units === units ? effectiveUnits / (plan.gpus[gpu]?.effectiveUnits ?? 1) : null,
+        ),
       }),
     );
     const naive: Line = {
       label: "Consecutive bits",
       color: "--dim",
       style: "dashed",
+      isStepped: true,
       spansGaps: true,
       values: consecutive,
     };
     return {
-      x: { label: `${unit}s in the slice`, format: String, range: [0, device.units] },
+      x: {
+        label: `${vendorOf(device).unit}s in the slice`,
+        format: String,
+        isWhole: true,
+        range: [0, device.units],
+      },
       y: { label: "Speed", format: percent, range: [0, 1] },
       xValues: points.map(({ units }) => units),
       lines: [
@@ -46,18 +63,19 @@ export function CurveCard({ plan, checked: { devices, controls } }: Planned): JS
           isStepped: true,
           values: points.map(({ planned }) => planned),
         },
-        ...(consecutive.some((speed) => speed !== null) ? [naive] : []),
+        ...(points.some((point) => (point.consecutive ?? point.planned) !== point.planned) ? [naive] : []),
         ...tenants,
       ],
     };
-  }, [points, plan, device, unit]);
-  if (plot === undefined) return null;
+  }, [curve, plan, gpu, key]);
+  if (curve === undefined || plot === undefined) return null;
+  const { device } = curve;
   return (
     <Card title="Speed against slice size">
       <Chart label={`The speed of a slice of each size on ${device.title ?? device.name}`} plot={plot} />
       <p class="note">
         For a large compute-bound kernel, as a part of the unmasked speed. Where a line is flat or falls, more{" "}
-        {unit}s buy nothing.
+        {vendorOf(device).unit}s buy nothing.
       </p>
     </Card>
   );

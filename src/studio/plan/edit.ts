@@ -1,4 +1,4 @@
-// The form's changes to the scenario's text, whose comments and layout stay.
+// The form's changes to the scenario's text, whose comments stay.
 import { type Document, isMap, isSeq, parseDocument, type YAMLMap } from "yaml";
 import type { Device } from "../../device/device.ts";
 import { keepSourceText } from "../../scenario/read.ts";
@@ -12,12 +12,32 @@ export type WrittenAsk = Pick<Tenant, (typeof ASK_KEYS)[number]>;
 /** A latency target needs work to measure. */
 const SOME_KERNEL = { blocks: 128, threads: 256, blockUs: 50, everyUs: 2000, count: 30 };
 
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** The text has been checked against the limits on aliases already. */
+const dataOf = (document: Document) => document.toJS({ maxAliasCount: -1 });
+
 function edit(change: (document: Document) => void, isContinuous = false): void {
-  const document = parseDocument(field("scenario"), { merge: true });
+  const text = field("scenario");
+  const document = parseDocument(text, { merge: true });
   // Masks such as 0x0f are numbers to YAML, and must be written back as they were typed.
   keepSourceText(document);
   change(document);
-  update({ scenario: document.toString({ lineWidth: 0 }) }, isContinuous);
+  const scenario = isJson(text)
+    ? `${JSON.stringify(dataOf(document), null, 2)}\n`
+    : document.toString({
+        lineWidth: 0,
+        indentSeq: !/^- /m.test(text),
+        flowCollectionPadding: !/\{\w/.test(text),
+      });
+  update({ scenario }, isContinuous);
 }
 
 function tenantIn(document: Document, index: number): YAMLMap | undefined {
@@ -37,19 +57,23 @@ function replaceMember(document: Document, map: YAMLMap, keys: readonly string[]
   map.items.splice(
     at < 0 ? 1 : at,
     0,
-    ...Object.entries(members).map((member) => document.createPair(...member, { flow: true })),
+    ...Object.entries(members).map((member) => document.createPair(...member)),
   );
 }
 
 function writeAsk(document: Document, index: number, ask: WrittenAsk): void {
+  const data: Tenant = dataOf(document).tenants[index];
+  const written = tenantIn(document, index);
+  // An ask that comes through `<<` cannot be taken back, so the tenant gets its own copy of what it merges.
+  if (ASK_KEYS.some((key) => key in data && !(key in ask) && !written?.has(key))) {
+    const copy = Object.assign(document.createNode(data), { anchor: written?.anchor });
+    document.setIn(["tenants", index], copy);
+  }
   const tenant = tenantIn(document, index);
   if (tenant === undefined) return;
   replaceMember(document, tenant, ASK_KEYS, ask);
-  if (ask.targetP99Us !== undefined && !tenant.has("kernels")) tenant.set("kernels", kernelsIn(document));
-}
-
-function kernelsIn(document: Document): unknown {
-  return document.createNode([document.createNode(SOME_KERNEL, { flow: true })]);
+  if (ask.targetP99Us !== undefined && data.kernels === undefined)
+    tenant.set("kernels", document.createNode([SOME_KERNEL]));
 }
 
 export const setAsk = (index: number, ask: WrittenAsk, isContinuous = false): void =>
@@ -58,17 +82,22 @@ export const setAsk = (index: number, ask: WrittenAsk, isContinuous = false): vo
 export const rename = (index: number, name: string): void =>
   edit((document) => tenantIn(document, index)?.set("name", name), true);
 
-export const addTenant = (name: string): void =>
-  edit((document) =>
-    document.addIn(["tenants"], document.createNode({ name, share: "10%", kernels: kernelsIn(document) })),
-  );
+export function addTenant(name: string): void {
+  edit((document) => {
+    const tenants = document.get("tenants");
+    if (!isSeq(tenants)) return;
+    // An empty list can only be written in brackets.
+    if (tenants.items.length === 0) tenants.flow = false;
+    tenants.add(document.createNode({ name, share: "10%", kernels: [SOME_KERNEL] }));
+  });
+}
 
 /** Others may refer to what the tenant anchors, and then get copies of their own. */
 export function removeTenant(index: number): void {
   edit((document) => {
     const tenants = document.get("tenants");
     if (!isSeq(tenants)) return;
-    const data: unknown[] = document.toJS({ maxAliasCount: -1 }).tenants;
+    const data: unknown[] = dataOf(document).tenants;
     tenants.delete(index);
     try {
       document.toString();
@@ -85,6 +114,9 @@ export function setDevice(device: string | readonly Device[]): void {
     replaceMember(document, document.contents, typeof device === "string" ? ["device"] : ["device", "gpus"], {
       device,
     });
+    const list = document.get("device");
+    // One line for each GPU.
+    if (isSeq(list)) for (const each of list.items) if (isMap(each)) each.flow = true;
   });
 }
 

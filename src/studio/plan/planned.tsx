@@ -6,8 +6,7 @@ import { planningFor } from "../../plan/planning.ts";
 import type { Plan, PlannedGpu, PlannedTenant } from "../../plan/result.ts";
 import type { CheckedScenario } from "../../scenario/scenario.ts";
 import { formatSettings, type SettingsStyle } from "../../settings/write.ts";
-import type { ChipView } from "../../vendors/chip.ts";
-import { Chip, Legend, type Look, TenantName, tenantLook } from "../parts/chip.tsx";
+import { Chip, Legend, type Look, rowOf, TenantName, tenantLook } from "../parts/chip.tsx";
 import { type Choice, chosen, SelectField } from "../parts/controls.tsx";
 import { Card, Copyables, Table } from "../parts/layout.tsx";
 
@@ -23,29 +22,31 @@ const FORMATS: readonly Choice[] = [
   ["streams", "Calls for a stream"],
 ];
 const UNASSIGNED: Look = { kind: "off", meaning: "unassigned" };
-const OVERLAP: Look = { kind: "unrestricted", meaning: "in several masks" };
+const OPEN: Look = { kind: "unrestricted", meaning: "open to tenants with no slice" };
+const OVERLAP: Look = { kind: "overlap", meaning: "in several masks" };
 
 const short = (value: number): number => Number(value.toFixed(1));
 
-/** Counts name no units, so they are drawn in a row. */
-const rowOf = ({ units }: Device): ChipView<number> => ({
-  groupName: "device",
-  rowName: "row",
-  cellsPerPair: 1,
-  groups: [[[[...Mask.full(units)]]]],
-});
+const gpuChoices = ({ gpus }: Plan): Choice[] =>
+  gpus.map(({ index, unassignedUnits }) => [String(index), `GPU ${index}: ${unassignedUnits} unassigned`]);
+
+/** The index of the GPU that is drawn. */
+export const shownGpu = (plan: Plan): number => Number(chosen("plan.gpu", gpuChoices(plan)));
 
 export function ChipCard({ plan, checked }: Planned): JSX.Element {
   const { planner, unit } = planningFor(checked);
-  const choices = plan.gpus.map(
-    ({ index, unassignedUnits }): Choice => [String(index), `GPU ${index}: ${unassignedUnits} unassigned`],
-  );
-  const gpu = plan.gpus[Number(chosen("plan.gpu", choices))] as PlannedGpu;
+  const choices = gpuChoices(plan);
+  const gpu = plan.gpus[shownGpu(plan)] as PlannedGpu;
   const device = checked.devices[gpu.index] as Device;
   const owners = new Map<number, Look>();
+  let leftOver = UNASSIGNED;
   for (const [index, { name, slices }] of plan.tenants.entries()) {
     const slice = slices.find((candidate) => candidate.gpu === gpu.index);
-    if (slice === undefined || !planner.isDivisible || checked.tenants[index]?.ask.kind === "whole") continue;
+    if (slice === undefined) continue;
+    if (!planner.isDivisible || checked.tenants[index]?.ask.kind === "whole") {
+      leftOver = OPEN;
+      continue;
+    }
     const look = tenantLook(index, name);
     const bits =
       slice.mask === null ? Mask.range(owners.size, owners.size + slice.units - 1) : Mask.parse(slice.mask);
@@ -62,14 +63,14 @@ export function ChipCard({ plan, checked }: Planned): JSX.Element {
     >
       <Chip
         label={`Who has which ${unit}s of ${title}`}
-        view={planner.masks?.draw(device) ?? rowOf(device)}
-        look={(bit) => owners.get(bit) ?? UNASSIGNED}
+        view={planner.masks?.draw(device) ?? rowOf(device.units)}
+        look={(bit) => owners.get(bit) ?? leftOver}
       />
       <Legend
         looks={[
           ...new Set(owners.values()),
           ...(gpu.unassignedUnits > 0
-            ? [{ ...UNASSIGNED, meaning: `${counted(gpu.unassignedUnits, unit)} unassigned` }]
+            ? [{ ...leftOver, meaning: `${counted(gpu.unassignedUnits, unit)} ${leftOver.meaning}` }]
             : []),
         ]}
       />
@@ -109,7 +110,9 @@ export function ChipCard({ plan, checked }: Planned): JSX.Element {
 
 export function SettingsCard({ plan, checked }: Planned): JSX.Element {
   const { planner } = planningFor(checked);
-  const format = chosen("plan.format", FORMATS);
+  const hasVariables = plan.tenants.some(({ env }) => Object.keys(env).length > 0);
+  const formats = FORMATS.filter(([format]) => hasVariables || format === "streams");
+  const format = chosen("plan.format", formats);
   const linesOf = ({ env, slices }: PlannedTenant): readonly string[] =>
     format === "streams"
       ? slices.flatMap(({ controls }) => planner.describeControls(controls))
@@ -121,7 +124,7 @@ export function SettingsCard({ plan, checked }: Planned): JSX.Element {
     format !== "streams" &&
     plan.tenants.some(({ slices }) => slices.some(({ controls }) => planner.needsCalls?.(controls)));
   return (
-    <Card title="Settings" actions={<SelectField name="plan.format" label="Format" choices={FORMATS} />}>
+    <Card title="Settings" actions={<SelectField name="plan.format" label="Format" choices={formats} />}>
       {items.length > 0 && <Copyables items={items} />}
       {needsCalls && (
         <p class="note">No variable can carry all of this plan. Choose “Calls for a stream” for the rest.</p>

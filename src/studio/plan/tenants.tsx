@@ -100,7 +100,7 @@ function TenantRow(props: RowProps): JSX.Element {
   const kinds: [Kind, string][] = [
     ["share", "Share"],
     ["units", `${device ? vendorOf(device).unit : "unit"}s`],
-    ["targetP99Us", "p99, in µs"],
+    ["targetP99Us", "p99, in us"],
     ["rest", "The rest"],
     ["mask", "Mask"],
     ["whole", "No slice"],

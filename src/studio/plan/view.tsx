@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import type { Diagnostic } from "../../base/diagnostic.ts";
 import { useJob } from "../outcome.ts";
-import { Findings } from "../parts/findings.tsx";
-import { Card, Columns, JobStatus } from "../parts/layout.tsx";
+import { Columns } from "../parts/layout.tsx";
+import { Results } from "../parts/results.tsx";
 import { OPENING_SCENARIO, ScenarioCard, useScenario } from "../scenario.tsx";
 import type { View } from "../view.ts";
 import { worker } from "../worker.ts";
@@ -21,33 +21,29 @@ function PlanView(): JSX.Element {
     [scenario],
   );
   const planned = job.outcome?.value;
-  const findings = (job.outcome?.problems ?? planned?.plan.diagnostics ?? []).map(
-    (finding) => source?.locate(finding) ?? finding,
-  );
-  const nearest = planned?.plan.nearest;
+  const findings = scenario.locate(job.outcome?.problems ?? planned?.plan.diagnostics ?? []);
+  // The fix of an earlier text would overwrite what was typed since.
+  const nearest = job.progress === undefined ? planned?.plan.nearest : undefined;
   const fixer = (finding: Diagnostic) =>
     nearest && finding === findings[0] ? () => takeNearest(nearest) : undefined;
   const hasTenants = planned !== undefined && planned.plan.tenants.length > 0;
-  const findingsCard = findings.length > 0 && (
-    <Card title={hasTenants ? "Findings" : "This cannot be planned"}>
-      <Findings diagnostics={findings} fixer={fixer} />
-    </Card>
-  );
-  const isUrgent = findings.some(({ severity }) => severity === "error");
   return (
     <Columns
       inputs={<TenantsCard scenario={scenario} planned={planned?.plan.tenants ?? []} />}
       more={<ScenarioCard scenario={scenario} findings={findings} />}
     >
-      <JobStatus job={job} label="Planning" />
-      {checked === undefined && <p class="empty">The plan appears once the scenario has no errors.</p>}
-      <div class="stack" aria-busy={job.progress !== undefined}>
-        {isUrgent && findingsCard}
-        {hasTenants && <ChipCard {...planned} />}
-        {planned && <CurveCard {...planned} />}
+      <Results
+        job={job}
+        activity="Planning"
+        problems={scenario.problems}
+        findings={findings}
+        fixer={fixer}
+        refusal="This cannot be planned"
+        answer={hasTenants && <ChipCard {...planned} />}
+      >
         {hasTenants && <SettingsCard {...planned} />}
-        {!isUrgent && findingsCard}
-      </div>
+        {planned && <CurveCard {...planned} />}
+      </Results>
     </Columns>
   );
 }

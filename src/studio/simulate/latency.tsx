@@ -88,6 +88,7 @@ export function TenantsTable({ runs, unit }: { runs: readonly WayRun[]; unit: st
       tenant: tenants[Number(at)] as SimulatedTenant,
     })),
   );
+  const hasSeveralGpus = runs.some(({ gpus }) => gpus.length > 1);
   type Row = (typeof rows)[number];
   return (
     <Card title="Every tenant">
@@ -96,6 +97,7 @@ export function TenantsTable({ runs, unit }: { runs: readonly WayRun[]; unit: st
         rows={rows}
         columns={[
           { title: "Tenant", cell: ({ index, tenant }) => <TenantName index={index} name={tenant.name} /> },
+          { title: "GPU", cell: ({ tenant }) => (hasSeveralGpus ? tenant.gpu : ""), optional: true },
           { title: "Run", cell: ({ way }) => way },
           ...tenantFigures(unit).map(([title, cell]) => ({
             title,

@@ -4,9 +4,9 @@ import { inputError } from "../../base/errors.ts";
 import { inBytes } from "../../base/text.ts";
 import type { Scenario } from "../../scenario/scenario.ts";
 import { useJob } from "../outcome.ts";
-import { download } from "../parts/buttons.tsx";
+import { download } from "../parts/files.ts";
 import { Findings } from "../parts/findings.tsx";
-import { JobStatus } from "../parts/layout.tsx";
+import { JobStatus } from "../parts/results.tsx";
 import { worker } from "../worker.ts";
 
 /** A page has to hold the whole file. */

@@ -9,8 +9,8 @@ import { type Comparison, WAYS } from "../../simulate/compare.ts";
 import { vendorOf } from "../../vendors/registry.ts";
 import { useJob } from "../outcome.ts";
 import { type Choice, chosen, SelectField } from "../parts/controls.tsx";
-import { Findings } from "../parts/findings.tsx";
-import { Card, Columns, JobStatus } from "../parts/layout.tsx";
+import { Card, Columns } from "../parts/layout.tsx";
+import { Results } from "../parts/results.tsx";
 import { OPENING_SCENARIO, ScenarioCard, useScenario } from "../scenario.tsx";
 import { type Pane, Timelines } from "../timeline/timelines.tsx";
 import type { View } from "../view.ts";
@@ -59,8 +59,8 @@ function TimelineCard({ runs, scenario }: { runs: readonly WayRun[]; scenario: S
   const gpus = (runs[0]?.gpus ?? []).map(({ index }): Choice => [String(index), `GPU ${index}`]);
   const ways = runs.map(({ way }): Choice => [way, titleOf(way)]);
   const sides = [
-    ["simulate.left", "First run", ways],
-    ["simulate.right", "Second run", ways.toReversed()],
+    ["simulate.left", "Compare", ways],
+    ["simulate.right", "With", ways.toReversed()],
   ] as const;
   const panes = sides.slice(0, runs.length).flatMap(([name, label, choices]): Pane[] => {
     const run = runs.find(({ way }) => way === chosen(name, choices));
@@ -104,31 +104,26 @@ function Simulate(): JSX.Element {
   );
   const done = job.outcome?.value;
   const runs = useMemo(() => runsOf(done?.comparison), [done]);
-  const findings = (job.outcome?.problems ?? (done ? findingsOf(done.comparison, runs) : [])).map(
-    (finding) => source?.locate(finding) ?? finding,
-  );
-  const isUrgent = findings.some(({ severity }) => severity === "error");
-  const findingsCard = findings.length > 0 && (
-    <Card title={runs.length > 0 ? "Findings" : "This cannot be simulated"}>
-      <Findings diagnostics={findings} />
-    </Card>
+  const findings = scenario.locate(job.outcome?.problems ?? (done ? findingsOf(done.comparison, runs) : []));
+  const hasRuns = done !== undefined && runs.length > 0;
+  const answer = hasRuns && (
+    <>
+      <LatencyCard runs={runs} />
+      <TimelineCard runs={runs} scenario={done.given} />
+    </>
   );
   return (
     <Columns inputs={<ScenarioCard scenario={scenario} findings={findings} />}>
-      <JobStatus job={job} label="Simulating" />
-      {checked === undefined && <p class="empty">The run appears once the scenario has no errors.</p>}
-      {job.outcome === undefined && job.progress !== undefined && <p class="empty">Simulating…</p>}
-      <div class="stack" aria-busy={job.progress !== undefined}>
-        {isUrgent && findingsCard}
-        {done && runs.length > 0 && (
-          <>
-            <LatencyCard runs={runs} />
-            <TimelineCard runs={runs} scenario={done.given} />
-            <TenantsTable runs={runs} unit={done.unit} />
-          </>
-        )}
-        {!isUrgent && findingsCard}
-      </div>
+      <Results
+        job={job}
+        activity="Simulating"
+        problems={scenario.problems}
+        findings={findings}
+        refusal="This cannot be simulated"
+        answer={answer}
+      >
+        {hasRuns && <TenantsTable runs={runs} unit={done.unit} />}
+      </Results>
     </Columns>
   );
 }

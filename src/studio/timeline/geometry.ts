@@ -27,6 +27,13 @@ export interface Rows {
   readonly unitsHeight: number;
 }
 
+/** A part that all names begin with, such as the only die, tells no row from another. */
+function withShortNames(units: readonly RecordedUnit[]): readonly RecordedUnit[] {
+  const [start] = /^[^,]+, /.exec(units[0]?.name ?? "") ?? [];
+  if (start === undefined || !units.every(({ name }) => name.startsWith(start))) return units;
+  return withShortNames(units.map((unit) => ({ ...unit, name: unit.name.slice(start.length) })));
+}
+
 export function rowsOf({ recording, tenants }: Run): Rows {
   const { compare } = new Intl.Collator("en", { numeric: true });
   const launching = [...tenants.keys()]
@@ -34,7 +41,7 @@ export function rowsOf({ recording, tenants }: Run): Rows {
     .slice(0, MOST_LAUNCH_ROWS);
   return {
     launching,
-    units: recording.units.toSorted((a, b) => compare(a.name, b.name)),
+    units: withShortNames(recording.units).toSorted((a, b) => compare(a.name, b.name)),
     unitsTop: AXIS_HEIGHT + launching.length * LAUNCH_ROW + GAP,
     unitsHeight: Math.min(MOST_UNITS_HEIGHT, recording.units.length * TALLEST_FITTED_ROW),
   };
