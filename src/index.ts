@@ -46,5 +46,5 @@ export * as ascend from "./vendors/ascend/index.ts";
 export * as cuda from "./vendors/cuda/index.ts";
 export { catalogue, findDevice, importDevices, saveDevices } from "./vendors/devices.ts";
 export type { ExplainedGpu, Explanation } from "./vendors/explainer.ts";
+export type { ImportedDevices } from "./vendors/importer.ts";
 export * as opencl from "./vendors/opencl/index.ts";
-export type { ImportedDevices } from "./vendors/vendor.ts";

@@ -21,9 +21,14 @@ export function show(value: unknown): string {
   return typeof value === "object" && value !== null ? "an object" : String(value);
 }
 
+/** "CU" for one, and "CUs" for any other count. */
+export function plural(noun: string, count: number): string {
+  return count === 1 ? noun : `${noun}s`;
+}
+
 /** "1 CU", "2 CUs". */
 export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+  return `${count} ${plural(noun, count)}`;
 }
 
 /** "a", "a and b", "a, b and c". */

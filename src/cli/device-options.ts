@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError } from "commander";
 import { inputError } from "../base/errors.ts";
 import { readDevices } from "../vendors/devices.node.ts";
 import { resolveDevices } from "../vendors/devices.ts";
-import type { ImportedDevices } from "../vendors/vendor.ts";
+import type { ImportedDevices } from "../vendors/importer.ts";
 
 export interface DeviceOptions {
   readonly device?: string;

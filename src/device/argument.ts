@@ -6,12 +6,12 @@ import type { CatalogueEntry, Device } from "./device.ts";
 import { closestName, deviceNamed } from "./names.ts";
 
 /** The devices of one vendor. */
-export interface DeviceKind<D extends Device> {
+interface DeviceKind<D extends Device> {
   readonly vendor: D["vendor"];
   /** For messages, after "an" or "no": "AMD device". */
   readonly noun: string;
   catalogue(): readonly CatalogueEntry<D>[];
-  readonly schema: GenericSchema<unknown, D>;
+  schema(): GenericSchema<unknown, D>;
 }
 
 /** The device that a caller gave to one of a vendor's functions, by name or by description. */
@@ -21,7 +21,7 @@ export function deviceArgument<D extends Device>(kind: DeviceKind<D>, given: unk
     throw inputError("wrong-type", `Expected a device's name or description, not ${show(given)}.`);
   if (typeof given.vendor === "string" && given.vendor !== kind.vendor)
     throw inputError("wrong-vendor", `Expected an ${kind.noun}, not one of ${quote(given.vendor)}.`);
-  return validate(kind.schema, given, path);
+  return validate(kind.schema(), given, path);
 }
 
 function namedDevice<D extends Device>(kind: DeviceKind<D>, name: string): D {

@@ -22,3 +22,11 @@ export interface CatalogueEntry<D extends Device = Device> {
   /** Members of `device` that were inferred, and not read from a source. */
   readonly unverified: readonly string[];
 }
+
+type Identity = Partial<Record<"uuid" | "pci" | "renderMinor", unknown>>;
+
+/** What a device has in common with others of its model: all but its UUID, address and node. */
+export function withoutIdentity(device: Device): Device {
+  const { uuid: _uuid, pci: _pci, renderMinor: _minor, ...model }: Device & Identity = device;
+  return Object.freeze(model);
+}

@@ -4,7 +4,7 @@ import { isRecord, joinPath, validate } from "../base/validate.ts";
 import type { Device } from "./device.ts";
 
 export const SAVED_FORMAT = "coremask-devices";
-export const SAVED_VERSION = 1;
+const SAVED_VERSION = 1;
 
 /** The contents of a saved device file. */
 export interface SavedDevices {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { error } from "../base/diagnostic.ts";
 import { packageFolder } from "../base/package.node.ts";
 import { discoverDevices } from "../vendors/devices.node.ts";
-import type { ImportedDevices } from "../vendors/vendor.ts";
+import type { ImportedDevices } from "../vendors/importer.ts";
 import type { HostReport } from "./host-report.node.ts";
 import type { Environment } from "./launcher.ts";
 import { launchers } from "./registry.ts";

@@ -5,7 +5,7 @@ import { InputError } from "../base/errors.ts";
 import { namingFile, readTextFile } from "../base/read-file.node.ts";
 import { readDevices } from "../vendors/devices.node.ts";
 import { lookUpDevice } from "../vendors/devices.ts";
-import type { ImportedDevices } from "../vendors/vendor.ts";
+import type { ImportedDevices } from "../vendors/importer.ts";
 import { checkScenario } from "./check.ts";
 import { readScenarioText, type ScenarioSource } from "./read.ts";
 import type { Scenario } from "./scenario.ts";

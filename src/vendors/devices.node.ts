@@ -5,7 +5,7 @@ import { fileError, fileLabel, namingFile, readTextFile, systemCode } from "../b
 import { listed, quote, show } from "../base/text.ts";
 import { readKfdFolder, readKfdTree } from "./amd/devices/kfd-tree.node.ts";
 import { importDevices, lookUpDevice, unknownDevice } from "./devices.ts";
-import type { ImportedDevices } from "./vendor.ts";
+import type { ImportedDevices } from "./importer.ts";
 
 /** How a vendor's devices are found in a file system. */
 interface HostSource {

@@ -3,24 +3,27 @@ import { type Diagnostic, warning } from "../base/diagnostic.ts";
 import { InputError, inputError } from "../base/errors.ts";
 import { deepFreeze } from "../base/freeze.ts";
 import { checkInteger, checkLimit, limits } from "../base/limits.ts";
+import { once } from "../base/once.ts";
 import { counted, listed, quote, show } from "../base/text.ts";
 import { isRecord, joinPath, validate } from "../base/validate.ts";
 import type { CatalogueEntry, Device } from "../device/device.ts";
+import { withoutIdentity } from "../device/device.ts";
 import { readJson } from "../device/json-file.ts";
+import { listingLines } from "../device/listing.ts";
 import { closestName, deviceNamed } from "../device/names.ts";
 import { looksSaved, openSaved, SAVED_FORMAT, type SavedDevices, savedText } from "../device/saved.ts";
+import type { ImportedDevices } from "./importer.ts";
+import { checkDeviceText } from "./importer.ts";
 import { vendorOf, vendors } from "./registry.ts";
-import type { ImportedDevices } from "./vendor.ts";
 
 /** A shell prompt may start with a bracket too, so one alone does not mean JSON. */
 const JSON_START = /^\s*(?:\{|\[\s*[{\]])/;
 
-let entries: readonly CatalogueEntry[] | undefined;
+const entries = /* @__PURE__ */ once(() => deepFreeze(vendors.flatMap(({ devices }) => devices.catalogue())));
 
 /** Every device that can be asked for by name. */
 export function catalogue(): CatalogueEntry[] {
-  entries ??= deepFreeze(vendors.flatMap((vendor) => vendor.devices.catalogue()));
-  return [...entries];
+  return [...entries()];
 }
 
 /** The catalogue's device of that name, if there is one. Case, spaces, dashes and the brand are ignored. */
@@ -49,7 +52,7 @@ export function unknownDevice(name: string, problem: string): InputError {
 /** A frozen copy of a description, checked by its vendor's rules. */
 export function checkDevice(value: unknown, path = ""): Device {
   const tagged = validate(looseObject({ vendor: picklist(vendors.map(({ id }) => id)) }), value, path);
-  return deepFreeze(validate(vendorOf(tagged).devices.schema, value, path));
+  return deepFreeze(validate(vendorOf(tagged).devices.schema(), value, path));
 }
 
 /** Reports the problems of all the devices at once. */
@@ -84,14 +87,16 @@ export function saveDevices(devices: Device | readonly Device[]): string {
   return savedText(describedDevices(devices, Array.isArray(devices) ? "devices" : ""));
 }
 
+const importers = () => vendors.flatMap(({ devices }) => devices.importers);
+
 /** Reads a saved file, a description in JSON, or the output of a vendor's tool. */
 export function importDevices(text: string): ImportedDevices {
-  if (typeof text !== "string") throw inputError("invalid-argument", `Expected text, not ${show(text)}.`);
-  checkLimit("bytes in a device file", text.length, limits.fileBytes);
+  checkDeviceText(text);
   if (text.trim() === "") throw inputError("empty-file", `The file is empty. ${formatsHint()}`);
   if (JSON_START.test(text)) return importJson(text);
-  for (const vendor of vendors) {
-    const imported = vendor.devices.importText(text);
+  const lines = listingLines(text);
+  for (const { read } of importers()) {
+    const imported = read(lines);
     if (imported !== undefined) return deepFreeze(imported);
   }
   if (text.includes(`"${SAVED_FORMAT}"`)) return importJson(withoutSurroundings(text));
@@ -112,7 +117,12 @@ function importJson(text: string): ImportedDevices {
 }
 
 function formatsHint(): string {
-  const formats = ["a saved device file (JSON)", ...vendors.flatMap(({ devices }) => devices.importFormats)];
+  const formats = [
+    "a saved device file (JSON)",
+    ...importers()
+      .map(({ format }) => format)
+      .sort(),
+  ];
   return `Expected ${listed(formats, "or")}.`;
 }
 
@@ -134,6 +144,7 @@ export function resolveDevices(
   if (typeof count === "number") checkLimit("devices", count, limits.devices);
   const wanted =
     count === undefined ? given.length : checkInteger("The number of GPUs", count, 1, limits.devices);
+  // A repeated UUID, address or node would make the choice of a GPU by it ambiguous.
   if (given.length === 1) return Object.freeze([first, ...Array(wanted - 1).fill(withoutIdentity(first))]);
   if (wanted > given.length) {
     const message = `${counted(wanted, "GPU")} were asked for, but the description has ${given.length}.`;
@@ -149,12 +160,4 @@ export function resolveDevices(
     );
   }
   return Object.freeze(devices);
-}
-
-type Identity = Partial<Record<"uuid" | "pci" | "renderMinor", unknown>>;
-
-/** A repeated UUID, address or node would make the choice of a GPU by it ambiguous. */
-function withoutIdentity(device: Device): Device {
-  const { uuid: _uuid, pci: _pci, renderMinor: _minor, ...model }: Device & Identity = device;
-  return Object.freeze(model);
 }

@@ -39,6 +39,8 @@ export interface Section {
   readonly chip?: ChipView<UnitState>;
 }
 
+export type Fact = Section["facts"][number];
+
 /** Something beside the settings that changes the answer, such as a runtime's version. */
 export interface ExplainOption {
   /** In camel case. The command offers `streamMask` as `--stream-mask`. */

@@ -45,7 +45,7 @@ export interface MaskSupport<D extends Device = Device> {
 }
 
 /** What the planner needs of a vendor. */
-export interface Planner<D extends Device = Device> {
+export interface Planner<D extends Device = Device, Controls extends StreamControls = StreamControls> {
   /** If false, every tenant gets the whole device, and any ask for less is reported. */
   readonly isDivisible: boolean;
   /** If absent, slices are counts, and a tenant's mask is reported and counts as that many units. */
@@ -56,13 +56,13 @@ export interface Planner<D extends Device = Device> {
   capacity(device: D): number;
   /** The variables that confine a process to these slices, one for each GPU in rising order, out of `gpuCount`. */
   environment(slices: readonly Slice<D>[], gpuCount: number): Readonly<Record<string, string>>;
-  streamControls(slice: Slice<D>, tenant: PlacedTenant<D>): StreamControls;
+  streamControls(slice: Slice<D>, tenant: PlacedTenant<D>): Controls;
   /** Lines that show a programmer the calls that apply the controls. */
-  describeControls(controls: StreamControls): readonly string[];
+  describeControls(controls: Controls): readonly string[];
   /** The controls in a few words, for the table. Absent if the variables say it all. */
-  summariseControls?(controls: StreamControls): string;
+  summariseControls?(controls: Controls): string;
   /** Whether the controls hold something that `environment` cannot apply. Absent if they never do. */
-  needsCalls?(controls: StreamControls): boolean;
+  needsCalls?(controls: Controls): boolean;
   /** The vendor's own findings, and what a plan assumes or cannot promise. A refused request has no tenants. */
   review(devices: readonly D[], tenants: readonly PlacedTenant<D>[]): readonly Diagnostic[];
 }

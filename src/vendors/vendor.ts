@@ -1,18 +1,12 @@
 import type { GenericSchema } from "valibot";
-import type { Diagnostic } from "../base/diagnostic.ts";
 import type { CatalogueEntry, Device } from "../device/device.ts";
 import type { ContainerAccess, ContainerOptions } from "./container.ts";
 import type { Control, ControlValues } from "./control.ts";
 import type { Explainer } from "./explainer.ts";
+import type { Importer } from "./importer.ts";
 import type { Notation } from "./notation.ts";
 import type { Planner, Slice } from "./planner.ts";
 import type { Simulator } from "./simulator.ts";
-
-export interface ImportedDevices<D extends Device = Device> {
-  /** In the order in which the runtime numbers them. Empty if the input holds no accelerator. */
-  readonly devices: readonly D[];
-  readonly diagnostics: readonly Diagnostic[];
-}
 
 /** How a vendor's devices are named, checked and imported. */
 export interface DeviceSource<D extends Device = Device> {
@@ -20,11 +14,9 @@ export interface DeviceSource<D extends Device = Device> {
   /** The device's structure in a few words, for lists. */
   summarise(device: D): string;
   /** Checks a description from a file or a caller, including that its figures agree with each other. */
-  readonly schema: GenericSchema<unknown, D>;
-  /** What `importText` reads, for messages: "rocminfo output". */
-  readonly importFormats: readonly string[];
-  /** Undefined if the text is in none of this vendor's formats. Throws if it is, but is damaged. */
-  importText(text: string): ImportedDevices<D> | undefined;
+  schema(): GenericSchema<unknown, D>;
+  /** Tried in order. */
+  readonly importers: readonly Importer<D>[];
 }
 
 /** All that the planner, the command and the page know about a vendor. */

@@ -3,8 +3,8 @@ import { describe, expect, test } from "vitest";
 import { readCsv } from "../../bench/vectors.ts";
 import { explain } from "../../src/explain/explain.ts";
 import { findDevice } from "../../src/vendors/devices.ts";
+import { problems } from "../support/findings.ts";
 
-const problems = ({ diagnostics }) => diagnostics.filter(({ severity }) => severity !== "info");
 const codes = (result) => problems(result).map(({ severity, code }) => `${severity} ${code}`);
 const column = ({ gpus }, member) => gpus.map((gpu) => gpu[member]);
 const on = (device, settings, options, gpus) => explain({ device, settings, options, gpus });

@@ -3,7 +3,8 @@ import { describe, expect, test } from "vitest";
 import { ascend, explain } from "../../src/index.ts";
 import { coremask } from "../support/cli.ts";
 import { scratchFile } from "../support/files.ts";
-import { codes, hex } from "./support.ts";
+import { codes } from "../support/findings.ts";
+import { hex } from "../support/hex.ts";
 
 const on = (device, settings, gpus) => explain({ device, settings, gpus });
 const summary = ({ diagnostics }) => diagnostics.map(({ severity, code }) => `${severity} ${code}`);

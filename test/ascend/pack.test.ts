@@ -9,8 +9,11 @@ import { JobInput } from "../../src/core/job.ts";
 import { ascend } from "../../src/index.ts";
 import { compileC } from "../support/c.ts";
 import { fromRoot, scratchFile } from "../support/files.ts";
-import { attrsOf, codes, fromHex, hex } from "./support.ts";
+import { codes } from "../support/findings.ts";
+import { fromHex, hex } from "../support/hex.ts";
 
+const attrsOf = (pairs) =>
+  Object.fromEntries(pairs.map(({ name, value }) => [name, name === "timeoutUs" ? BigInt(value) : value]));
 const vectors = readJsonLines("ascend/launch-attrs.jsonl").map((one) => ({
   ...one,
   attrs: attrsOf(one.attrs),

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { ascend, findDevice, plan } from "../../src/index.ts";
 import { coremask } from "../support/cli.ts";
-import { codes } from "./support.ts";
+import { codes } from "../support/findings.ts";
 
 const kernel = (blocks, controls) => ({ blocks, threads: 1, blockUs: 1, ...controls });
 const on = (device, ...tenants) =>
@@ -105,6 +105,16 @@ test.each([
     expect(findings(on("910b2", { ...tenant, ...first }, { ...tenant, ...second }))).toEqual(expected);
   },
 );
+
+test("batch mode is advised only on a product that has it", () => {
+  const tenant = { barrier: true, kernels: [kernel(2)] };
+  const advice = (name) =>
+    on({ ...findDevice(name), units: 2 }, tenant, tenant).diagnostics.find(
+      ({ code }) => code === "barrier-deadlock",
+    ).message;
+  expect(advice("910b2")).toMatch(/Set schemMode: 1 on "t0" and "t1"\.$/);
+  expect(advice("310b1")).toMatch(/rest\. This product drops batch mode/);
+});
 
 test("the streams format shows the calls", async () => {
   const { stdout } = await coremask("plan -d 910b2 a=25%:schemMode=1 --format streams");

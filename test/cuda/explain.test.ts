@@ -2,7 +2,8 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { cuda, explain, findDevice } from "../../src/index.ts";
 import { coremask } from "../support/cli.ts";
-import { codes, h100, PERCENTAGE, problems, recorded } from "./support.ts";
+import { codes, problems } from "../support/findings.ts";
+import { h100, PERCENTAGE, recorded } from "./support.ts";
 
 const withPercentage = (text, device = "h100") => explain({ device, settings: { [PERCENTAGE]: text } });
 const withList = (text, device = "h100", gpus = undefined) =>

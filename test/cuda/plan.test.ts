@@ -2,7 +2,8 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Mask, plan } from "../../src/index.ts";
 import { coremask } from "../support/cli.ts";
-import { codes, h100, PERCENTAGE, problems, recorded } from "./support.ts";
+import { codes, problems } from "../support/findings.ts";
+import { h100, PERCENTAGE, recorded } from "./support.ts";
 
 const named = (asks) => asks.map((ask, index) => ({ name: `t${index}`, ...ask }));
 const onH100 = (asks, more = {}) => plan({ device: "h100", tenants: named(asks), ...more });

@@ -7,6 +7,3 @@ export const h100 = findDevice("h100");
 /** Rows of one kind from `h100-<name>.jsonl`. */
 export const recorded = (name, kind) =>
   readJsonLines(`cuda/h100-${name}.jsonl`).filter((row) => row.kind === kind);
-
-export const codes = ({ diagnostics }) => diagnostics.map(({ code }) => code);
-export const problems = ({ diagnostics }) => diagnostics.filter(({ severity }) => severity !== "info");

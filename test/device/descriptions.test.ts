@@ -8,7 +8,7 @@ import {
   resolveDevices,
   saveDevices,
 } from "../../src/vendors/devices.ts";
-import { codes, refusal } from "./listings.ts";
+import { codes, refusal } from "../support/findings.ts";
 
 const read = (path) => readFileSync(new URL(path, import.meta.url), "utf8");
 const versionOne = read("../fixtures/devices/version-1.json");

@@ -4,7 +4,8 @@ import { dirname, join } from "node:path";
 import { afterAll, describe, expect, test, vi } from "vitest";
 import { readKfdHost, readKfdTree } from "../../src/vendors/amd/devices/kfd-tree.node.ts";
 import { readDevices } from "../../src/vendors/devices.node.ts";
-import { codes, gpuAgent, KFD_NAVI21, kfdCpu, kfdGpu, refusal, rocminfo } from "./listings.ts";
+import { codes, refusal } from "../support/findings.ts";
+import { gpuAgent, KFD_NAVI21, kfdCpu, kfdGpu, rocminfo } from "./listings.ts";
 
 // File modes do not bind root, so a container's refusals are played here.
 const forbidden = vi.hoisted(() => new Set());

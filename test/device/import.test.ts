@@ -3,17 +3,8 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { InputError } from "../../src/base/errors.ts";
 import { findDevice, importDevices, saveDevices } from "../../src/vendors/devices.ts";
-import {
-  AGENT_NAVI21,
-  codes,
-  gpuAgent,
-  KFD_NAVI21,
-  kfdCpu,
-  kfdGpu,
-  otherAgent,
-  refusal,
-  rocminfo,
-} from "./listings.ts";
+import { codes, refusal } from "../support/findings.ts";
+import { AGENT_NAVI21, gpuAgent, KFD_NAVI21, kfdCpu, kfdGpu, otherAgent, rocminfo } from "./listings.ts";
 
 const only = (text) => importDevices(text).devices[0];
 const names = (text) => importDevices(text).devices.map(({ name }) => name);

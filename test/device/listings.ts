@@ -101,16 +101,3 @@ export const rocminfo = (...agents) =>
   `ROCk module is loaded\n==========\nHSA Agents\n==========\n${agents
     .map((agent, index) => `*******\nAgent ${index + 1}\n*******\n${agent}`)
     .join("")}*** Done ***\n`;
-
-export const codes = ({ diagnostics }) => diagnostics.map(({ code }) => code);
-
-/** The first diagnostic of the error that `action` throws. */
-export function refusal(action) {
-  try {
-    action();
-  } catch (error) {
-    if (error.diagnostics) return error.diagnostics[0];
-    throw error;
-  }
-  throw new Error("Nothing was refused.");
-}

@@ -1,12 +1,11 @@
 import { expect, test } from "vitest";
 import { explain, opencl } from "../../src/index.ts";
-import { codes } from "../device/listings.ts";
 import { coremask } from "../support/cli.ts";
-import { adreno, elements, hex, khr, plain } from "./support.ts";
+import { problemCodes } from "../support/findings.ts";
+import { hex } from "../support/hex.ts";
+import { adreno, elements, khr, plain } from "./support.ts";
 
 const explainOn = (device, settings) => explain({ device, settings });
-const problems = ({ diagnostics }) =>
-  codes({ diagnostics: diagnostics.filter(({ severity }) => severity !== "info") });
 
 test("the command gives the bytes, the clock, and that the whole GPU shares the level", async () => {
   const { status, stdout } = await coremask("explain --device adreno-740 perfHint=low");
@@ -39,7 +38,7 @@ test("no hint means high, and no table means no clock", () => {
   expect(explainOn(adreno, {}).gpus[0]).toMatchObject({ perfHint: "high", priority: null });
   expect(explainOn(plain, {}).gpus[0]).toMatchObject({ perfHint: null, reachedUnits: 4 });
   const result = explainOn("adreno-x1-45", { perfHint: "low" });
-  expect([result.gpus[0].clock, problems(result)]).toEqual([null, ["hint-support-unknown"]]);
+  expect([result.gpus[0].clock, problemCodes(result)]).toEqual([null, ["hint-support-unknown"]]);
 });
 
 test.each(["LOW", " low ", "CL_PERF_HINT_LOW_QCOM", "0x40C5", "16581"])("reads the level %j", (perfHint) => {
@@ -68,7 +67,10 @@ test.each([
   [khr, { perfHint: "low" }, "unsupported-hint", /-64.*Use queueThrottle instead/],
 ])("finds fault %#", (device, settings, code, message) => {
   const result = explainOn(device, settings);
-  expect([problems(result), result.diagnostics[0].message]).toEqual([[code], expect.stringMatching(message)]);
+  expect([problemCodes(result), result.diagnostics[0].message]).toEqual([
+    [code],
+    expect.stringMatching(message),
+  ]);
 });
 
 test("each device is judged alone, and a refused context reaches nothing", () => {
@@ -80,7 +82,10 @@ test("each device is judged alone, and a refused context reaches nothing", () =>
 
 test("queue hints have 8-byte elements in a 32-bit process too", () => {
   const result = explainOn(khr, { queuePriority: "high", queueThrottle: "medium", pointerBytes: "4" });
-  expect([result.queueProperties, problems(result)]).toEqual([hex(elements(8, 0x1096, 1, 0x1097, 2, 0)), []]);
+  expect([result.queueProperties, problemCodes(result)]).toEqual([
+    hex(elements(8, 0x1096, 1, 0x1097, 2, 0)),
+    [],
+  ]);
 });
 
 test.each([
@@ -88,7 +93,7 @@ test.each([
   "00000000: c240 0000 0000 0000 c540 0000 0000 0000  .@.......@......\r\n00000010: 0000 0000 0000 0000                      ........\r\n",
 ])("reads a context's list from a debugger or xxd: %#", (dump) => {
   const result = explainOn(adreno, dump);
-  expect([result.gpus[0].perfHint, problems(result)]).toEqual(["low", []]);
+  expect([result.gpus[0].perfHint, problemCodes(result)]).toEqual(["low", []]);
 });
 
 test("a misspelt hint or level is refused, and not answered with a default", () => {

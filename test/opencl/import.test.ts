@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { catalogue, findDevice, importDevices, opencl, saveDevices } from "../../src/index.ts";
 import { checkDevice } from "../../src/vendors/devices.ts";
-import { codes, refusal } from "../device/listings.ts";
 import { fromRoot } from "../support/files.ts";
+import { codes, refusal } from "../support/findings.ts";
 import { adreno } from "./support.ts";
 
 const ADRENO = {

@@ -2,9 +2,10 @@ import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { opencl } from "../../src/index.ts";
-import { codes, refusal } from "../device/listings.ts";
 import { compileC } from "../support/c.ts";
-import { elements, hex } from "./support.ts";
+import { codes, refusal } from "../support/findings.ts";
+import { hex } from "../support/hex.ts";
+import { elements } from "./support.ts";
 
 const pack = {
   context: opencl.packContextProperties,

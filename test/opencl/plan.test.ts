@@ -1,16 +1,15 @@
 import { expect, test } from "vitest";
 import { plan } from "../../src/index.ts";
 import { tenantsFromArguments } from "../../src/scenario/arguments.ts";
-import { codes } from "../device/listings.ts";
 import { coremask } from "../support/cli.ts";
-import { adreno, elements, hex, khr, plain } from "./support.ts";
+import { codes, problemCodes } from "../support/findings.ts";
+import { hex } from "../support/hex.ts";
+import { adreno, elements, khr, plain } from "./support.ts";
 
 const planOf = (device, asks, gpus = 1) =>
   plan({ device, gpus, tenants: tenantsFromArguments(asks.split(" ")) });
 const hints = ({ tenants }) =>
   tenants.map(({ controls }) => [controls.perfHint, controls.priority, controls.derived.join()]);
-const warnings = ({ diagnostics }) =>
-  codes({ diagnostics: diagnostics.filter(({ severity }) => severity !== "info") });
 
 test("a slice is urgent, the rest yields, and all share the whole GPU", () => {
   const result = planOf("adreno-740", "ui=25% asr=2 cam=0-1 llm=rest other=whole");
@@ -48,7 +47,7 @@ test.each([
   ["a=whole:perfHint=low:gpu=0 b=whole:gpu=1", 2, []],
   ["a=50% b=50%", 1, ["cannot-partition", "equal-priorities"]],
 ])("tenants of one GPU share its level: %s", (asks, gpus, expected) => {
-  expect(warnings(planOf(adreno, asks, gpus))).toEqual(expected);
+  expect(problemCodes(planOf(adreno, asks, gpus))).toEqual(expected);
 });
 
 test("a hint that the device lacks is reported, and kept out of the list", () => {
@@ -61,7 +60,7 @@ test("a hint that the device lacks is reported, and kept out of the list", () =>
     { path: "tenants[1].perfHint" },
   ]);
   expect(codes(result)).not.toContain("hints-only");
-  expect(warnings(planOf("adreno-x1-85", "a=whole:perfHint=normal"))).toEqual(["hint-support-unknown"]);
+  expect(problemCodes(planOf("adreno-x1-85", "a=whole:perfHint=normal"))).toEqual(["hint-support-unknown"]);
 });
 
 test("priority goes to the queue where only the KHR hint exists", () => {

@@ -1,7 +1,5 @@
 import { findDevice } from "../../src/index.ts";
 
-export const hex = (bytes) => Buffer.from(bytes).toString("hex");
-
 /** Any elements, valid or not, as a little-endian array. */
 export const elements = (width, ...values) =>
   Uint8Array.from(

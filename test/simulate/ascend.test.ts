@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { findDevice, plan, simulate } from "../../src/index.ts";
-import { codes } from "../ascend/support.ts";
 import { fromRoot } from "../support/files.ts";
+import { codes } from "../support/findings.ts";
 import { indexesOf, run, upTo } from "./ascend-support.ts";
 
 const TICK_US = 2 ** 32 / 1000;

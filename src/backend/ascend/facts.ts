@@ -1,6 +1,7 @@
 import { findProblems } from "../../base/validate.ts";
 import type { AscendDevice, Cores } from "../../vendors/ascend/device.ts";
-import { ascendDevices, findProduct } from "../../vendors/ascend/devices/catalogue.ts";
+import { findProduct } from "../../vendors/ascend/devices/catalogue.ts";
+import { ascendDeviceSchema } from "../../vendors/ascend/devices/schema.ts";
 
 /** What the addon lists for each device. */
 export interface AscendFacts {
@@ -23,5 +24,5 @@ export function descriptionOf({ soc, aiCores, vectorCores, memoryBytes }: Ascend
   if (product === undefined) return null;
   const title = `Huawei ${soc.replace(/^Ascend/, "Ascend ")}`;
   const device = { ...product, title, units: aiCores, vectorCores, ...(memoryBytes ? { memoryBytes } : {}) };
-  return findProblems(ascendDevices.schema, device).length === 0 ? device : null;
+  return findProblems(ascendDeviceSchema(), device).length === 0 ? device : null;
 }

@@ -42,7 +42,7 @@ export function descriptionOf(facts: CudaFacts): CudaDevice | null {
     ...partitioning,
     uuid: uuid.replace(/^(.{8})(.{4})(.{4})(.{4})/, "GPU-$1-$2-$3-$4-"),
   };
-  return is(cudaDeviceSchema, device) ? (device as CudaDevice) : null;
+  return is(cudaDeviceSchema(), device) ? (device as CudaDevice) : null;
 }
 
 export function describeDevice(facts: CudaFacts): DriverDeviceInfo {

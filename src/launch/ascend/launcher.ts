@@ -2,7 +2,8 @@ import { warning } from "../../base/diagnostic.ts";
 import { counted } from "../../base/text.ts";
 import type { AscendDevice } from "../../vendors/ascend/device.ts";
 import { ascendPlanner } from "../../vendors/ascend/plan/planner.ts";
-import { readVisibleDevices, VISIBLE_DEVICES } from "../../vendors/ascend/visible-devices.ts";
+import { VISIBLE_DEVICES } from "../../vendors/ascend/variables.ts";
+import { findVisibleGpus } from "../../vendors/ascend/visible-devices.ts";
 import type { Launcher } from "../launcher.ts";
 import { asSlice, carveByPlan, unheldFraction } from "../planned.ts";
 
@@ -10,11 +11,7 @@ export const ascendLauncher: Launcher<AscendDevice> = {
   visibility: [VISIBLE_DEVICES],
   confinement: [],
 
-  inherit({ devices, env: { [VISIBLE_DEVICES]: list } }) {
-    if (list === undefined) return { visible: [...devices.keys()], diagnostics: [] };
-    return readVisibleDevices(list, { devices: devices.length });
-  },
-
+  inherit: ({ devices, env }) => findVisibleGpus(devices, env[VISIBLE_DEVICES]),
   carve: (device, held, ask, count) => carveByPlan(ascendPlanner, device, held, ask, count),
   freeFraction: unheldFraction,
   environment: (slices, { devices }) => ascendPlanner.environment(slices.map(asSlice), devices.length),

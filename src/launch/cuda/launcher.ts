@@ -3,7 +3,7 @@ import { leastPercentage } from "../../core/cuda.ts";
 import type { CudaDevice } from "../../vendors/cuda/device.ts";
 import { percentageFor, percentageOn } from "../../vendors/cuda/rules/percentage.ts";
 import { PERCENTAGE, VISIBLE_DEVICES } from "../../vendors/cuda/variables.ts";
-import { readVisibleDevices } from "../../vendors/cuda/visible-devices.ts";
+import { findVisibleGpus, idsOf } from "../../vendors/cuda/visible-devices.ts";
 import type { Launcher, LeaseAsk, Portion } from "../launcher.ts";
 import { NOISE } from "../share.ts";
 
@@ -27,12 +27,12 @@ export const cudaLauncher: Launcher<CudaDevice> = {
   confinement: [PERCENTAGE, "CUDA_MPS_SM_PARTITION"],
 
   inherit({ devices, env }) {
-    const { gpus, diagnostics } = readVisibleDevices(devices, env[VISIBLE_DEVICES]);
+    const { visible, diagnostics } = findVisibleGpus(devices, env[VISIBLE_DEVICES]);
     // MIG instances are not modelled, so a list with one cannot be honoured.
     const strict = diagnostics.map((finding) =>
       finding.code === "mig-instance" ? { ...finding, severity: "error" as const } : finding,
     );
-    return { visible: gpus, diagnostics: strict };
+    return { visible, diagnostics: strict };
   },
 
   carve(device, held, ask, count) {
@@ -48,12 +48,9 @@ export const cudaLauncher: Launcher<CudaDevice> = {
   freeFraction: (_, held) => Math.max(0, roundDown(freePercentage(held))) / WHOLE_CARD,
 
   environment(slices, { devices }) {
-    // An MPS daemon may renumber the GPUs, so UUIDs are safer. A list cannot mix them with indexes.
-    const hasUuids = slices.every(({ device }) => device.uuid !== undefined);
-    const ids = slices.map(({ gpu, device }) => (hasUuids ? device.uuid : gpu));
     const percentage = Math.min(...slices.map(({ percentage = WHOLE_CARD }) => percentage));
     return {
-      ...(devices.length > 1 && { [VISIBLE_DEVICES]: ids.join(",") }),
+      ...(devices.length > 1 && { [VISIBLE_DEVICES]: idsOf(slices).join(",") }),
       ...(percentage < WHOLE_CARD && { [PERCENTAGE]: String(percentage) }),
     };
   },

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { type AscendDevice, KERNEL_TYPES } from "../../vendors/ascend/device.ts";
-import { ascendDevice } from "../../vendors/ascend/devices/catalogue.ts";
+import { ascendDevice } from "../../vendors/ascend/devices/argument.ts";
 import { catalogue } from "../../vendors/devices.ts";
 import { type Choice, chosen, SelectField, TextField } from "../parts/controls.tsx";
 import { field } from "../state.ts";

@@ -5,6 +5,7 @@ import { quote } from "../../base/text.ts";
 import { Mask } from "../../mask/mask.ts";
 import { readArguments } from "../../settings/read.ts";
 import { type Notation, type NotationContext, needDevice, type Operand } from "../notation.ts";
+import { idsUpTo, named } from "../wording.ts";
 import type { AmdDevice } from "./device.ts";
 import { checkMask, splitWgpError } from "./rules/check-mask.ts";
 import { formatGlobalCuMask, readGlobalCuMask } from "./rules/global-cu-mask.ts";
@@ -14,7 +15,6 @@ import { bitPlaces } from "./rules/layout.ts";
 import { toStreamWords, wordArray } from "./rules/stream-words.ts";
 import { cusOfWgps, splitsWgp } from "./rules/wgp.ts";
 import { formatWordArray, parseWordArray } from "./rules/word-array.ts";
-import { idsUpTo, named } from "./rules/wording.ts";
 import { GLOBAL_CU_MASK, HSA_CU_MASK } from "./variables.ts";
 
 type Context = NotationContext<AmdDevice>;

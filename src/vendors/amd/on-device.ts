@@ -1,26 +1,12 @@
 // The public functions that take a device. They check their arguments, which those that they call trust.
 
 import type { Diagnostic } from "../../base/diagnostic.ts";
-import { deviceArgument } from "../../device/argument.ts";
-import type { Device } from "../../device/device.ts";
 import { type Mask, wordsOf } from "../../mask/mask.ts";
-import type { AmdDevice } from "./device.ts";
-import { amdCatalogue } from "./devices/catalogue.ts";
-import { amdDeviceSchema } from "./devices/schema.ts";
+import { amdDevice, type DeviceArgument } from "./devices/argument.ts";
 import * as checks from "./rules/check-mask.ts";
 import * as globalCuMask from "./rules/global-cu-mask.ts";
 import * as layout from "./rules/layout.ts";
 import * as streamWords from "./rules/stream-words.ts";
-
-/** A catalogue name such as `"mi300x"`, or the description of an AMD GPU. */
-export type DeviceArgument = string | Device | AmdDevice;
-
-function checkedDevice(device: DeviceArgument): AmdDevice {
-  return deviceArgument(
-    { vendor: "amd", noun: "AMD device", catalogue: amdCatalogue, schema: amdDeviceSchema },
-    device,
-  );
-}
 
 function checkedMask(mask: Mask): Mask {
   wordsOf(mask);
@@ -29,17 +15,17 @@ function checkedMask(mask: Mask): Mask {
 
 /** Findings about a CU mask on one GPU, however it is applied. Each `fix` is a repaired mask, in ranges. */
 export function checkMask(device: DeviceArgument, mask: Mask): Diagnostic[] {
-  return checks.checkMask(checkedDevice(device), checkedMask(mask));
+  return checks.checkMask(amdDevice(device), checkedMask(mask));
 }
 
 /** Where a CU mask that reached the driver lands, and what it is worth. `null` is no mask. */
 export function layOutMask(device: DeviceArgument, mask: Mask | null): layout.MaskLayout {
-  return layout.layOutMask(checkedDevice(device), mask === null ? null : checkedMask(mask));
+  return layout.layOutMask(amdDevice(device), mask === null ? null : checkedMask(mask));
 }
 
 /** The die, engine, array and CU that each bit enables, in order of bits. */
 export function bitPlaces(device: DeviceArgument): layout.BitPlace[] {
-  return layout.bitPlaces(checkedDevice(device));
+  return layout.bitPlaces(amdDevice(device));
 }
 
 /**
@@ -47,7 +33,7 @@ export function bitPlaces(device: DeviceArgument): layout.BitPlace[] {
  * @throws InputError if the mask is empty, splits a WGP or names a CU that the GPU lacks.
  */
 export function toStreamWords(device: DeviceArgument, mask: Mask): streamWords.StreamWords {
-  return streamWords.toStreamWords(checkedDevice(device), checkedMask(mask));
+  return streamWords.toStreamWords(amdDevice(device), checkedMask(mask));
 }
 
 /**
@@ -55,5 +41,5 @@ export function toStreamWords(device: DeviceArgument, mask: Mask): streamWords.S
  * @throws InputError that says why, if there is none.
  */
 export function formatGlobalCuMask(device: DeviceArgument, mask: Mask): string {
-  return globalCuMask.formatGlobalCuMask(checkedDevice(device), checkedMask(mask));
+  return globalCuMask.formatGlobalCuMask(amdDevice(device), checkedMask(mask));
 }

@@ -1,7 +1,10 @@
 import type { Vendor } from "../vendor.ts";
 import { amdContainer } from "./container.ts";
 import type { AmdDevice } from "./device.ts";
-import { amdDevices } from "./device-source.ts";
+import { amdCatalogue, summarise } from "./devices/catalogue.ts";
+import { kfdImporter } from "./devices/import-kfd.ts";
+import { rocminfoImporter } from "./devices/import-rocminfo.ts";
+import { amdDeviceSchema } from "./devices/schema.ts";
 import { amdExplainer } from "./explain/explainer.ts";
 import { amdNotation } from "./notation.ts";
 import { amdPlanner } from "./plan/planner.ts";
@@ -11,7 +14,12 @@ export const amdVendor: Vendor<AmdDevice> = {
   id: "amd",
   title: "AMD",
   unit: "CU",
-  devices: amdDevices,
+  devices: {
+    catalogue: amdCatalogue,
+    summarise,
+    schema: amdDeviceSchema,
+    importers: [rocminfoImporter, kfdImporter],
+  },
   explainer: amdExplainer,
   notation: amdNotation,
   controls: () => [],

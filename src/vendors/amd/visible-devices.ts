@@ -4,18 +4,12 @@ import { type Finding, type ListDialect, scanDeviceList, VisibleFinding } from "
 import { Mask } from "../../mask/mask.ts";
 import { findExpression } from "../../settings/expression.ts";
 import { tooLongError } from "../../settings/value.ts";
+import { idsUpTo, named } from "../wording.ts";
 import type { AmdDevice } from "./device.ts";
+import { diagnose } from "./rules/findings.ts";
 import { intendedIds, tidy } from "./rules/intent.ts";
 import type { Runtime } from "./rules/runtime.ts";
-import { idsUpTo, named } from "./rules/wording.ts";
-import {
-  CUDA_DEVICES,
-  diagnose,
-  HIP_DEVICES,
-  OPENCL_DEVICES,
-  ROCR_DEVICES,
-  type Settings,
-} from "./variables.ts";
+import { CUDA_DEVICES, HIP_DEVICES, OPENCL_DEVICES, ROCR_DEVICES, type Settings } from "./variables.ts";
 
 /** A GPU that is left after `ROCR_VISIBLE_DEVICES`. */
 export interface VisibleGpu {

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { once } from "../../base/once.ts";
 import { MAX_TIMEOUT_SECONDS } from "../../core/ascend.ts";
 import type { Control } from "../control.ts";
 import { KERNEL_TYPES, type KernelType } from "./device.ts";
@@ -25,7 +26,7 @@ export type AscendTenantControls = AscendKernelControls;
 
 const DECIMAL = /^\d+$/;
 
-function createControls(): readonly Control[] {
+export const ascendControls = /* @__PURE__ */ once((): readonly Control[] => {
   const upTo = (most: number, message?: string) =>
     v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(most, message));
   const control = (
@@ -63,14 +64,7 @@ function createControls(): readonly Control[] {
     control("kernelType", v.picklist(KERNEL_TYPES), "what the kernel was built for; aicore by default."),
     control("barrier", v.boolean(), "whether the kernel's blocks wait for each other, as with SyncAll."),
   ];
-}
-
-let controls: readonly Control[] | undefined;
-
-export function ascendControls(): readonly Control[] {
-  controls ??= createControls();
-  return controls;
-}
+});
 
 /**
  * What a scenario's controls mean for one kernel. Its timeout, of either kind, overrides its tenant's.

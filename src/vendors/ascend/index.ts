@@ -4,7 +4,7 @@ export { type AscendKernelControls, type AscendTenantControls, resolveControls }
 export type { AscendDevice, Cores, Family, KernelType } from "./device.ts";
 export { findProduct } from "./devices/catalogue.ts";
 export type { AscendExplainedGpu, AscendExplanation } from "./explain/explanation.ts";
-export type { AscendStreamControls } from "./plan/planner.ts";
+export type { AscendStreamControls } from "./plan/stream-controls.ts";
 export type { AttrName, JsonAttrs, KernelAttrs, LaunchAttrs, TimeoutAttr } from "./rules/attributes.ts";
 export {
   attributeSupport,

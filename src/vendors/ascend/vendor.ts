@@ -2,7 +2,8 @@ import type { Vendor } from "../vendor.ts";
 import { ascendContainer } from "./container.ts";
 import { ascendControls } from "./controls.ts";
 import type { AscendDevice } from "./device.ts";
-import { ascendDevices } from "./devices/catalogue.ts";
+import { ascendCatalogue, summarise } from "./devices/catalogue.ts";
+import { ascendDeviceSchema } from "./devices/schema.ts";
 import { ascendExplainer } from "./explain/explainer.ts";
 import { ascendPlanner } from "./plan/planner.ts";
 import { ascendSimulator } from "./simulate/simulator.ts";
@@ -11,7 +12,7 @@ export const ascendVendor: Vendor<AscendDevice> = {
   id: "ascend",
   title: "Ascend",
   unit: "AI core",
-  devices: ascendDevices,
+  devices: { catalogue: ascendCatalogue, summarise, schema: ascendDeviceSchema, importers: [] },
   explainer: ascendExplainer,
   controls: ascendControls,
   planner: () => ascendPlanner,

@@ -5,8 +5,8 @@ import { counted, listed, quote } from "../../base/text.ts";
 import { DEVICE_LIST_BYTES, DeviceListEnd, readDeviceList } from "../../core/ascend.ts";
 import { findExpression } from "../../settings/expression.ts";
 import { checkValue, tooLongError } from "../../settings/value.ts";
-
-export const VISIBLE_DEVICES = "ASCEND_RT_VISIBLE_DEVICES";
+import type { AscendDevice } from "./device.ts";
+import { VISIBLE_DEVICES } from "./variables.ts";
 
 export interface VisibleDevices {
   /** The host's numbers of the devices that a process sees as 0, 1 and so on. Empty if the runtime fails. */
@@ -83,4 +83,9 @@ export function readVisibleDevices(text: string, host: { readonly devices: numbe
     ...(fix !== undefined && { fix }),
   };
   return deepFreeze({ visible: ids, diagnostics: [finding] });
+}
+
+export function findVisibleGpus(devices: readonly AscendDevice[], text: string | undefined): VisibleDevices {
+  if (text === undefined) return { visible: [...devices.keys()], diagnostics: [] };
+  return readVisibleDevices(text, { devices: devices.length });
 }

@@ -4,6 +4,7 @@ import type { Slice } from "../planner.ts";
 import type { CudaDevice } from "./device.ts";
 import { percentageOf } from "./plan/environment.ts";
 import { PERCENTAGE, VISIBLE_DEVICES } from "./variables.ts";
+import { hasUuids, idsOf } from "./visible-devices.ts";
 
 const DEFAULT_PIPE_DIRECTORY = "/tmp/nvidia-mps";
 
@@ -36,15 +37,14 @@ export function cudaContainer(
   if (hasDevicePlugin) return access;
 
   // The host's indexes mean nothing inside the container, but a UUID means the same there and to the daemon.
-  const hasUuids = slices.every(({ device }) => device.uuid !== undefined);
-  const ids = slices.map(({ gpu, device }) => (hasUuids ? device.uuid : gpu));
+  const ids = idsOf(slices);
   return {
     ...access,
-    env: { ...(hasUuids && { [VISIBLE_DEVICES]: ids.join(",") }), ...access.env },
+    env: { ...(hasUuids(slices) && { [VISIBLE_DEVICES]: ids.join(",") }), ...access.env },
     cdiDevices: ids.map((id) => `nvidia.com/gpu=${id}`),
     diagnostics: [
       info("needs-cdi-spec", NEEDS_SPEC),
-      ...(hasUuids ? [] : [info("device-number-assumed", BY_INDEX)]),
+      ...(hasUuids(slices) ? [] : [info("device-number-assumed", BY_INDEX)]),
       ...access.diagnostics,
     ],
   };

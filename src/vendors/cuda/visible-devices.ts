@@ -4,15 +4,17 @@ import { counted, quote } from "../../base/text.ts";
 import { EntryKind, type ListEntry, scanVisibleDevices } from "../../core/cuda.ts";
 import { findExpression } from "../../settings/expression.ts";
 import { tooLongError } from "../../settings/value.ts";
+import type { Slice } from "../planner.ts";
 import type { CudaDevice } from "./device.ts";
 import { VISIBLE_DEVICES as variable } from "./variables.ts";
 
-export interface VisibleDevices {
+interface VisibleDevices {
   /** Indexes into the host's GPUs, in the order in which CUDA numbers them. */
-  readonly gpus: readonly number[];
+  readonly visible: readonly number[];
   readonly diagnostics: readonly Diagnostic[];
 }
 
+type Slices = readonly Pick<Slice<CudaDevice>, "gpu" | "device">[];
 type Uuids = readonly (string | undefined)[];
 
 function findingOf({ kind, gpu, span }: ListEntry, text: string, gpuCount: number): Diagnostic | undefined {
@@ -64,28 +66,35 @@ function meantList(text: string, uuids: Uuids): string | undefined {
   return [...new Set(words.flatMap(gpusOf))].join(",") || undefined;
 }
 
-export function readVisibleDevices(devices: readonly CudaDevice[], text: string | undefined): VisibleDevices {
+export function findVisibleGpus(devices: readonly CudaDevice[], text: string | undefined): VisibleDevices {
   const all = devices.map((_, gpu) => gpu);
-  if (text === undefined) return { gpus: all, diagnostics: [] };
+  if (text === undefined) return { visible: all, diagnostics: [] };
   const uuids = devices.map(({ uuid }) => uuid);
   const entries = scanVisibleDevices(text, uuids);
-  if (entries === undefined) return { gpus: all, diagnostics: [tooLongError(variable)] };
+  if (entries === undefined) return { visible: all, diagnostics: [tooLongError(variable)] };
 
   const fails = entries.some(({ kind }) => kind === EntryKind.Repeated);
-  const gpus = fails ? [] : entries.filter(({ kind }) => kind < EntryKind.Empty).map(({ gpu }) => gpu);
+  const visible = fails ? [] : entries.filter(({ kind }) => kind < EntryKind.Empty).map(({ gpu }) => gpu);
   const expression = findExpression(variable, text);
-  if (expression) return { gpus, diagnostics: [expression] };
+  if (expression) return { visible, diagnostics: [expression] };
 
   const findings = entries.flatMap((entry) => findingOf(entry, text, devices.length) ?? []);
-  if (findings.length === 0 && gpus.length === 0) {
+  if (findings.length === 0 && visible.length === 0) {
     const message = "Every GPU is hidden, so CUDA reports no device (error 100).";
-    return { gpus, diagnostics: [info("no-visible-gpu", message, { variable })] };
+    return { visible, diagnostics: [info("no-visible-gpu", message, { variable })] };
   }
   // The warnings are about entries whose GPU is unknown, and a fix would drop those.
   const isGuessable = findings.length > 0 && findings.every(({ severity }) => severity === "error");
   const fix = isGuessable ? meantList(text, uuids) : undefined;
   return {
-    gpus,
+    visible,
     diagnostics: fix === undefined ? findings : findings.map((finding) => ({ ...finding, fix })),
   };
+}
+
+export const hasUuids = (slices: Slices): boolean => slices.every(({ device }) => device.uuid !== undefined);
+
+/** An MPS daemon may renumber the GPUs, so UUIDs are safer. A list cannot mix them with indexes. */
+export function idsOf(slices: Slices): string[] {
+  return hasUuids(slices) ? slices.map(({ device }) => `${device.uuid}`) : slices.map(({ gpu }) => `${gpu}`);
 }

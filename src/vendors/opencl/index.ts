@@ -2,9 +2,10 @@
 
 export type { HintChange } from "./controls.ts";
 export type { ClockRange, ClockStep, DeviceType, OpenClDevice } from "./device.ts";
+export type { DeviceArgument } from "./devices/argument.ts";
 export { importClinfo } from "./devices/import-clinfo.ts";
 export type { OpenClExplainedGpu, OpenClExplanation } from "./explain/explanation.ts";
-export { clockRange, type DeviceArgument, hintValue, supportsHint } from "./on-device.ts";
+export { clockRange, hintValue, supportsHint } from "./on-device.ts";
 export type { OpenClStreamControls } from "./plan/stream-controls.ts";
 export { type ContextHandle, ContextModel, type Shortage } from "./rules/context-model.ts";
 export {

@@ -1,23 +1,10 @@
 // The public functions that take a device or a hint. They check their arguments, which those that they call trust.
+
 import { picklist } from "valibot";
 import { validate } from "../../base/validate.ts";
-import { deviceArgument } from "../../device/argument.ts";
-import type { Device } from "../../device/device.ts";
 import * as devices from "./device.ts";
-import { openclCatalogue } from "./devices/catalogue.ts";
-import { openclDeviceSchema } from "./devices/schema.ts";
+import { type DeviceArgument, openclDevice } from "./devices/argument.ts";
 import * as hints from "./rules/hints.ts";
-
-/** A catalogue name such as `"adreno-740"`, or the description of an OpenCL device. */
-export type DeviceArgument = string | Device | devices.OpenClDevice;
-
-export function openclDevice(device: unknown, path?: string): devices.OpenClDevice {
-  return deviceArgument(
-    { vendor: "opencl", noun: "OpenCL device", catalogue: openclCatalogue, schema: openclDeviceSchema },
-    device,
-    path,
-  );
-}
 
 const checkedHint = (hint: hints.HintName) => validate(picklist(hints.HINT_NAMES), hint, "hint");
 const checkedLevel = (level: hints.Level) => validate(picklist(hints.LEVELS), level, "level");

@@ -3,7 +3,7 @@ import { openclContainer } from "./container.ts";
 import { openclControls } from "./controls.ts";
 import type { OpenClDevice } from "./device.ts";
 import { openclCatalogue, summarise } from "./devices/catalogue.ts";
-import { tryClinfo } from "./devices/import-clinfo.ts";
+import { clinfoImporter } from "./devices/import-clinfo.ts";
 import { openclDeviceSchema } from "./devices/schema.ts";
 import { openclExplainer } from "./explain/explainer.ts";
 import { openclPlanner } from "./plan/planner.ts";
@@ -13,13 +13,7 @@ export const openclVendor: Vendor<OpenClDevice> = {
   id: "opencl",
   title: "Adreno",
   unit: "CU",
-  devices: {
-    catalogue: openclCatalogue,
-    summarise,
-    schema: openclDeviceSchema,
-    importFormats: ["clinfo output"],
-    importText: tryClinfo,
-  },
+  devices: { catalogue: openclCatalogue, summarise, schema: openclDeviceSchema, importers: [clinfoImporter] },
   explainer: openclExplainer,
   controls: openclControls,
   planner: () => openclPlanner,

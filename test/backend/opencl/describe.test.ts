@@ -23,7 +23,7 @@ const ADRENO: OpenClFacts = {
 };
 
 test("describes an Adreno by its model, with the catalogue's clocks", () => {
-  const description = v.parse(openclDeviceSchema, describeDevice(ADRENO).description);
+  const description = v.parse(openclDeviceSchema(), describeDevice(ADRENO).description);
   expect(description).toMatchObject({ name: "adreno-740", family: "adreno", type: "gpu", partitions: [] });
   expect(description.hints).toEqual(["perfHint", "priority"]);
   expect(description.clocks?.length).toBeGreaterThan(1);
@@ -36,12 +36,12 @@ test.for([
 ])("support needs the string, the function and OpenCL 1.1: %j", (change) => {
   const { controls, changeableControls, description } = describeDevice({ ...ADRENO, ...change });
   expect([...controls, ...changeableControls]).not.toContain("perfHint");
-  expect(v.parse(openclDeviceSchema, description).hints).not.toContain("perfHint");
+  expect(v.parse(openclDeviceSchema(), description).hints).not.toContain("perfHint");
 });
 
 test("lists a device whatever its driver answers", () => {
   const odd = { ...ADRENO, name: "", vendor: "", version: "", memoryBytes: 0 };
-  expect(v.is(openclDeviceSchema, describeDevice(odd).description)).toBe(true);
+  expect(v.is(openclDeviceSchema(), describeDevice(odd).description)).toBe(true);
   expect(describeDevice({ ...odd, units: 0 }).description).toBeNull();
 });
 

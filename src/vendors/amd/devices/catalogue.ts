@@ -1,4 +1,5 @@
 import { deepFreeze } from "../../../base/freeze.ts";
+import { once } from "../../../base/once.ts";
 import { counted } from "../../../base/text.ts";
 import type { CatalogueEntry } from "../../../device/device.ts";
 import type { AmdDevice } from "../device.ts";
@@ -13,10 +14,8 @@ export interface Part {
   readonly chipIds: readonly number[];
 }
 
-let parts: readonly Part[] | undefined;
-
-export function amdParts(): readonly Part[] {
-  parts ??= deepFreeze(
+export const amdParts = /* @__PURE__ */ once((): readonly Part[] =>
+  deepFreeze(
     PRODUCTS.flatMap((product) => {
       const whole = wholeEntry(product);
       const modes = Object.entries(product.modes ?? {}).map(([mode, dies]) =>
@@ -24,9 +23,8 @@ export function amdParts(): readonly Part[] {
       );
       return [whole, ...modes].map((entry) => ({ entry, whole, chipIds: product.chipIds }));
     }),
-  );
-  return parts;
-}
+  ),
+);
 
 export function amdCatalogue(): readonly CatalogueEntry<AmdDevice>[] {
   return amdParts().map(({ entry }) => entry);

@@ -3,7 +3,8 @@ import { inputError } from "../../../base/errors.ts";
 import { checkLimit, limits } from "../../../base/limits.ts";
 import { counted, listed, quote } from "../../../base/text.ts";
 import type { Line } from "../../../device/listing.ts";
-import type { ImportedDevices } from "../../vendor.ts";
+import type { ImportedDevices } from "../../importer.ts";
+import { type Importer, importWith } from "../../importer.ts";
 import type { AmdDevice } from "../device.ts";
 import { gfxOfVersion, hasFourEngineDies, hasWgps } from "./gfx.ts";
 import { describeGpus, type ReportedGpu } from "./reported-gpu.ts";
@@ -180,7 +181,7 @@ function undoShellOrder(nodes: readonly KfdNode[]): readonly KfdNode[] {
   return !ascending(nodes) && ascending(restored) ? restored : nodes;
 }
 
-export function importKfd(lines: readonly Line[]): ImportedDevices<AmdDevice> | undefined {
+function readProperties(lines: readonly Line[]): ImportedDevices<AmdDevice> | undefined {
   if (
     !lines.some(({ text }) => /^(?:\S*properties:)?(?:simd_count|simd_per_cu|cpu_cores_count)\b/i.test(text))
   ) {
@@ -204,4 +205,11 @@ export function importKfd(lines: readonly Line[]): ImportedDevices<AmdDevice> | 
   }
   if (gpus.length === 0) notes.push(noGpuWarning(nodes));
   return describeGpus(gpus, notes);
+}
+
+export const kfdImporter: Importer<AmdDevice> = { format: "a KFD properties file", read: readProperties };
+
+/** The GPUs in one or more KFD `properties` files. */
+export function importKfd(text: string): ImportedDevices<AmdDevice> {
+  return importWith(kfdImporter, text);
 }

@@ -2,7 +2,8 @@ import { type Diagnostic, warning } from "../../../base/diagnostic.ts";
 import { inputError } from "../../../base/errors.ts";
 import { counted, listed, quote } from "../../../base/text.ts";
 import type { Line } from "../../../device/listing.ts";
-import type { ImportedDevices } from "../../vendor.ts";
+import type { ImportedDevices } from "../../importer.ts";
+import { type Importer, importWith } from "../../importer.ts";
 import type { AmdDevice } from "../device.ts";
 import { GFX_NAME, hasFourEngineDies, hasWgps } from "./gfx.ts";
 import { describeGpus, type ReportedGpu } from "./reported-gpu.ts";
@@ -177,7 +178,7 @@ function importWithoutAgents(lines: readonly Line[]): ImportedDevices<AmdDevice>
   throw inputError("truncated", message, { line: sign.number });
 }
 
-export function importRocminfo(lines: readonly Line[]): ImportedDevices<AmdDevice> | undefined {
+function readRocminfo(lines: readonly Line[]): ImportedDevices<AmdDevice> | undefined {
   const { agents, ended } = readAgents(lines);
   if (!agents.some(({ fields }) => fields.size > 0)) return importWithoutAgents(lines);
   const types = agents.map(deviceType);
@@ -208,4 +209,11 @@ export function importRocminfo(lines: readonly Line[]): ImportedDevices<AmdDevic
     notes.push(warning("no-gpu", `This holds no GPU, only ${listed(held)}.`));
   }
   return describeGpus(gpus, notes);
+}
+
+export const rocminfoImporter: Importer<AmdDevice> = { format: "rocminfo output", read: readRocminfo };
+
+/** The GPUs in the output of `rocminfo`. */
+export function importRocminfo(text: string): ImportedDevices<AmdDevice> {
+  return importWith(rocminfoImporter, text);
 }

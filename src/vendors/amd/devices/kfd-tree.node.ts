@@ -5,7 +5,7 @@ import { InputError, inputError } from "../../../base/errors.ts";
 import { deepFreeze } from "../../../base/freeze.ts";
 import { fileError, fileLabel, namingFile, readTextFile, systemCode } from "../../../base/read-file.node.ts";
 import { listingLines } from "../../../device/listing.ts";
-import type { ImportedDevices } from "../../vendor.ts";
+import type { ImportedDevices } from "../../importer.ts";
 import type { AmdDevice } from "../device.ts";
 import { cutShortWarning, gpuOfNode, isWhole, type KfdNode, noGpuWarning, readNodes } from "./import-kfd.ts";
 import { describeGpus, type ReportedGpu } from "./reported-gpu.ts";

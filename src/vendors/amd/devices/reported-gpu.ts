@@ -3,7 +3,7 @@ import { InputError } from "../../../base/errors.ts";
 import { checkLimit, limits } from "../../../base/limits.ts";
 import { findProblems, validate } from "../../../base/validate.ts";
 import { isNameOf } from "../../../device/names.ts";
-import type { ImportedDevices } from "../../vendor.ts";
+import type { ImportedDevices } from "../../importer.ts";
 import type { AmdDevice } from "../device.ts";
 import { amdParts, type Part } from "./catalogue.ts";
 import { amdDeviceSchema } from "./schema.ts";
@@ -49,8 +49,8 @@ export function describeGpus(
 
 function checked(device: AmdDevice, gpu: number, line: number | undefined): AmdDevice {
   const given = Object.fromEntries(Object.entries(device).filter(([, value]) => value !== undefined));
-  const [problem] = findProblems(amdDeviceSchema, given);
-  if (problem === undefined) return validate(amdDeviceSchema, given);
+  const [problem] = findProblems(amdDeviceSchema(), given);
+  if (problem === undefined) return validate(amdDeviceSchema(), given);
   const message = `The figures of GPU ${gpu} give an impossible value for ${problem.path}. ${problem.message}`;
   throw new InputError([error("inconsistent-device", message, { line })]);
 }

@@ -6,19 +6,25 @@ import {
   MAX_AMD_DIES,
   MAX_AMD_ENGINES_PER_DIE,
 } from "../../../../assembly/abi/limits.ts";
+import { once } from "../../../base/once.ts";
 import { counted } from "../../../base/text.ts";
-import { label, pciAddress, textLike, whole } from "../../../device/members.ts";
+import {
+  type Conflict,
+  label,
+  memoryBytes,
+  pciAddress,
+  textLike,
+  whole,
+  withConflicts,
+} from "../../../device/members.ts";
 import type { AmdDevice } from "../device.ts";
 import { GFX_NAME, hasWgps } from "./gfx.ts";
 
-interface Conflict {
-  readonly at: readonly [keyof AmdDevice, ...number[]];
-  readonly message: string;
-}
-
 const sum = (counts: readonly number[]) => counts.reduce((total, count) => total + count, 0);
 
-function* conflicts(device: AmdDevice): Generator<Conflict> {
+type AmdConflict = Conflict<AmdDevice>;
+
+function* conflicts(device: AmdDevice): Generator<AmdConflict> {
   const { gfx, wgp, dies, cusPerArray } = device;
   if (gfx !== undefined && GFX_NAME.test(gfx) && hasWgps(gfx) !== wgp) {
     yield { at: ["wgp"], message: `This must be ${!wgp} on ${gfx}: CUs come in pairs from gfx10 on.` };
@@ -38,7 +44,7 @@ function* totalConflicts({
   enginesPerDie,
   arraysPerEngine,
   wgp,
-}: AmdDevice): Generator<Conflict> {
+}: AmdDevice): Generator<AmdConflict> {
   const at = ["units"] as const;
   const engines = dies * enginesPerDie;
   const arrays = engines * arraysPerEngine;
@@ -65,12 +71,12 @@ function* totalConflicts({
 function* arrayConflicts(
   device: AmdDevice,
   counts: NonNullable<AmdDevice["cusPerArray"]>,
-): Generator<Conflict> {
+): Generator<AmdConflict> {
   const misshapen = (
     found: readonly unknown[],
     member: "dies" | "enginesPerDie" | "arraysPerEngine",
     ...indices: number[]
-  ): Conflict[] => {
+  ): AmdConflict[] => {
     const message = `Expected ${counted(device[member], "item")}, as ${member} says, not ${found.length}. The order is [die][engine][array].`;
     return found.length === device[member] ? [] : [{ at: ["cusPerArray", ...indices], message }];
   };
@@ -99,7 +105,8 @@ function* arrayConflicts(
   }
 }
 
-function buildSchema() {
+/** An `AmdDevice` whose figures agree with each other. */
+export const amdDeviceSchema = /* @__PURE__ */ once(() => {
   const members = v.strictObject({
     vendor: v.literal("amd"),
     name: label(),
@@ -111,7 +118,7 @@ function buildSchema() {
     arraysPerEngine: whole(1, MAX_AMD_ARRAYS_PER_ENGINE),
     wgp: v.boolean(),
     cusPerArray: v.optional(v.array(v.array(v.array(whole(0, MAX_AMD_CUS_PER_ARRAY))))),
-    memoryBytes: v.optional(whole(1, Number.MAX_SAFE_INTEGER)),
+    memoryBytes: v.optional(memoryBytes()),
     waveSize: v.optional(v.picklist([32, 64])),
     wavesPerCu: v.optional(whole(1, 1024)),
     ldsBytes: v.optional(whole(1, 2 ** 30)),
@@ -119,21 +126,5 @@ function buildSchema() {
     pci: v.optional(pciAddress()),
     renderMinor: v.optional(whole(1, 2 ** 20 - 1)),
   });
-  return v.pipe(
-    members,
-    v.rawCheck(({ dataset, addIssue }) => {
-      if (!dataset.typed || dataset.issues) return;
-      for (const { at, message } of conflicts(dataset.value)) {
-        const [member, ...indices] = at;
-        addIssue({ message, path: [pathItem(member), ...indices.map(pathItem)] });
-      }
-    }),
-  );
-}
-
-function pathItem(key: string | number): v.UnknownPathItem {
-  return { type: "unknown", origin: "value", input: undefined, key, value: undefined };
-}
-
-/** An `AmdDevice` whose figures agree with each other. */
-export const amdDeviceSchema: v.GenericSchema<unknown, AmdDevice> = /* @__PURE__ */ buildSchema();
+  return withConflicts<AmdDevice>(members, conflicts);
+});

@@ -1,17 +1,18 @@
 // Follows the settings through the stack, in the order in which a process meets them.
+
 import { type Diagnostic, type DiagnosticDetails, error, warning } from "../../../base/diagnostic.ts";
+import { groupAlike } from "../../../base/group.ts";
 import { Mask } from "../../../mask/mask.ts";
 import { findExpression } from "../../../settings/expression.ts";
+import { named, namedGpus } from "../../wording.ts";
 import type { AmdDevice } from "../device.ts";
-import { beyondDeviceError } from "../rules/check-mask.ts";
+import { surplusFindings } from "../rules/check-mask.ts";
 import { type GlobalInspection, inspectGlobalCuMask } from "../rules/global-cu-mask.ts";
-import { type HipGpu, hipBitCount } from "../rules/global-findings.ts";
+import { cusOfHipBits, type HipGpu, hipSurplusFindings } from "../rules/hip-bits.ts";
 import { type HsaInspection, type HsaSet, inspectHsaCuMask } from "../rules/hsa-cu-mask.ts";
 import { createQueue, maskQueue, type Queue, streamRequest, UNMASKED } from "../rules/queue.ts";
 import type { Runtime } from "../rules/runtime.ts";
 import { NO_MASKS_ON_WINDOWS, readSkipInit, readWgpMode, settingsInForce } from "../rules/switches.ts";
-import { cusOfWgps } from "../rules/wgp.ts";
-import { named } from "../rules/wording.ts";
 import { GLOBAL_CU_MASK, HSA_CU_MASK, type Settings, SKIP_INIT } from "../variables.ts";
 import { findVisibleGpus, hipListVariable, type VisibleGpu } from "../visible-devices.ts";
 import { findMisnumbering } from "./hip-numbering.ts";
@@ -56,18 +57,12 @@ interface Context extends Situation {
 const placed = (diagnostics: readonly Diagnostic[], place: DiagnosticDetails): Diagnostic[] =>
   diagnostics.map((diagnostic) => ({ ...place, ...diagnostic }));
 
-export const cusOfHipBits = (bits: Mask, { bitsAreWgps }: HipGpu): Mask =>
-  bitsAreWgps ? cusOfWgps(bits) : bits;
-
 function hsaLevel({ device }: VisibleGpu, set: HsaSet | undefined, context: Context): Queue {
   if (set === undefined) return UNMASKED;
   // The parser has already reported CUs that not even the largest GPU has.
-  const beyond = set.mask.and(Mask.full(context.largestCus)).difference(Mask.full(device.units));
+  const surplus = surplusFindings(set.mask.and(Mask.full(context.largestCus)), device.units);
   const queue = context.skipsInit ? UNMASKED : createQueue(device, set.mask, context.runtime);
-  const diagnostics = [
-    ...(beyond.isEmpty() ? [] : [beyondDeviceError(beyond, device.units)]),
-    ...queue.diagnostics,
-  ];
+  const diagnostics = [...surplus, ...queue.diagnostics];
   return { ...queue, diagnostics: placed(diagnostics, { variable: HSA_CU_MASK, span: set.cuSpan }) };
 }
 
@@ -103,12 +98,9 @@ function analyseGpu(gpu: VisibleGpu, context: Context): { gpu: AnalysedGpu; diag
       diagnostics.push(...placed([...longMaskWarning(text, runtime), ...hipQueue.diagnostics], place));
   }
   if (streamBits !== undefined && hipIndex !== null && !global.crashes) {
-    const beyond = streamBits.difference(Mask.full(hipBitCount(hip)));
     const request = streamRequest(streamBits, global.mask);
     hipQueue = ask(request.bits);
-    const surplus = beyond.isEmpty()
-      ? []
-      : [beyondDeviceError(beyond, hipBitCount(hip), hip.bitsAreWgps ? "WGP" : "CU")];
+    const surplus = hipSurplusFindings(streamBits, hip);
     diagnostics.push(
       ...placed([...surplus, ...request.diagnostics, ...hipQueue.diagnostics], { path: STREAM_MASK }),
     );
@@ -129,18 +121,13 @@ function analyseGpu(gpu: VisibleGpu, context: Context): { gpu: AnalysedGpu; diag
 
 /** One finding for all the GPUs that share it. It has a `gpu` only if it concerns one. */
 function foldAlike(diagnosticsByGpu: readonly (readonly Diagnostic[])[]): Diagnostic[] {
-  const groups = new Map<string, { diagnostic: Diagnostic; gpus: number[] }>();
-  for (const [gpu, diagnostics] of diagnosticsByGpu.entries()) {
-    for (const diagnostic of diagnostics) {
-      const key = JSON.stringify(diagnostic);
-      groups.set(key, { diagnostic, gpus: [...(groups.get(key)?.gpus ?? []), gpu] });
-    }
-  }
-  return Array.from(groups.values(), ({ diagnostic, gpus }) => {
+  const all = diagnosticsByGpu.flatMap((found, index) => found.map((diagnostic) => ({ diagnostic, index })));
+  return groupAlike(all, ({ diagnostic }) => diagnostic).map((gpus) => {
+    const [{ diagnostic, index }] = gpus;
     const { code, severity, message, ...details } = diagnostic;
     if (code === "unexpanded-expression") return diagnostic;
-    if (gpus.length === 1) return { code, severity, message, ...details, gpu: gpus[0] as number };
-    return { code, severity, message: `${named("GPU", Mask.fromIndexes(gpus))}: ${message}`, ...details };
+    if (gpus.length === 1) return { code, severity, message, ...details, gpu: index };
+    return { code, severity, message: `${namedGpus(gpus)}: ${message}`, ...details };
   });
 }
 

@@ -1,13 +1,14 @@
-import { counted, listed, percent } from "../../../base/text.ts";
+import { groupAlike } from "../../../base/group.ts";
+import { counted, listed, percent, plural } from "../../../base/text.ts";
+import { withoutIdentity } from "../../../device/device.ts";
 import { Mask } from "../../../mask/mask.ts";
-import type { ExplainRequest, Section } from "../../explainer.ts";
+import type { ExplainRequest, Fact, Section } from "../../explainer.ts";
+import { named, namedGpus } from "../../wording.ts";
 import type { AmdDevice } from "../device.ts";
 import { bitPlaces, drawLayout, layOutMask } from "../rules/layout.ts";
-import { named } from "../rules/wording.ts";
 import { GLOBAL_CU_MASK } from "../variables.ts";
 import type { AmdExplainedGpu, AmdExplanation } from "./explanation.ts";
 
-type Fact = Section["facts"][number];
 type Group = readonly [AmdExplainedGpu, ...AmdExplainedGpu[]];
 
 /** Beyond this many effective CUs, measured speed on an MI300X stops being proportional. */
@@ -27,8 +28,7 @@ function maskInWords(hex: string | null): string {
 /** How else the GPUs are numbered, where that differs from the title. */
 function otherNumbers(group: Group): Fact[] {
   const numbers = (noun: string, ids: readonly (number | null)[]) =>
-    ids.some((id, place) => id !== group[place]?.index) &&
-    `${noun}${ids.length > 1 ? "s" : ""} ${ids.join(",")}`;
+    ids.some((id, place) => id !== group[place]?.index) && `${plural(noun, ids.length)} ${ids.join(",")}`;
   const names = [
     numbers(
       "physical GPU",
@@ -67,7 +67,7 @@ function gpuSection(group: Group, device: AmdDevice, hasGlobalMask: boolean): Se
   if (hasGlobalMask && multiProcessorCount !== null)
     facts.push(["HIP reports", `multiProcessorCount ${multiProcessorCount}`]);
   if (hsaMask !== mask) facts.push(["Outside HIP", hsaMask === null ? "no mask" : maskInWords(hsaMask)]);
-  const title = `${named("GPU", Mask.fromIndexes(group.map(({ index }) => index)))}: ${device.title ?? device.name}`;
+  const title = `${namedGpus(group)}: ${device.title ?? device.name}`;
   if (!isMasked(gpu) && outcome !== "ignored") return { title, facts };
   // A dropped mask leaves every CU as free as an empty one does.
   const drawn = outcome === "ignored" || mask === null ? Mask.empty : Mask.parse(mask);
@@ -123,15 +123,12 @@ export function describeExplanation(
   explanation: AmdExplanation,
   { devices, settings }: ExplainRequest<AmdDevice>,
 ): Section[] {
-  const groups = new Map<string, Group>();
-  for (const gpu of explanation.gpus) {
-    const { index: _index, physicalIndex, hipIndex, ...result } = gpu;
-    const { uuid: _uuid, pci: _pci, renderMinor: _minor, ...model } = devices[physicalIndex] as AmdDevice;
-    const key = JSON.stringify([result, model, hipIndex === null]);
-    const group = groups.get(key);
-    groups.set(key, group ? [...group, gpu] : [gpu]);
-  }
-  const sections = Array.from(groups.values(), (group) =>
+  const groups = groupAlike(explanation.gpus, ({ index: _index, physicalIndex, hipIndex, ...result }) => [
+    result,
+    withoutIdentity(devices[physicalIndex] as AmdDevice),
+    hipIndex === null,
+  ]);
+  const sections = groups.map((group) =>
     gpuSection(group, devices[group[0].physicalIndex] as AmdDevice, GLOBAL_CU_MASK in settings),
   );
   return [

@@ -1,35 +1,26 @@
 // Proposes corrected values, and keeps only those that come out clean when analysed in their turn.
+
 import { type Diagnostic, hasErrors } from "../../../base/diagnostic.ts";
 import { Mask } from "../../../mask/mask.ts";
+import { isGuessable, isProblem, withFix } from "../rules/findings.ts";
 import { intendedHipBits } from "../rules/global-cu-mask.ts";
-import { hipBitCount } from "../rules/global-findings.ts";
+import { cusOfHipBits, hipBitCount, hipBitsOfCus } from "../rules/hip-bits.ts";
 import { formatHsaCuMask } from "../rules/hsa-format.ts";
 import { fitInto, intendedMasks } from "../rules/intent.ts";
 import { layOutMask } from "../rules/layout.ts";
 import { cleanMaskOfCount, repairMask } from "../rules/repair-mask.ts";
-import { wgpsOfCus } from "../rules/wgp.ts";
 import {
   CUDA_DEVICES,
   GLOBAL_CU_MASK,
   HIP_DEVICES,
   HSA_CU_MASK,
-  isGuessable,
-  isProblem,
   OPENCL_DEVICES,
   ROCR_DEVICES,
   SKIP_INIT,
   WGP_MODE,
-  withFix,
 } from "../variables.ts";
 import { intendedList } from "../visible-devices.ts";
-import {
-  type AnalysedGpu,
-  type Analysis,
-  analyse,
-  cusOfHipBits,
-  type Situation,
-  STREAM_MASK,
-} from "./analysis.ts";
+import { type AnalysedGpu, type Analysis, analyse, type Situation, STREAM_MASK } from "./analysis.ts";
 import { findMisnumbering } from "./hip-numbering.ts";
 
 /** Each try analyses the whole host again. */
@@ -72,8 +63,7 @@ function* hipCandidates(gpus: readonly AnalysedGpu[], bitsOn: (gpu: AnalysedGpu)
     const nearby = [0, step / device.enginesPerDie, -step, step].map((change) =>
       cleanMaskOfCount(device, allowed.count() + change),
     );
-    for (const cus of [repairMask(device, allowed), ...nearby])
-      yield (hip.bitsAreWgps ? wgpsOfCus(cus) : cus).toHex();
+    for (const cus of [repairMask(device, allowed), ...nearby]) yield hipBitsOfCus(cus, hip).toHex();
   }
 }
 

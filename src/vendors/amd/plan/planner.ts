@@ -1,21 +1,16 @@
-import { info } from "../../../base/diagnostic.ts";
 import { amdModel } from "../../../core/plan.ts";
-import { Mask, wordsOf } from "../../../mask/mask.ts";
+import { wordsOf } from "../../../mask/mask.ts";
 import type { Planner } from "../../planner.ts";
 import type { AmdDevice } from "../device.ts";
 import { checkMask } from "../rules/check-mask.ts";
 import { formatHsaCuMask } from "../rules/hsa-format.ts";
 import { drawBits, layOutMask } from "../rules/layout.ts";
-import { toStreamWords } from "../rules/stream-words.ts";
-import { splitsWgp } from "../rules/wgp.ts";
+import { maskInForce } from "../rules/wgp.ts";
+import { HSA_CU_MASK, ROCR_DEVICES } from "../variables.ts";
+import { review } from "./review.ts";
+import { type AmdStreamControls, controlsOf, describeControls } from "./stream-controls.ts";
 
-const asArray = (words: readonly number[]): string =>
-  `{${words.map((word) => `0x${word.toString(16).padStart(8, "0")}`).join(", ")}}`;
-
-const onDevice = ({ units }: AmdDevice, mask: Mask | null): Mask =>
-  mask?.and(Mask.full(units)) ?? Mask.full(units);
-
-export const amdPlanner: Planner<AmdDevice> = {
+export const amdPlanner: Planner<AmdDevice, AmdStreamControls> = {
   isDivisible: true,
 
   model: (device, taken) => amdModel(device, wordsOf(taken)),
@@ -24,8 +19,7 @@ export const amdPlanner: Planner<AmdDevice> = {
 
   masks: {
     weigh: (device, mask) => ({
-      effectiveUnits: layOutMask(device, splitsWgp(device, onDevice(device, mask)) ? null : mask)
-        .effectiveUnits,
+      effectiveUnits: layOutMask(device, maskInForce(device, mask)).effectiveUnits,
       diagnostics: checkMask(device, mask),
     }),
     draw: drawBits,
@@ -37,39 +31,12 @@ export const amdPlanner: Planner<AmdDevice> = {
       slices.flatMap(({ mask }, index) => (mask === null ? [] : [[index, mask] as const])),
     );
     return {
-      ...(gpuCount > 1 && { ROCR_VISIBLE_DEVICES: slices.map(({ gpu }) => gpu).join(",") }),
-      ...(masks.size > 0 && { HSA_CU_MASK: formatHsaCuMask(masks) }),
+      ...(gpuCount > 1 && { [ROCR_DEVICES]: slices.map(({ gpu }) => gpu).join(",") }),
+      ...(masks.size > 0 && { [HSA_CU_MASK]: formatHsaCuMask(masks) }),
     };
   },
 
-  streamControls({ device, mask }) {
-    const present = onDevice(device, mask);
-    return present.isEmpty() || splitsWgp(device, present) ? {} : { ...toStreamWords(device, present) };
-  },
-
-  describeControls(controls) {
-    const { hip, hsa } = controls as { hip?: readonly number[]; hsa?: readonly number[] };
-    if (hip === undefined || hsa === undefined) return [];
-    return [
-      `hipExtStreamCreateWithCUMask, ${hip.length} words: ${asArray(hip)}`,
-      `hsa_amd_queue_cu_set_mask, ${hsa.length * 32} bits: ${asArray(hsa)}`,
-    ];
-  },
-
-  review(devices, tenants) {
-    if (tenants.length === 0) return [];
-    const harvest = devices.every(({ cusPerArray }) => cusPerArray)
-      ? "this chip's own CU counts"
-      : "the worst way the chip may be harvested";
-    const hipBits =
-      "HIP's word arrays count WGPs, as ROCm does from 5.7 on in its default mode. Otherwise give HIP the HSA words.";
-    return [
-      ...(devices.some(({ wgp }) => wgp) ? [info("hip-counts-wgps", hipBits)] : []),
-      info(
-        "plan-assumptions",
-        `Effective CUs are what a large compute-bound kernel gets, on ${harvest}. ` +
-          "Masks are cooperative, and divide neither memory nor bandwidth.",
-      ),
-    ];
-  },
+  streamControls: controlsOf,
+  describeControls,
+  review,
 };

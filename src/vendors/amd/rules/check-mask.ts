@@ -1,11 +1,11 @@
 import { type Diagnostic, error, warning } from "../../../base/diagnostic.ts";
 import { counted } from "../../../base/text.ts";
 import { Mask } from "../../../mask/mask.ts";
+import { idsUpTo, named } from "../../wording.ts";
 import type { AmdDevice } from "../device.ts";
 import { layOutMask, type MaskLayout, unrestrictedDies } from "./layout.ts";
 import { fastestSubset, repairMask } from "./repair-mask.ts";
 import { splitsWgp, unpairedCus } from "./wgp.ts";
-import { idsUpTo, named } from "./wording.ts";
 
 /** @param outcome What comes of it, which depends on who asked for the mask. */
 export function splitWgpError(mask: Mask, outcome: string): Diagnostic {
@@ -59,19 +59,19 @@ export function layoutFindings(device: AmdDevice, mask: Mask): Diagnostic[] {
   return layout.reachedUnits > layout.effectiveUnits ? wasteWarning(device, mask, layout) : [];
 }
 
-export function beyondDeviceError(beyond: Mask, units: number, noun = "CU"): Diagnostic {
-  return error(
-    "cu-out-of-range",
-    `The mask names ${named(noun, beyond)}, but the GPU has ${idsUpTo(noun, units)}. The surplus is dropped.`,
-  );
+/** An error if the mask goes beyond the GPU's `units`. */
+export function surplusFindings(mask: Mask, units: number, noun = "CU"): Diagnostic[] {
+  const beyond = mask.difference(Mask.full(units));
+  if (beyond.isEmpty()) return [];
+  const message = `The mask names ${named(noun, beyond)}, but the GPU has ${idsUpTo(noun, units)}. The surplus is dropped.`;
+  return [error("cu-out-of-range", message)];
 }
 
 /** Findings about a CU mask on one GPU, however it is applied. Each `fix` is a repaired mask, in ranges. */
 export function checkMask(device: AmdDevice, mask: Mask): Diagnostic[] {
   const present = Mask.full(device.units).and(mask);
-  const beyond = mask.difference(present);
   const findings = [
-    ...(beyond.isEmpty() ? [] : [beyondDeviceError(beyond, device.units)]),
+    ...surplusFindings(mask, device.units),
     ...(splitsWgp(device, present)
       ? [splitWgpError(present, "The runtime refuses such a mask whole.")]
       : layoutFindings(device, present)),

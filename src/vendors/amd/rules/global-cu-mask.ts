@@ -7,18 +7,12 @@ import { Mask, maskOf } from "../../../mask/mask.ts";
 import { findExpression } from "../../../settings/expression.ts";
 import { checkValue, tooLongError } from "../../../settings/value.ts";
 import type { AmdDevice } from "../device.ts";
-import { GLOBAL_CU_MASK, isGuessable, isProblem, withFix } from "../variables.ts";
-import {
-  aborts,
-  diagnoseGlobalCuMask,
-  type HipGpu,
-  hipBitCount,
-  looksBinary,
-  looksDecimal,
-} from "./global-findings.ts";
+import { GLOBAL_CU_MASK } from "../variables.ts";
+import { isGuessable, isProblem, withFix } from "./findings.ts";
+import { aborts, diagnoseGlobalCuMask, looksBinary, looksDecimal } from "./global-findings.ts";
+import { type HipGpu, hipBitCount, hipBitsOfCus } from "./hip-bits.ts";
 import { fitInto, intendedSets, maskOfHex, tidy } from "./intent.ts";
 import { toHipBits } from "./stream-words.ts";
-import { wgpsOfCus } from "./wgp.ts";
 
 export interface GlobalCuMaskReading {
   /** As HIP stores it: not clipped, and in WGP mode a bit is a WGP. Null if HIP discards the value or aborts. */
@@ -69,11 +63,8 @@ function intendedNumber(text: string): Mask | undefined {
 
 /** The bits that a value was meant to set. Lists and ranges count CUs, as they do in `HSA_CU_MASK`. */
 export function intendedHipBits(text: string, gpu: HipGpu): Mask {
-  let bits = intendedNumber(tidy(text));
-  if (bits === undefined) {
-    const cus = intendedSets(text, gpu.cus)[0]?.cus ?? Mask.empty;
-    bits = gpu.bitsAreWgps ? wgpsOfCus(cus) : cus;
-  }
+  const bits =
+    intendedNumber(tidy(text)) ?? hipBitsOfCus(intendedSets(text, gpu.cus)[0]?.cus ?? Mask.empty, gpu);
   return fitInto(bits, hipBitCount(gpu));
 }
 

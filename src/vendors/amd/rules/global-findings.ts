@@ -2,20 +2,10 @@ import { type Diagnostic, error, info, type Span, warning } from "../../../base/
 import { counted, quote } from "../../../base/text.ts";
 import { GlobalFinding, GlobalOutcome, type GlobalScan } from "../../../core/amd-variables.ts";
 import { Mask, maskOf } from "../../../mask/mask.ts";
-import { GLOBAL_CU_MASK, nulError } from "../variables.ts";
-import { beyondDeviceError } from "./check-mask.ts";
+import { GLOBAL_CU_MASK } from "../variables.ts";
+import { nulError } from "./findings.ts";
+import { type HipGpu, hipBitCount, hipSurplusFindings } from "./hip-bits.ts";
 import { maskOfHex } from "./intent.ts";
-
-/** One GPU as HIP sees it. */
-export interface HipGpu {
-  /** Real CUs, also in WGP mode. */
-  readonly cus: number;
-  readonly wgpMode: boolean;
-  /** In WGP mode, from ROCm 5.7 on. */
-  readonly bitsAreWgps: boolean;
-}
-
-export const hipBitCount = ({ cus, bitsAreWgps }: HipGpu): number => (bitsAreWgps ? cus >> 1 : cus);
 
 export const aborts = (outcome: GlobalOutcome): boolean =>
   outcome === GlobalOutcome.AbortsOnSmallGpu || outcome === GlobalOutcome.AbortsOnOverflow;
@@ -96,8 +86,8 @@ function findings(text: string, scan: GlobalScan, gpu: HipGpu): Diagnostic[] {
   const misread = misreading(text, scan, gpu);
   if (misread !== undefined) return [misread];
   const stored = maskOf(scan.words);
-  const beyond = stored.difference(Mask.full(hipBitCount(gpu)));
-  if (!beyond.isEmpty()) return [beyondDeviceError(beyond, hipBitCount(gpu), gpu.bitsAreWgps ? "WGP" : "CU")];
+  const surplus = hipSurplusFindings(stored, gpu);
+  if (surplus.length > 0) return surplus;
   if (scan.multiProcessorCount === 0) {
     const message =
       "In WGP mode HIP reports half the mask's bits as multiProcessorCount, which here is 0. Programs that size their work by it may fail.";

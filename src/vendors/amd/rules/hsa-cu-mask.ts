@@ -6,13 +6,12 @@ import { HsaFinding, type HsaScan, type StoredSet, scanHsaCuMask } from "../../.
 import { Mask, maskOf } from "../../../mask/mask.ts";
 import { findExpression } from "../../../settings/expression.ts";
 import { checkValue, tooLongError } from "../../../settings/value.ts";
-import { HSA_CU_MASK, isGuessable, withFix } from "../variables.ts";
+import { HSA_CU_MASK } from "../variables.ts";
 import { emptyMaskError } from "./check-mask.ts";
+import { isGuessable, withFix } from "./findings.ts";
 import { diagnoseHsaCuMask, type HsaLimits } from "./hsa-findings.ts";
 import { formatHsaCuMask } from "./hsa-format.ts";
 import { fitInto, intendedMasks } from "./intent.ts";
-
-export type { HsaLimits };
 
 export interface HsaCuMaskReading {
   /**

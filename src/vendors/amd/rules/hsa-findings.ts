@@ -1,8 +1,9 @@
 import { type Diagnostic, error, info } from "../../../base/diagnostic.ts";
 import { quote } from "../../../base/text.ts";
 import { type Finding, HsaFinding, type HsaScan } from "../../../core/amd-variables.ts";
-import { diagnose, HSA_CU_MASK, nulError } from "../variables.ts";
-import { idsUpTo } from "./wording.ts";
+import { idsUpTo } from "../../wording.ts";
+import { HSA_CU_MASK } from "../variables.ts";
+import { diagnose, nulError } from "./findings.ts";
 
 /** What the runtime tells its parser about the host. */
 export interface HsaLimits {

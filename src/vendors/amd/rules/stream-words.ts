@@ -1,8 +1,8 @@
 import { inputError } from "../../../base/errors.ts";
 import { Mask } from "../../../mask/mask.ts";
+import { idsUpTo, named } from "../../wording.ts";
 import type { AmdDevice } from "../device.ts";
 import { splitsWgp, unpairedCus, wgpsOfCus } from "./wgp.ts";
-import { idsUpTo, named } from "./wording.ts";
 
 /** Unsigned 32-bit words, with bits 0 to 31 in the first, and as many as the GPU needs. */
 export interface StreamWords {

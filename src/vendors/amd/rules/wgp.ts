@@ -1,6 +1,8 @@
 // From gfx10 on, CUs 2k and 2k+1 make up work-group processor (WGP) k.
+
 import { limits } from "../../../base/limits.ts";
 import { Mask } from "../../../mask/mask.ts";
+import type { AmdDevice } from "../device.ts";
 
 const LAST_WGP = limits.maskBits / 2 - 1;
 
@@ -12,6 +14,12 @@ export function unpairedCus(cus: Mask): Mask {
 /** Whether the runtime would refuse the mask whole. */
 export function splitsWgp(device: { readonly wgp: boolean }, cus: Mask): boolean {
   return device.wgp && !unpairedCus(cus).isEmpty();
+}
+
+/** The mask's CUs that the GPU has. Null for no mask, and for one that the runtime drops. */
+export function maskInForce(device: Pick<AmdDevice, "units" | "wgp">, mask: Mask | null): Mask | null {
+  const present = mask?.and(Mask.full(device.units));
+  return present === undefined || splitsWgp(device, present) ? null : present;
 }
 
 /** Each WGP of which the mask has a CU. */

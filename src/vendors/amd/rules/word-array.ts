@@ -15,6 +15,6 @@ export function parseWordArray(text: string): Mask {
   return Mask.fromWords(words);
 }
 
-export function formatWordArray(words: readonly number[]): string {
-  return words.map((word) => `0x${word.toString(16).padStart(8, "0")}`).join(",");
+export function formatWordArray(words: readonly number[], separator = ","): string {
+  return words.map((word) => `0x${word.toString(16).padStart(8, "0")}`).join(separator);
 }

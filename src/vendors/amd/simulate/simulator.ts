@@ -1,11 +1,11 @@
 import { warning } from "../../../base/diagnostic.ts";
 import { withTopology } from "../../../core/amd-layout.ts";
 import { PolicyKind, policyInput } from "../../../core/simulation.ts";
-import { Mask, wordsOf } from "../../../mask/mask.ts";
-import { checkBlocks, type RunTenant, type Simulator } from "../../simulator.ts";
+import { wordsOf } from "../../../mask/mask.ts";
+import { checkBlocks, type Simulator } from "../../simulator.ts";
 import type { AmdDevice } from "../device.ts";
 import { bitPlaces, layOutMask, unrestrictedDies } from "../rules/layout.ts";
-import { splitsWgp } from "../rules/wgp.ts";
+import { maskInForce } from "../rules/wgp.ts";
 
 /** A Radeon VII ran no more on a CU, though it advertises 2,560 (Otterness and Anderson). */
 const MOST_THREADS_PER_CU = 2048;
@@ -15,12 +15,6 @@ const COMPUTE_ENGINES = 4;
 /** The one constant that was fitted to the Radeon VII's contention runs. Anything from 0.15 to 0.5 does as well. */
 const CONTENTION_JITTER = 0.2;
 
-/** The runtime drops a mask that splits a WGP. */
-function maskInForce(device: AmdDevice, { mask }: RunTenant<AmdDevice>): Mask | null {
-  const present = mask?.and(Mask.full(device.units));
-  return present === undefined || splitsWgp(device, present) ? null : present;
-}
-
 export const amdSimulator: Simulator<AmdDevice> = {
   begin(device, tenants) {
     const { waveSize = device.wgp ? 32 : 64, wavesPerCu = 32, ldsBytes = DEFAULT_LDS_BYTES } = device;
@@ -28,7 +22,7 @@ export const amdSimulator: Simulator<AmdDevice> = {
     checkBlocks(device, tenants, { threads: waves * waveSize, sharedBytes: ldsBytes });
     const input = withTopology(policyInput(PolicyKind.Amd), device);
     input.ints(waveSize, waves, ldsBytes).floats(CONTENTION_JITTER);
-    for (const mask of tenants.map((tenant) => maskInForce(device, tenant))) {
+    for (const mask of tenants.map(({ mask }) => maskInForce(device, mask))) {
       input.ints(mask !== null);
       if (mask !== null) input.mask(wordsOf(mask));
     }
@@ -49,7 +43,7 @@ export const amdSimulator: Simulator<AmdDevice> = {
   },
 
   areIndependent(device, ...tenants) {
-    const [a, b] = tenants.map((tenant) => maskInForce(device, tenant));
+    const [a, b] = tenants.map(({ mask }) => maskInForce(device, mask));
     if (!a || !b || a.overlaps(b)) return false;
     return [a, b].every((mask) => unrestrictedDies(layOutMask(device, mask)).length === 0);
   },

@@ -1,13 +1,9 @@
-import * as v from "valibot";
 import { deepFreeze } from "../../../base/freeze.ts";
+import { once } from "../../../base/once.ts";
 import { counted } from "../../../base/text.ts";
-import { MAX_ASCEND_CORES } from "../../../core/ascend.ts";
-import { deviceArgument } from "../../../device/argument.ts";
 import type { CatalogueEntry } from "../../../device/device.ts";
-import { label, whole } from "../../../device/members.ts";
 import { deviceNamed } from "../../../device/names.ts";
-import type { DeviceSource } from "../../vendor.ts";
-import { type AscendDevice, FAMILIES, type Family } from "../device.ts";
+import type { AscendDevice, Family } from "../device.ts";
 import { FAMILY_TITLES } from "../rules/families.ts";
 
 const SOURCE = "CANN runtime, github.com/hicann/runtime 681ef7610df1, src/platform/platform_config";
@@ -54,8 +50,8 @@ const forBothUses = (line: string): string[] =>
   );
 
 /** A marketing name covers parts with different core counts, and finds one of them. */
-function marketingNames(): Readonly<Record<string, readonly string[]>> {
-  return {
+const marketingNames = /* @__PURE__ */ once(
+  (): Readonly<Record<string, readonly string[]>> => ({
     "310P3": ["310P", ...withProducts("Atlas inference")],
     "310B1": [
       "310B",
@@ -68,79 +64,31 @@ function marketingNames(): Readonly<Record<string, readonly string[]>> {
     "910_9391": ["910_93", ...forBothUses("Atlas A3")],
     "950PR_9599": ["950", "950PR"],
     "950DT_9591": ["950DT"],
-  };
-}
+  }),
+);
 
-function summarise({ family, vectorCores }: AscendDevice): string {
+export function summarise({ family, vectorCores }: AscendDevice): string {
   return `${FAMILY_TITLES[family]}, ${counted(vectorCores, "vector core")}`;
 }
 
-let entries: readonly CatalogueEntry<AscendDevice>[] | undefined;
-
-function catalogue(): readonly CatalogueEntry<AscendDevice>[] {
-  if (entries !== undefined) return entries;
-  const marketing = marketingNames();
-  entries = deepFreeze(
-    PRODUCTS.map(([family, units, vectorCores, socs]) => {
-      const [soc = "", ...alike] = socs.split(" ");
-      const name = `ascend-${soc.toLowerCase().replace("_", "-")}`;
-      const device = {
-        vendor: "ascend",
-        name,
-        title: `Huawei Ascend ${soc}`,
-        units,
-        family,
-        vectorCores,
-      } as const;
-      const aliases = [...alike.map((other) => `Ascend${other}`), ...(marketing[soc] ?? [])];
-      return { device, aliases, summary: summarise(device), source: SOURCE, unverified: [] };
-    }),
-  );
-  return entries;
+function entryOf([family, units, vectorCores, socs]: Product): CatalogueEntry<AscendDevice> {
+  const [soc = "", ...alike] = socs.split(" ");
+  const name = `ascend-${soc.toLowerCase().replace("_", "-")}`;
+  const device: AscendDevice = {
+    vendor: "ascend",
+    name,
+    title: `Huawei Ascend ${soc}`,
+    units,
+    family,
+    vectorCores,
+  };
+  const aliases = [...alike.map((other) => `Ascend${other}`), ...(marketingNames()[soc] ?? [])];
+  return { device, aliases, summary: summarise(device), source: SOURCE, unverified: [] };
 }
+
+export const ascendCatalogue = /* @__PURE__ */ once(() => deepFreeze(PRODUCTS.map(entryOf)));
 
 /** The product with this SoC name, as `aclrtGetSocName` gives it, or marketing name. Never matches by prefix. */
 export function findProduct(name: string): AscendDevice | undefined {
-  return typeof name === "string" ? deviceNamed(name, catalogue()) : undefined;
-}
-
-function createSchema(): v.GenericSchema<unknown, AscendDevice> {
-  return v.pipe(
-    v.strictObject({
-      vendor: v.literal("ascend"),
-      name: label(),
-      title: v.optional(label()),
-      units: whole(1, MAX_ASCEND_CORES),
-      memoryBytes: v.optional(whole(1, Number.MAX_SAFE_INTEGER)),
-      family: v.picklist(FAMILIES),
-      vectorCores: whole(0, MAX_ASCEND_CORES),
-    }),
-    v.forward(
-      v.check(
-        ({ family, vectorCores }) => family !== "910" || vectorCores === 0,
-        'The family "910" has no vector cores. The 910B1 to 910B4 are of the family "a2".',
-      ),
-      ["vectorCores"],
-    ),
-  );
-}
-
-let schema: v.GenericSchema<unknown, AscendDevice> | undefined;
-
-export const ascendDevices: DeviceSource<AscendDevice> = {
-  catalogue,
-  summarise,
-  get schema() {
-    schema ??= createSchema();
-    return schema;
-  },
-  importFormats: [],
-  importText: () => undefined,
-};
-
-export function ascendDevice(device: unknown): AscendDevice {
-  return deviceArgument(
-    { vendor: "ascend", noun: "Ascend device", catalogue, schema: ascendDevices.schema },
-    device,
-  );
+  return typeof name === "string" ? deviceNamed(name, ascendCatalogue()) : undefined;
 }

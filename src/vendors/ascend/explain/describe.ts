@@ -2,15 +2,13 @@ import { groupAlike } from "../../../base/group.ts";
 import { counted } from "../../../base/text.ts";
 import { ATTR_BYTES } from "../../../core/ascend.ts";
 import { Mask } from "../../../mask/mask.ts";
-import type { ExplainRequest, Section } from "../../explainer.ts";
+import type { ExplainRequest, Fact, Section } from "../../explainer.ts";
 import type { AscendDevice } from "../device.ts";
 import { type AttrName, attrsToText, type JsonAttrs } from "../rules/attributes.ts";
 import { CORE_NOUNS, FAMILY_TITLES, prefetchNoOps } from "../rules/families.ts";
 import type { LaunchStep } from "../rules/launch.ts";
 import { durationText, type EffectiveTimeout } from "../rules/timeout.ts";
 import type { AscendExplainedGpu, AscendExplanation } from "./explanation.ts";
-
-type Fact = Section["facts"][number];
 
 function meaningOf(name: AttrName, value: number, { family, kernelType }: AscendExplainedGpu): string {
   switch (name) {

@@ -1,4 +1,5 @@
 import { type Diagnostic, error, info, warning } from "../../../base/diagnostic.ts";
+import { distinctFindings } from "../../../base/group.ts";
 import { toHex } from "../../../settings/hex-dump.ts";
 import type { Explainer } from "../../explainer.ts";
 import type { AscendDevice, KernelType } from "../device.ts";
@@ -23,7 +24,8 @@ import {
 import { packAttrs } from "../rules/pack.ts";
 import { effectiveTimeout } from "../rules/timeout.ts";
 import { REFUSED } from "../rules/unpack.ts";
-import { readVisibleDevices, VISIBLE_DEVICES } from "../visible-devices.ts";
+import { VISIBLE_DEVICES } from "../variables.ts";
+import { findVisibleGpus } from "../visible-devices.ts";
 import { describeExplanation } from "./describe.ts";
 import type { AscendExplainedGpu, AscendExplanation } from "./explanation.ts";
 import { DUMP, type GivenLaunch, readLaunch, SETTINGS } from "./settings.ts";
@@ -140,11 +142,7 @@ export const ascendExplainer: Explainer<AscendDevice, AscendExplanation> = {
   options: [],
 
   explain({ devices, settings }) {
-    const list = settings[VISIBLE_DEVICES];
-    const { visible, diagnostics: aboutList } =
-      list === undefined
-        ? { visible: [...devices.keys()], diagnostics: [] }
-        : readVisibleDevices(list, { devices: devices.length });
+    const { visible, diagnostics: aboutList } = findVisibleGpus(devices, settings[VISIBLE_DEVICES]);
     const given = readLaunch(settings);
     const explained = visible.map((physicalIndex, index) => {
       const { gpu, diagnostics } = explainDevice(
@@ -154,10 +152,6 @@ export const ascendExplainer: Explainer<AscendDevice, AscendExplanation> = {
       );
       return { gpu: { index, physicalIndex, ...gpu }, diagnostics };
     });
-    // Devices that are alike give the same findings.
-    const findings = new Map(
-      explained.flatMap(({ diagnostics }) => diagnostics.map((one) => [one.message, one] as const)),
-    );
     const { blockDim, attrs } = given;
     return {
       attrs: attrs && attrsToJson(attrs),
@@ -168,7 +162,7 @@ export const ascendExplainer: Explainer<AscendDevice, AscendExplanation> = {
         ...aboutList,
         ...given.diagnostics,
         ...(blockDim === undefined || isBlockDim(Number(blockDim)) ? [] : [blockDimError(blockDim)]),
-        ...findings.values(),
+        ...distinctFindings(explained.flatMap(({ diagnostics }) => diagnostics)),
       ],
     };
   },

@@ -1,14 +1,23 @@
 import { type Diagnostic, info, warning } from "../../../base/diagnostic.ts";
+import { distinctFindings } from "../../../base/group.ts";
 import { counted, namesOf } from "../../../base/text.ts";
 import type { PlacedTenant, Slice } from "../../planner.ts";
 import { resolveControls } from "../controls.ts";
 import type { AscendDevice } from "../device.ts";
-import { CORE_NOUNS, coresOf, type Engine, engineOf, takesBothEngines } from "../rules/families.ts";
+import {
+  attributeSupport,
+  CORE_NOUNS,
+  coresOf,
+  type Engine,
+  engineOf,
+  takesBothEngines,
+} from "../rules/families.ts";
 import {
   attributeFindings,
   blockDimError,
   crowdingFindings,
   isBatch,
+  NO_BATCH_MODE,
   productFindings,
 } from "../rules/findings.ts";
 import { coresOfSlice, kernelsOn, type SlicedKernel } from "./slices.ts";
@@ -51,11 +60,8 @@ function sliceFindings(slice: Slice<AscendDevice>, tenant: Tenant): Diagnostic[]
 
 /** Each finding once, at the first place where it holds. */
 function tenantFindings(tenant: Tenant): Diagnostic[] {
-  const distinct = new Map<string, Diagnostic>();
-  for (const finding of tenant.slices.flatMap((slice) => sliceFindings(slice, tenant))) {
-    if (!distinct.has(finding.message)) distinct.set(finding.message, { ...finding, tenant: tenant.name });
-  }
-  return [...distinct.values()];
+  const findings = tenant.slices.flatMap((slice) => sliceFindings(slice, tenant));
+  return distinctFindings(findings).map((finding) => ({ ...finding, tenant: tenant.name }));
 }
 
 /** A tenant's kernels with a barrier. One that lists no kernels is taken to fill its slice. */
@@ -98,15 +104,19 @@ function deadlockFindings(device: AscendDevice, gpu: number, tenants: readonly T
     const cores = coresOf(device, engine);
     const unsafe = rivals.filter(({ isSafe }) => !isSafe);
     if (rivals.length < 2 || demand <= cores || unsafe.length === 0) continue;
+    const cure =
+      attributeSupport(device.family, "schemMode") === "supported"
+        ? `Set schemMode: 1 on ${namesOf(unsafe)}.`
+        : NO_BATCH_MODE;
     const message =
       `Kernels of ${namesOf(rivals)} have barriers, and together need ${counted(demand, CORE_NOUNS[engine])} of ${cores}. ` +
-      `Each can hold some and wait for ever for the rest. Set schemMode: 1 on ${namesOf(unsafe)}.`;
+      `Each can hold some and wait for ever for the rest. ${cure}`;
     return [warning("barrier-deadlock", message, { gpu })];
   }
   return [];
 }
 
-export function reviewPlan(devices: readonly AscendDevice[], tenants: readonly Tenant[]): Diagnostic[] {
+export function review(devices: readonly AscendDevice[], tenants: readonly Tenant[]): Diagnostic[] {
   const advisory =
     "Core limits are advisory counts. Operator libraries read them and launch fewer blocks, but the runtime " +
     "enforces nothing, reserves no core, and divides neither memory nor bandwidth.";

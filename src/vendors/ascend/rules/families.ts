@@ -22,7 +22,7 @@ function checkChoice(name: string, value: unknown, choices: readonly string[]): 
   throw inputError("invalid-argument", `${name} must be ${listed(quoted, "or")}, not ${show(value)}.`);
 }
 
-export function checkKernel(family: Family, kernelType: KernelType): void {
+function checkKernel(family: Family, kernelType: KernelType): void {
   checkChoice("The family", family, FAMILIES);
   checkChoice("kernelType", kernelType, KERNEL_TYPES);
 }
@@ -34,7 +34,7 @@ export function usesEngines(family: Family, kernelType: KernelType): boolean {
 }
 
 /** The older scheduler's command for an AI Core task has no place for a timeout. */
-const hasOlderScheduler = (family: Family): boolean => family === "310p" || family === "910";
+export const hasOlderScheduler = (family: Family): boolean => family === "310p" || family === "910";
 
 /** @param kernelType By default, the answer is for a mix kernel, on which the most attributes act. */
 export function attributeSupport(family: Family, name: AttrName, kernelType: KernelType = "mix"): Support {

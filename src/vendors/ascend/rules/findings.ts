@@ -1,10 +1,11 @@
 // Findings about one kernel on one product, for both `explain` and `plan`.
+
 import { type Diagnostic, error, info, warning } from "../../../base/diagnostic.ts";
 import { counted, inBytes } from "../../../base/text.ts";
 import { MAX_BLOCK_DIM } from "../../../core/ascend.ts";
 import type { AscendDevice, Cores, Family, KernelType } from "../device.ts";
 import { type AttrName, type LaunchAttrs, namesIn } from "./attributes.ts";
-import { attributeSupport, CORE_NOUNS, coresOf, FAMILY_TITLES } from "./families.ts";
+import { attributeSupport, CORE_NOUNS, coresOf, FAMILY_TITLES, hasOlderScheduler } from "./families.ts";
 import type { Launch } from "./launch.ts";
 import {
   AI_CPU_EXTRA_TICKS,
@@ -77,7 +78,7 @@ function timeoutFindings(family: Family, kernelType: KernelType, attrs: LaunchAt
   }
   if (outcome === "forever") {
     const message = `Waiting for ever needs firmware support. Without it the longest timeout applies, with no error`;
-    const longest = family === "310p" || family === "910" ? "" : `: ${durationText(LONGEST_US)}`;
+    const longest = hasOlderScheduler(family) ? "" : `: ${durationText(LONGEST_US)}`;
     return [info("timeout-forever", `${message}${longest}.`)];
   }
   if (outcome === "clamped") {
@@ -111,6 +112,8 @@ export function blockDimError(blocks: bigint): Diagnostic {
     `blockDim must be from 1 to ${MAX_BLOCK_DIM}, not ${blocks}. ${fate}`,
   );
 }
+
+export const NO_BATCH_MODE = "This product drops batch mode, so launch these kernels on one stream.";
 
 export const isBatch = (family: Family, kernelType: KernelType, { schemMode }: LaunchAttrs): boolean =>
   schemMode === 1 && attributeSupport(family, "schemMode", kernelType) === "supported";

@@ -7,7 +7,7 @@ import { isRecord } from "../../../base/validate.ts";
 import { type BlockSplit, MAX_ASCEND_CORES, MAX_BLOCK_DIM, splitInCore } from "../../../core/ascend.ts";
 import type { Device } from "../../../device/device.ts";
 import type { Cores, KernelType } from "../device.ts";
-import { ascendDevice } from "../devices/catalogue.ts";
+import { ascendDevice } from "../devices/argument.ts";
 import { attrsToJson, idOf, type JsonAttrs, type KernelAttrs, type LaunchAttrs } from "./attributes.ts";
 import { type Engine, engineOf, usesEngines } from "./families.ts";
 import { packAttrs } from "./pack.ts";

@@ -2,6 +2,7 @@ import { type Diagnostic, error } from "../../../base/diagnostic.ts";
 import { counted, inMicroseconds, listed, namesOf, quote } from "../../../base/text.ts";
 import type { AscendDevice } from "../device.ts";
 import { attributeSupport, CORE_NOUNS, coresOf, type Engine } from "../rules/families.ts";
+import { NO_BATCH_MODE } from "../rules/findings.ts";
 import { durationText, type EffectiveTimeout } from "../rules/timeout.ts";
 import type { SimulatedKernel } from "./simulated-kernel.ts";
 
@@ -49,7 +50,7 @@ function cures(device: AscendDevice, waiters: readonly Waiter[]): string[] {
     ...sentences,
     attributeSupport(device.family, "schemMode") === "supported"
       ? `Set schemMode: 1 on ${namesOf(common)}: in batch mode a kernel takes all its cores at once, or none.`
-      : "This product drops batch mode, so launch these kernels on one stream.",
+      : NO_BATCH_MODE,
   ];
 }
 

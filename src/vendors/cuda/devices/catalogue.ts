@@ -1,3 +1,5 @@
+import { deepFreeze } from "../../../base/freeze.ts";
+import { once } from "../../../base/once.ts";
 import type { CatalogueEntry } from "../../../device/device.ts";
 import type { CudaDevice } from "../device.ts";
 
@@ -119,9 +121,7 @@ function entryOf(product: Product): CatalogueEntry<CudaDevice> {
   };
 }
 
-export function cudaCatalogue(): readonly CatalogueEntry<CudaDevice>[] {
-  return PRODUCTS.map(entryOf);
-}
+export const cudaCatalogue = /* @__PURE__ */ once(() => deepFreeze(PRODUCTS.map(entryOf)));
 
 export function summarise({ computeCapability, minPartition }: CudaDevice): string {
   return `capability ${computeCapability}, groups of ${minPartition}`;

@@ -3,6 +3,7 @@ import type { Slice } from "../../planner.ts";
 import type { CudaDevice } from "../device.ts";
 import { smallestSplit, wholeParts } from "../rules/split.ts";
 import { PERCENTAGE, VISIBLE_DEVICES } from "../variables.ts";
+import { idsOf } from "../visible-devices.ts";
 
 type Slices = readonly Slice<CudaDevice>[];
 
@@ -22,11 +23,8 @@ export function percentageOf(slices: Slices, fine: boolean): number | undefined 
 
 export function environmentOf(slices: Slices, gpuCount: number, fine: boolean): Record<string, string> {
   const percentage = percentageOf(slices, fine);
-  // An MPS daemon may renumber the GPUs, so UUIDs are safer. A list cannot mix them with indexes.
-  const hasUuids = slices.every(({ device }) => device.uuid !== undefined);
-  const ids = slices.map(({ gpu, device }) => (hasUuids ? device.uuid : gpu));
   return {
-    ...(gpuCount > 1 && { [VISIBLE_DEVICES]: ids.join(",") }),
+    ...(gpuCount > 1 && { [VISIBLE_DEVICES]: idsOf(slices).join(",") }),
     ...(percentage !== undefined && { [PERCENTAGE]: String(percentage) }),
   };
 }

@@ -10,11 +10,12 @@ import {
   type CudaStreamControls,
   controlsOf,
   describeControls,
+  needsCalls,
   summariseControls,
 } from "./stream-controls.ts";
 
 /** Its masks count logical SMs: those of the split's group 0 first, and those of its remainder last. */
-export function cudaPlanner({ granularity, mps }: ControlValues): Planner<CudaDevice> {
+export function cudaPlanner({ granularity, mps }: ControlValues): Planner<CudaDevice, CudaStreamControls> {
   const fine = granularity === "fine";
   const splitOf = (device: CudaDevice) => smallestSplit(device, fine);
   return {
@@ -31,9 +32,9 @@ export function cudaPlanner({ granularity, mps }: ControlValues): Planner<CudaDe
     environment: (slices, gpuCount) => environmentOf(slices, gpuCount, fine),
     streamControls: ({ device, mask }, { controls }) =>
       controlsOf(device, mask, fine, controls.priority as Priority | undefined),
-    describeControls: (controls) => describeControls(controls as CudaStreamControls),
-    summariseControls: (controls) => summariseControls(controls as CudaStreamControls),
-    needsCalls: (controls) => (controls as CudaStreamControls).priority !== 0,
+    describeControls,
+    summariseControls,
+    needsCalls,
     review: (devices, tenants) => review({ devices, tenants, fine, mps: mps === true }),
   };
 }

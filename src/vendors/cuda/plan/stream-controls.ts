@@ -1,3 +1,4 @@
+import { plural } from "../../../base/text.ts";
 import { coverMask } from "../../../core/cuda.ts";
 import type { GroupSplit } from "../../../core/plan.ts";
 import { Mask, wordsOf } from "../../../mask/mask.ts";
@@ -44,7 +45,7 @@ export function controlsOf(
 }
 
 function partsOf({ groups, remainder }: CudaStreamControls): string {
-  const named = groups.length > 0 && `group${groups.length > 1 ? "s" : ""} ${Mask.fromIndexes(groups)}`;
+  const named = groups.length > 0 && `${plural("group", groups.length)} ${Mask.fromIndexes(groups)}`;
   return [named, remainder && "remainder"].filter(Boolean).join(" + ") || "nothing";
 }
 
@@ -64,3 +65,5 @@ export function describeControls(controls: CudaStreamControls): string[] {
     `cuGreenCtxStreamCreate: CU_STREAM_NON_BLOCKING, priority ${priority}`,
   ];
 }
+
+export const needsCalls = ({ priority }: CudaStreamControls): boolean => priority !== 0;

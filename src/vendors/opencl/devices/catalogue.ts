@@ -1,4 +1,5 @@
 import { deepFreeze } from "../../../base/freeze.ts";
+import { once } from "../../../base/once.ts";
 import type { CatalogueEntry } from "../../../device/device.ts";
 import { type ClockStep, clockRange, type OpenClDevice, rangeText, supportsHint } from "../device.ts";
 
@@ -181,9 +182,4 @@ function entryOf(model: Model): CatalogueEntry<OpenClDevice> {
   };
 }
 
-let entries: readonly CatalogueEntry<OpenClDevice>[] | undefined;
-
-export function openclCatalogue(): readonly CatalogueEntry<OpenClDevice>[] {
-  entries ??= deepFreeze(MODELS.map(entryOf));
-  return entries;
-}
+export const openclCatalogue = /* @__PURE__ */ once(() => deepFreeze(MODELS.map(entryOf)));

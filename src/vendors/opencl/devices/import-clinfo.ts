@@ -1,10 +1,9 @@
 import { type Diagnostic, info, warning } from "../../../base/diagnostic.ts";
 import { inputError } from "../../../base/errors.ts";
-import { deepFreeze } from "../../../base/freeze.ts";
-import { checkLimit, limits } from "../../../base/limits.ts";
-import { counted, listed, quote, show } from "../../../base/text.ts";
-import { listingLines } from "../../../device/listing.ts";
-import type { ImportedDevices } from "../../vendor.ts";
+import { limits } from "../../../base/limits.ts";
+import { counted, listed, quote } from "../../../base/text.ts";
+import type { ImportedDevices } from "../../importer.ts";
+import { type Importer, importWith } from "../../importer.ts";
 import { DEVICE_TYPES, type DeviceType, type OpenClDevice } from "../device.ts";
 import { HINT_NAMES, type HintName, hintOf } from "../rules/hints.ts";
 import { SCHEMES } from "../rules/partition-properties.ts";
@@ -196,17 +195,15 @@ function importListing({
   return { devices, diagnostics };
 }
 
-/** Undefined if the text is not clinfo's. */
-export function tryClinfo(text: string): ImportedDevices<OpenClDevice> | undefined {
-  const listing = readListing(listingLines(text));
-  return listing && importListing(listing);
-}
+export const clinfoImporter: Importer<OpenClDevice> = {
+  format: "clinfo output",
+  read(lines) {
+    const listing = readListing(lines);
+    return listing && importListing(listing);
+  },
+};
 
 /** The devices in the output of `clinfo` or `clinfo --raw`. */
 export function importClinfo(text: string): ImportedDevices<OpenClDevice> {
-  if (typeof text !== "string") throw inputError("invalid-argument", `Expected text, not ${show(text)}.`);
-  checkLimit("bytes in a device file", text.length, limits.fileBytes);
-  const imported = tryClinfo(text);
-  if (imported === undefined) throw inputError("unknown-format", "This is not clinfo output.");
-  return deepFreeze(imported);
+  return importWith(clinfoImporter, text);
 }

@@ -1,7 +1,8 @@
 import * as v from "valibot";
 import { MAX_CLOCK_STEPS } from "../../../../assembly/abi/opencl-simulate.ts";
 import { limits } from "../../../base/limits.ts";
-import { label, whole } from "../../../device/members.ts";
+import { once } from "../../../base/once.ts";
+import { label, memoryBytes, textLike, whole } from "../../../device/members.ts";
 import { type ClockStep, DEVICE_TYPES, type OpenClDevice } from "../device.ts";
 import { HINT_NAMES } from "../rules/hints.ts";
 import { SCHEMES } from "../rules/partition-properties.ts";
@@ -9,7 +10,7 @@ import { SCHEMES } from "../rules/partition-properties.ts";
 const ascends = (steps: readonly ClockStep[]): boolean =>
   steps.every(({ mhz }, index) => mhz > (steps[index - 1]?.mhz ?? 0));
 
-function buildSchema() {
+export const openclDeviceSchema = /* @__PURE__ */ once((): v.GenericSchema<unknown, OpenClDevice> => {
   const step = v.strictObject({
     mhz: v.pipe(
       v.number(),
@@ -25,10 +26,10 @@ function buildSchema() {
     name: label(),
     title: v.optional(label()),
     units: whole(1, limits.maskBits),
-    memoryBytes: v.optional(whole(1, Number.MAX_SAFE_INTEGER)),
+    memoryBytes: v.optional(memoryBytes()),
     type: v.picklist(DEVICE_TYPES),
     family: v.optional(v.literal("adreno")),
-    version: v.optional(v.pipe(v.string(), v.regex(/^\d\.\d$/, 'Expected a version such as "3.0".'))),
+    version: v.optional(textLike(/^\d\.\d$/, 'a version in quotes, such as "3.0"')),
     hints: v.optional(v.array(v.picklist(HINT_NAMES))),
     partitions: v.optional(v.array(v.picklist(SCHEMES))),
     clocks: v.optional(
@@ -43,6 +44,4 @@ function buildSchema() {
       ),
     ),
   });
-}
-
-export const openclDeviceSchema: v.GenericSchema<unknown, OpenClDevice> = /* @__PURE__ */ buildSchema();
+});

@@ -2,17 +2,15 @@ import { CL_QUEUE_ELEMENT_BYTES, ClList } from "../../../../assembly/abi/opencl.
 import { groupAlike } from "../../../base/group.ts";
 import { counted } from "../../../base/text.ts";
 import { judgeList } from "../../../core/opencl.ts";
-import { Mask } from "../../../mask/mask.ts";
 import { readHexDump } from "../../../settings/hex-dump.ts";
-import type { ExplainRequest, Section } from "../../explainer.ts";
+import type { ExplainRequest, Fact, Section } from "../../explainer.ts";
+import { namedGpus } from "../../wording.ts";
 import { type ClockRange, clockRange, type OpenClDevice, rangeText } from "../device.ts";
 import { hexNumber, inElements } from "../rules/hex.ts";
 import { constantOf, HINT_NAMES, hintOf, type Level, levelOf } from "../rules/hints.ts";
 import { keyName } from "../rules/lists.ts";
 import { STATUS, statusText } from "../rules/status.ts";
 import type { OpenClExplainedGpu, OpenClExplanation } from "./explanation.ts";
-
-type Fact = Section["facts"][number];
 
 /** A longer list is junk, and the findings say why. */
 const MOST_ENTRIES_SHOWN = 8;
@@ -73,8 +71,7 @@ export function describeExplanation(
   });
   const sections = groupAlike(described, ({ about, facts }) => [about, facts]).map((alike): Section => {
     const [{ about, facts }] = alike;
-    const indexes = Mask.fromIndexes(alike.map(({ index }) => index));
-    return { title: `GPU${alike.length > 1 ? "s" : ""} ${indexes}: ${about}`, facts };
+    return { title: `${namedGpus(alike)}: ${about}`, facts };
   });
   if (contextProperties !== null) {
     const title = `For clCreateContext in a ${8 * pointerBytes}-bit process`;

@@ -1,12 +1,16 @@
+import { CL_QUEUE_ELEMENT_BYTES } from "../../../../assembly/abi/opencl.ts";
 import { toHex } from "../../../settings/hex-dump.ts";
 import type { PlacedTenant } from "../../planner.ts";
 import { type OpenClDevice, supportsHint } from "../device.ts";
 import { packContextProperties } from "../rules/context-properties.ts";
+import { inElements } from "../rules/hex.ts";
 import type { Level } from "../rules/hints.ts";
+import { constantOf, type HintName, hintOf } from "../rules/hints.ts";
+import { keyName } from "../rules/lists.ts";
 import { packQueueProperties } from "../rules/queue-properties.ts";
 
 export const TENANT_HINTS = ["perfHint", "priority"] as const;
-export type TenantHint = (typeof TENANT_HINTS)[number];
+type TenantHint = (typeof TENANT_HINTS)[number];
 
 /** A planned slice's `controls`. Null leaves a hint to the driver. */
 export type OpenClStreamControls = {
@@ -43,4 +47,39 @@ export function controlsOf(device: OpenClDevice, { asked, controls }: PlacedTena
     },
     queueProperties: inQueue === undefined ? null : toHex(packQueueProperties({ priority: inQueue })),
   };
+}
+
+function initialiser(levels: Partial<Record<HintName, Level | null>>): string {
+  const pairs = (Object.entries(levels) as [HintName, Level | null][]).flatMap(([hint, level]) =>
+    level === null ? [] : [keyName(hintOf(hint).key), constantOf(hint, level)],
+  );
+  return `{${[...pairs, 0].join(", ")}}`;
+}
+
+export function describeControls({
+  perfHint,
+  priority,
+  contextProperties,
+  queueProperties,
+}: OpenClStreamControls): string[] {
+  const context = [
+    `clCreateContext: ${initialiser({ perfHint, priority: queueProperties === null ? priority : null })}`,
+    `  64-bit bytes: ${inElements(contextProperties[8], 8)}`,
+    `  32-bit bytes: ${inElements(contextProperties[4], 4)}`,
+  ];
+  if (queueProperties === null) return context;
+  return [
+    ...context,
+    `clCreateCommandQueueWithProperties: ${initialiser({ queuePriority: priority })}`,
+    `  bytes: ${inElements(queueProperties, CL_QUEUE_ELEMENT_BYTES)}`,
+  ];
+}
+
+export function summariseControls(levels: OpenClStreamControls): string {
+  const set = TENANT_HINTS.flatMap((hint) => (levels[hint] === null ? [] : `${hint} ${levels[hint]}`));
+  return set.join(", ") || "the driver's defaults";
+}
+
+export function needsCalls(levels: OpenClStreamControls): boolean {
+  return TENANT_HINTS.some((hint) => levels[hint] !== null);
 }

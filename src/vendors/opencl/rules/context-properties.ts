@@ -1,19 +1,17 @@
 import * as v from "valibot";
 import { ClKey, ClList } from "../../../../assembly/abi/opencl.ts";
-import { deepFreeze } from "../../../base/freeze.ts";
 import { validate } from "../../../base/validate.ts";
 import type { ListEntry } from "../../../core/opencl.ts";
 import { hintOf, hintValue, LEVELS, type Level, levelOf } from "./hints.ts";
 import {
   entry,
-  judgeBytes,
   type ListOptions,
   membersInOrder,
   type PointerBytes,
   packChecked,
   pointerBytesOf,
   type Unpacked,
-  unpacked,
+  unpackMembers,
 } from "./lists.ts";
 
 /** The first argument of `clCreateContext`. */
@@ -71,6 +69,5 @@ export function unpackContextProperties(
   bytes: Uint8Array,
   options?: ListOptions,
 ): Unpacked<ContextProperties> {
-  const judged = judgeBytes(ClList.Context, pointerBytesOf(options), bytes);
-  return deepFreeze(unpacked(judged, (entries) => Object.assign({}, ...entries.map(memberOf))));
+  return unpackMembers(ClList.Context, bytes, options, memberOf);
 }

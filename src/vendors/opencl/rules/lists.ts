@@ -1,4 +1,5 @@
 // What the three kinds of property list share: widths, and the words for what the core finds wrong with one.
+
 import * as v from "valibot";
 import {
   ClEntryFault,
@@ -9,6 +10,7 @@ import {
 } from "../../../../assembly/abi/opencl.ts";
 import { type Diagnostic, error, warning } from "../../../base/diagnostic.ts";
 import { inputError } from "../../../base/errors.ts";
+import { deepFreeze } from "../../../base/freeze.ts";
 import { checkLimit } from "../../../base/limits.ts";
 import { listed, show } from "../../../base/text.ts";
 import { validate } from "../../../base/validate.ts";
@@ -193,6 +195,17 @@ export function unpacked<Properties>(
     unknown: withFault(ClEntryFault.UnknownKey),
     diagnostics: problemsOf(judged),
   };
+}
+
+/** A list of keys and values, each of which is one member of the result. */
+export function unpackMembers<Properties extends object>(
+  list: ClList,
+  bytes: Uint8Array,
+  options: ListOptions | undefined,
+  memberOf: (entry: ListEntry) => Properties,
+): Unpacked<Properties> {
+  const judged = judgeBytes(list, pointerBytesOf(options), bytes);
+  return deepFreeze(unpacked(judged, (entries) => Object.assign({}, ...entries.map(memberOf))));
 }
 
 /** The members that are set, in the order in which the caller wrote them. */

@@ -7,6 +7,7 @@ import { limits } from "../../../base/limits.ts";
 import { listed } from "../../../base/text.ts";
 import { validate } from "../../../base/validate.ts";
 import type { ListEntry } from "../../../core/opencl.ts";
+import { whole } from "../../../device/members.ts";
 import {
   entry,
   judgeBytes,
@@ -56,7 +57,7 @@ function entriesOf(scheme: PartitionScheme, { equally, counts, affinity, names }
 
 /** A `cl_device_partition_property` array for a little-endian process, with its end marks. */
 export function packPartitionProperties(properties: PartitionProperties, options?: ListOptions): Uint8Array {
-  const from = (least: number) => v.pipe(v.number(), v.integer(), v.minValue(least), v.maxValue(0x7fffffff));
+  const from = (least: number) => whole(least, 0x7fffffff);
   const run = (least: number) => v.pipe(v.array(from(least)), v.nonEmpty(), v.maxLength(limits.maskBits));
   const schema = v.strictObject({
     equally: v.optional(from(1)),

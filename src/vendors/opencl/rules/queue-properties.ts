@@ -1,18 +1,17 @@
 import * as v from "valibot";
 import { ClKey, ClList, ClQueueFlag } from "../../../../assembly/abi/opencl.ts";
-import { deepFreeze } from "../../../base/freeze.ts";
 import { validate } from "../../../base/validate.ts";
 import type { ListEntry } from "../../../core/opencl.ts";
+import { whole } from "../../../device/members.ts";
 import { hintOf, hintValue, LEVELS, type Level, levelOf } from "./hints.ts";
 import {
   entry,
-  judgeBytes,
   type ListOptions,
   membersInOrder,
   packChecked,
   pointerBytesOf,
   type Unpacked,
-  unpacked,
+  unpackMembers,
 } from "./lists.ts";
 
 const FLAGS = ["outOfOrder", "profiling", "onDevice", "onDeviceDefault"] as const;
@@ -46,7 +45,7 @@ function bitOf(flag: QueueFlag): number {
 export function packQueueProperties(properties: QueueProperties, options?: ListOptions): Uint8Array {
   const schema = v.strictObject({
     flags: v.optional(v.array(v.picklist(FLAGS))),
-    size: v.optional(v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(0xffffffff))),
+    size: v.optional(whole(0, 0xffffffff)),
     priority: v.optional(v.picklist(LEVELS)),
     throttle: v.optional(v.picklist(LEVELS)),
   });
@@ -72,6 +71,5 @@ function memberOf({ key, value }: ListEntry): QueueProperties {
 
 /** Reads a list as a driver does. A fault in it is a diagnostic. No bytes at all stand for a null list. */
 export function unpackQueueProperties(bytes: Uint8Array, options?: ListOptions): Unpacked<QueueProperties> {
-  const judged = judgeBytes(ClList.Queue, pointerBytesOf(options), bytes);
-  return deepFreeze(unpacked(judged, (entries) => Object.assign({}, ...entries.map(memberOf))));
+  return unpackMembers(ClList.Queue, bytes, options, memberOf);
 }
