@@ -4,6 +4,7 @@ import { WAVE_PARTS } from "../simulate/kernel";
 import { fractionOf } from "../simulate/random";
 import { Residents } from "../simulate/residents";
 import { Stream } from "../simulate/stream";
+import { later } from "../simulate/time";
 import { Delays } from "./delays";
 import { Footprint, SmLimits } from "./occupancy";
 
@@ -16,10 +17,6 @@ class Sm {
   startingUntilUs: f64 = 0;
   /** The first stream in the queue that may use this SM. No later one may pass it here. */
   claim: Claim | null = null;
-  /** Whether it is on its claim's list of SMs to look at. */
-  isListed: bool = false;
-  /** How many more blocks fit, while they are being placed. */
-  room: i32 = 0;
 
   constructor(
     readonly index: i32,
@@ -31,26 +28,29 @@ class Sm {
 
 /** A stream's hold on SMs while its kernel is in the queue. */
 export class Claim {
-  /** Its SMs that may have room, by rank. */
-  readonly listed: Sm[] = [];
+  /** Its SMs that may have room: a bit for each rank. */
+  readonly listed: StaticArray<u64>;
+  /** Of the launch that was queued last. */
+  footprint: Footprint = new Footprint();
   /** When they are to be filled; infinite if no time is set. */
   fillsUs: f64 = Infinity;
   /** When it leaves the queue, once all its blocks are placed. */
   endsUs: f64 = Infinity;
 
-  constructor(readonly stream: Stream) {}
-
-  list(sm: Sm): void {
-    if (sm.isListed) return;
-    sm.isListed = true;
-    let at = this.listed.push(sm) - 1;
-    for (; at > 0 && this.listed[at - 1].rank > sm.rank; at--) this.listed[at] = this.listed[at - 1];
-    this.listed[at] = sm;
+  constructor(
+    readonly stream: Stream,
+    sms: i32,
+  ) {
+    this.listed = new StaticArray<u64>((sms + 63) >> 6);
   }
 
-  unlistAll(): void {
-    for (let index = 0; index < this.listed.length; index++) this.listed[index].isListed = false;
-    this.listed.length = 0;
+  @inline
+  list(sm: Sm): void {
+    this.listed[sm.rank >> 6] |= (<u64>1) << sm.rank;
+  }
+
+  unlist(sm: Sm): void {
+    this.listed[sm.rank >> 6] &= ~((<u64>1) << sm.rank);
   }
 }
 
@@ -63,8 +63,11 @@ export class Distributor {
   private readonly queue: Stream[] = [];
   private queueChanged: bool = false;
   private readonly due: Claim[] = [];
-  private readonly sms: Sm[] = [];
-  private readonly ranked: Sm[] = [];
+  private readonly sms: StaticArray<Sm>;
+  private readonly ranked: StaticArray<Sm>;
+  /** While blocks are being placed: the SMs that have room, and how much. */
+  private readonly open: StaticArray<Sm>;
+  private readonly rooms: StaticArray<i32>;
 
   /**
    * @param footprints By kernel.
@@ -80,16 +83,21 @@ export class Distributor {
     tieOrder: i32[],
   ) {
     this.residents = new Residents(tieOrder.length);
-    this.sms.length = tieOrder.length;
+    this.sms = new StaticArray<Sm>(tieOrder.length);
+    this.ranked = new StaticArray<Sm>(tieOrder.length);
+    this.open = new StaticArray<Sm>(tieOrder.length);
+    this.rooms = new StaticArray<i32>(tieOrder.length);
     for (let rank = 0; rank < tieOrder.length; rank++) {
       const index = tieOrder[rank];
       this.sms[index] = new Sm(index, rank, delays.coldUs * fractionOf(mix(index)));
-      this.ranked.push(this.sms[index]);
+      this.ranked[rank] = this.sms[index];
     }
   }
 
   enqueue(stream: Stream): void {
-    this.claims[stream.index].endsUs = Infinity;
+    const claim = this.claims[stream.index];
+    claim.endsUs = Infinity;
+    claim.footprint = this.footprints[stream.kernel.id];
     removeFrom(this.queue, stream);
     enqueueByPriority(this.queue, stream);
     this.queueChanged = true;
@@ -110,7 +118,7 @@ export class Distributor {
   }
 
   free(stream: Stream, unit: i32): void {
-    const footprint = this.footprints[stream.kernel.id];
+    const footprint = this.claims[stream.index].footprint;
     const sm = this.sms[unit];
     sm.warps -= footprint.warps;
     sm.sharedBytes -= footprint.sharedBytes;
@@ -119,8 +127,7 @@ export class Distributor {
     if (claim === null || claim.stream.unplaced === 0) return;
     claim.list(sm);
     if (claim.fillsUs !== Infinity) return;
-    const reconfigures =
-      sm.blocks === 0 && sm.carveOut < this.footprints[claim.stream.kernel.id].leastCarveOut;
+    const reconfigures = sm.carveOut < claim.footprint.leastCarveOut && sm.blocks === 0;
     claim.fillsUs = this.engine.now + (reconfigures ? this.delays.reconfigureUs : this.delays.gatherUs);
     this.engine.setTimer(claim.fillsUs, claim.stream.index);
   }
@@ -144,12 +151,7 @@ export class Distributor {
   }
 
   private transfer(sm: Sm, claim: Claim | null): void {
-    if (sm.isListed) {
-      const listed = (sm.claim as Claim).listed;
-      for (let at = listed.indexOf(sm); at + 1 < listed.length; at++) listed[at] = listed[at + 1];
-      listed.pop();
-      sm.isListed = false;
-    }
+    if (sm.claim !== null) (sm.claim as Claim).unlist(sm);
     sm.claim = claim;
     if (claim === null) return;
     claim.list(sm);
@@ -159,41 +161,55 @@ export class Distributor {
   /** Evens out the room on the claim's listed SMs. On its others, all that fits has been placed. */
   private fill(claim: Claim): void {
     const stream = claim.stream;
-    const listed = claim.listed;
+    const open = this.open;
+    const rooms = this.rooms;
+    let count = 0;
     let most = 0;
-    for (let index = 0; index < listed.length && stream.unplaced > 0; index++) {
-      listed[index].room = this.roomOn(listed[index], this.footprints[stream.kernel.id]);
-      most = max(most, listed[index].room);
+    for (let word = 0; word < claim.listed.length; word++) {
+      for (let bits = claim.listed[word]; bits !== 0; bits &= bits - 1) {
+        const sm = this.ranked[(word << 6) + <i32>ctz(bits)];
+        const room = this.roomOn(sm, claim.footprint);
+        open[count] = sm;
+        rooms[count] = room;
+        count += <i32>(room > 0);
+        most = max(most, room);
+      }
+      claim.listed[word] = 0;
     }
     for (let room = most; room > 0; room--) {
-      for (let index = 0; index < listed.length && stream.unplaced > 0; index++) {
-        if (listed[index].room >= room) this.place(claim, listed[index]);
+      for (let index = 0; index < count; index++) {
+        if (stream.unplaced === 0) return;
+        if (rooms[index] >= room) this.place(claim, open[index]);
       }
     }
-    claim.unlistAll();
   }
 
+  /** Without branches, which would follow no pattern. */
+  @inline
   private roomOn(sm: Sm, footprint: Footprint): i32 {
-    if (sm.blocks === 0) return footprint.occupancy;
-    const warps = this.limits.warps - sm.warps;
-    if (warps < footprint.warps || sm.carveOut < footprint.leastCarveOut) return 0;
-    const room = min(warps / footprint.warps, (sm.carveOut - sm.sharedBytes) / footprint.sharedBytes);
-    return min(room, this.limits.blocks - sm.blocks);
+    const byWarps = <u32>(this.limits.warps - sm.warps) / <u32>footprint.warps;
+    const byBytes = <u32>(sm.carveOut - sm.sharedBytes) / <u32>footprint.sharedBytes;
+    const room = min(<i32>min(byWarps, byBytes), this.limits.blocks - sm.blocks);
+    return select(
+      footprint.occupancy,
+      select(0, room, sm.carveOut < footprint.leastCarveOut),
+      sm.blocks === 0,
+    );
   }
 
   private place(claim: Claim, sm: Sm): void {
     const engine = this.engine;
     const delays = this.delays;
     const stream = claim.stream;
-    const footprint = this.footprints[stream.kernel.id];
-    if (sm.blocks++ === 0) sm.carveOut = footprint.carveOut;
+    const footprint = claim.footprint;
+    sm.carveOut = select(footprint.carveOut, sm.carveOut, sm.blocks++ === 0);
     sm.warps += footprint.warps;
     sm.sharedBytes += footprint.sharedBytes;
 
     // The hardware repeats itself from run to run, so this owes nothing to the seed.
     const jitterUs = delays.jitterUs * fractionOf(mix(((<u64>stream.unplaced) << 16) | <u64>sm.index));
-    const lateUs = jitterUs + (sm.lastKernel === stream.kernel.id ? 0 : sm.coldUs);
-    const startUs = max(engine.now + lateUs, sm.startingUntilUs);
+    const lateUs = jitterUs + sm.coldUs * <f64>(sm.lastKernel !== stream.kernel.id);
+    const startUs = later(engine.now + lateUs, sm.startingUntilUs);
     sm.lastKernel = stream.kernel.id;
     sm.startingUntilUs = startUs + (delays.warpUs * footprint.warps) / WAVE_PARTS;
     engine.startBlock(stream, sm.index, startUs - engine.now);

@@ -59,7 +59,7 @@ export class CudaPolicy extends Policy {
         policy.processes.push(new Distributor(engine, limits, delays, footprints, claims, tieOrder));
       }
       policy.processOf.push(policy.processes[process]);
-      claims.push(new Claim(stream));
+      claims.push(new Claim(stream, tieOrder.length));
       stream.units = Bits.read();
       if (stream.units.next(0) < 0 || stream.units.next(tieOrder.length) >= 0) rejectInput();
       for (let at = 0; at < stream.kernels.length; at++)

@@ -5,6 +5,7 @@ import { Policy } from "./policy";
 import { Residents } from "./residents";
 import { Stream } from "./stream";
 import { NOBODY } from "./tally";
+import { earlier, later } from "./time";
 
 // A block's end carries its stream in the top 16 bits, its unit in the next 16, and a slot of the trace below.
 const STREAM_SHIFT: u64 = 48;
@@ -62,9 +63,9 @@ export class Engine {
   advance(budget: i32): bool {
     const policy = this.policy as Policy;
     for (let left = budget; left > 0; ) {
-      const next = min(this.residents.nextEndUs, this.timers.firstTime);
+      const next = earlier(this.residents.nextEndUs, this.timers.firstTime);
       if (this.unfinished === 0 || next === Infinity) return false;
-      const now = max(this.now, next);
+      const now = later(this.now, next);
       if (this.residents.speed > 0) this.busyUs += (now - this.now) * this.residents.busyUnits;
       this.now = now;
       for (; this.residents.nextEndUs <= now; left--) this.endFirstBlock(true);
@@ -76,6 +77,7 @@ export class Engine {
   }
 
   /** Puts the stream's next block on a unit, where it starts after `delayUs` and takes `blockUs`. */
+  @inline
   startBlock(stream: Stream, unit: i32, delayUs: f64 = 0, blockUs: f64 = stream.drawBlockUs()): void {
     const index = stream.kernel.blocks - stream.unplaced;
     this.occupy(stream, unit, delayUs);
@@ -83,22 +85,18 @@ export class Engine {
   }
 
   /** Puts the stream's next block on a unit with no end in sight. `scheduleEnd` must follow, even before an abort. */
+  @inline
   occupy(stream: Stream, unit: i32, delayUs: f64 = 0): void {
-    stream.startUs = min(stream.startUs, this.now + delayUs);
+    if (this.now + delayUs < stream.startUs) stream.startUs = this.now + delayUs;
     if (stream.resident++ === 0) this.waitsChanged = true;
     if (--stream.unplaced === 0) this.waitsChanged = true;
-    if (this.residents.blocksOn[unit]++ === 0) this.residents.busyUnits++;
+    this.residents.busyUnits += <i32>(this.residents.blocksOn[unit]++ === 0);
   }
 
   /** @param workUs From now, by the residents' clock. `index` and `startUs` are for the trace. */
+  @inline
   scheduleEnd(stream: Stream, unit: i32, index: i32, startUs: f64, workUs: f64): void {
-    let slot = 0;
-    if (this.recording & Recording.Blocks) {
-      slot = this.freeSlots.length > 0 ? this.freeSlots.pop() : this.slotIndex.push(0) - 1;
-      if (slot === this.slotStartUs.length) this.slotStartUs.push(0);
-      this.slotStartUs[slot] = startUs;
-      this.slotIndex[slot] = index;
-    }
+    const slot = this.recording & Recording.Blocks ? this.takeSlot(index, startUs) : 0;
     const payload = ((<u64>stream.index) << STREAM_SHIFT) | ((<u64>unit) << UNIT_SHIFT) | <u64>slot;
     this.residents.ends.push(this.residents.workTimeAt(this.now) + workUs, payload);
   }
@@ -136,6 +134,7 @@ export class Engine {
     (this.policy as Policy).writeSummary();
   }
 
+  @inline
   private endFirstBlock(mayEndLaunch: bool): void {
     const residents = this.residents;
     const payload = residents.ends.firstPayload;
@@ -143,13 +142,21 @@ export class Engine {
     const stream = this.streams[<i32>(payload >> STREAM_SHIFT)];
     const unit = <i32>(payload >> UNIT_SHIFT) & 0xffff;
     if (this.recording & Recording.Blocks) this.recordBlock(stream, unit, <i32>payload);
-    if (--residents.blocksOn[unit] === 0) residents.busyUnits--;
+    residents.busyUnits -= <i32>(--residents.blocksOn[unit] === 0);
     this.blocksEnded += 1;
     stream.resident--;
     (this.policy as Policy).onBlockEnd(stream, unit);
     if (stream.resident > 0) return;
     this.waitsChanged = true;
     if (mayEndLaunch && stream.unplaced === 0) this.endLaunch(stream, LaunchStatus.Completed);
+  }
+
+  private takeSlot(index: i32, startUs: f64): i32 {
+    const slot = this.freeSlots.length > 0 ? this.freeSlots.pop() : this.slotIndex.push(0) - 1;
+    if (slot === this.slotStartUs.length) this.slotStartUs.push(0);
+    this.slotStartUs[slot] = startUs;
+    this.slotIndex[slot] = index;
+    return slot;
   }
 
   private recordBlock(stream: Stream, unit: i32, slot: i32): void {

@@ -1,4 +1,8 @@
 const ENTRY_BYTES: usize = 16;
+/** Four halve the levels of a binary heap, and a level's comparisons can run side by side. */
+const CHILDREN = 4;
+/** Fills the entries past the end with bits that sort after any time's, so that a last child needs no test for siblings. */
+const VACANT_BYTE: u8 = 0xfe;
 
 /** Events in order of time, then of payload, so that no order depends on what else is in the heap. */
 export class EventHeap {
@@ -27,21 +31,20 @@ export class EventHeap {
     assert(this.size > 0);
     const entries = this.entries;
     const size = --this.size;
-    let hole = 0;
-    for (let child = 1; child < size; child = 2 * hole + 1) {
-      const left = entries + <usize>child * ENTRY_BYTES;
-      const isRightFirst = precedes(
-        load<u64>(left, 16),
-        load<u64>(left, 24),
-        load<u64>(left),
-        load<u64>(left, 8),
-      );
-      child += isRightFirst & <i32>(child + 1 < size);
-      v128.store(entries + <usize>hole * ENTRY_BYTES, v128.load(entries + <usize>child * ENTRY_BYTES));
-      hole = child;
-    }
     const last = entries + <usize>size * ENTRY_BYTES;
-    this.siftUp(hole, load<u64>(last), load<u64>(last, 8));
+    const time = load<u64>(last);
+    const payload = load<u64>(last, 8);
+    v128.store(last, i8x16.splat(<i8>VACANT_BYTE));
+    let hole = 0;
+    for (let child = 1; child < size; child = CHILDREN * hole + 1) {
+      const first = entries + <usize>child * ENTRY_BYTES;
+      const a = first + (inline.always(isBefore(first + 16, first)) << 4);
+      const b = first + 32 + (inline.always(isBefore(first + 48, first + 32)) << 4);
+      const least = a + ((b - a) & -inline.always(isBefore(b, a)));
+      v128.store(entries + <usize>hole * ENTRY_BYTES, v128.load(least));
+      hole = <i32>((least - entries) >> 4);
+    }
+    if (size > 0) this.siftUp(hole, time, payload);
   }
 
   /** Moves the events whose payload has these bits under `mask` to time zero, so that they come first. */
@@ -56,10 +59,10 @@ export class EventHeap {
     const entries = this.entries;
     let hole = from;
     while (hole > 0) {
-      const parent = entries + <usize>((hole - 1) >> 1) * ENTRY_BYTES;
+      const parent = entries + <usize>(<u32>(hole - 1) / CHILDREN) * ENTRY_BYTES;
       if (!precedes(time, payload, load<u64>(parent), load<u64>(parent, 8))) break;
       v128.store(entries + <usize>hole * ENTRY_BYTES, v128.load(parent));
-      hole = (hole - 1) >> 1;
+      hole = <u32>(hole - 1) / CHILDREN;
     }
     store<u64>(entries + <usize>hole * ENTRY_BYTES, time);
     store<u64>(entries + <usize>hole * ENTRY_BYTES, payload, 8);
@@ -67,7 +70,9 @@ export class EventHeap {
 
   private grow(): void {
     this.capacity = max(2, this.capacity * 2);
-    const larger = heap.alloc(<usize>this.capacity * ENTRY_BYTES);
+    const bytes = <usize>(this.capacity + CHILDREN - 1) * ENTRY_BYTES;
+    const larger = heap.alloc(bytes);
+    memory.fill(larger, VACANT_BYTE, bytes);
     memory.copy(larger, this.entries, <usize>this.size * ENTRY_BYTES);
     this.entries = larger;
   }
@@ -76,4 +81,8 @@ export class EventHeap {
 /** 1 or 0, without a branch to mispredict. The bits of floats that are not negative sort as the floats do. */
 function precedes(timeA: u64, payloadA: u64, timeB: u64, payloadB: u64): i32 {
   return <i32>(timeA < timeB + <u64>(payloadA < payloadB));
+}
+
+function isBefore(a: usize, b: usize): usize {
+  return precedes(load<u64>(a), load<u64>(a, 8), load<u64>(b), load<u64>(b, 8));
 }

@@ -19,9 +19,12 @@ export class Residents {
   }
 
   /** In real time; infinite if no block is progressing. */
+  @inline
   get nextEndUs(): f64 {
-    if (this.speed === 0) return Infinity;
-    return this.realOriginUs + (this.ends.firstTime - this.workOriginUs) / this.speed;
+    const workUs = this.ends.firstTime - this.workOriginUs;
+    // This is asked for at every event, and a division is slow.
+    const realUs = this.speed === 1 ? workUs : this.speed === 0 ? Infinity : workUs / this.speed;
+    return this.realOriginUs + realUs;
   }
 
   workTimeAt(now: f64): f64 {

@@ -2,20 +2,25 @@ import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { type Diagnostic, error } from "../base/diagnostic.ts";
 import { CoremaskError, InputError, RefusalError } from "../base/errors.ts";
-import { addAcquire, addRelease } from "./commands/acquire.ts";
-import { addBuildNative } from "./commands/build-native.ts";
-import { addCalc } from "./commands/calc.ts";
-import { addDevices } from "./commands/devices.ts";
-import { addExplain } from "./commands/explain.ts";
-import { addImport } from "./commands/import.ts";
-import { addPlan } from "./commands/plan.ts";
-import { addPs } from "./commands/ps.ts";
-import { addRun } from "./commands/run.ts";
-import { addSimulate } from "./commands/simulate.ts";
-import { addStudio } from "./commands/studio.ts";
-import { addVerify } from "./commands/verify.ts";
 import { ExitStatus, type Io, Terminal } from "./io.ts";
 import { renderDiagnostics } from "./render/diagnostics.ts";
+
+/** In the order of the help. A command line that names a verb loads no other. */
+const VERBS: Record<string, () => Promise<(program: Command, terminal: Terminal) => void>> = {
+  explain: async () => (await import("./commands/explain.ts")).addExplain,
+  calc: async () => (await import("./commands/calc.ts")).addCalc,
+  plan: async () => (await import("./commands/plan.ts")).addPlan,
+  simulate: async () => (await import("./commands/simulate.ts")).addSimulate,
+  import: async () => (await import("./commands/import.ts")).addImport,
+  run: async () => (await import("./commands/run.ts")).addRun,
+  acquire: async () => (await import("./commands/acquire.ts")).addAcquire,
+  release: async () => (await import("./commands/acquire.ts")).addRelease,
+  ps: async () => (await import("./commands/ps.ts")).addPs,
+  verify: async () => (await import("./commands/verify.ts")).addVerify,
+  devices: async () => (await import("./commands/devices.ts")).addDevices,
+  studio: async () => (await import("./commands/studio.ts")).addStudio,
+  "build-native": async () => (await import("./commands/build-native.ts")).addBuildNative,
+};
 
 /** As a shell reports the same. */
 const STATUS_OF_CODE: Readonly<Record<string, number>> = {
@@ -45,22 +50,8 @@ export async function main(args: readonly string[], io: Io): Promise<number> {
     .configureOutput({ writeOut: io.out, writeErr: io.err, getOutHelpWidth: () => io.columns })
     .configureHelp({ commandDescription: (command) => asSentence(command.description()) })
     .showHelpAfterError("Add --help to see the usage.");
-  for (const addVerb of [
-    addExplain,
-    addCalc,
-    addPlan,
-    addSimulate,
-    addImport,
-    addRun,
-    addAcquire,
-    addRelease,
-    addPs,
-    addVerify,
-    addDevices,
-    addStudio,
-    addBuildNative,
-  ])
-    addVerb(program, terminal);
+  const named = Object.entries(VERBS).filter(([verb]) => verb === args[0]);
+  for (const [, load] of named.length > 0 ? named : Object.entries(VERBS)) (await load())(program, terminal);
 
   try {
     await program.parseAsync(args, { from: "user" });

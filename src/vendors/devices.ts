@@ -3,7 +3,6 @@ import { type Diagnostic, warning } from "../base/diagnostic.ts";
 import { InputError, inputError } from "../base/errors.ts";
 import { deepFreeze } from "../base/freeze.ts";
 import { checkInteger, checkLimit, limits } from "../base/limits.ts";
-import { once } from "../base/once.ts";
 import { counted, listed, quote, show } from "../base/text.ts";
 import { isRecord, joinPath, validate } from "../base/validate.ts";
 import type { CatalogueEntry, Device } from "../device/device.ts";
@@ -15,20 +14,36 @@ import { looksSaved, openSaved, SAVED_FORMAT, type SavedDevices, savedText } fro
 import type { ImportedDevices } from "./importer.ts";
 import { checkDeviceText } from "./importer.ts";
 import { vendorOf, vendors } from "./registry.ts";
+import type { Vendor } from "./vendor.ts";
 
 /** A shell prompt may start with a bracket too, so one alone does not mean JSON. */
 const JSON_START = /^\s*(?:\{|\[\s*[{\]])/;
 
-const entries = /* @__PURE__ */ once(() => deepFreeze(vendors.flatMap(({ devices }) => devices.catalogue())));
+const catalogues = new Map<Vendor, readonly CatalogueEntry[]>();
+
+function catalogueOf(vendor: Vendor): readonly CatalogueEntry[] {
+  const entries = catalogues.get(vendor) ?? deepFreeze(vendor.devices.catalogue());
+  catalogues.set(vendor, entries);
+  return entries;
+}
 
 /** Every device that can be asked for by name. */
 export function catalogue(): CatalogueEntry[] {
-  return [...entries()];
+  return vendors.flatMap(catalogueOf);
+}
+
+/** Builds no more of the catalogue than it must, which shortens the command's start. */
+function exactlyNamed(name: string): Device | undefined {
+  for (const vendor of vendors) {
+    const entry = catalogueOf(vendor).find(({ device }) => device.name === name);
+    if (entry !== undefined) return entry.device;
+  }
+  return undefined;
 }
 
 /** The catalogue's device of that name, if there is one. Case, spaces, dashes and the brand are ignored. */
 export function lookUpDevice(name: string): Device | undefined {
-  return deviceNamed(name, catalogue());
+  return exactlyNamed(name) ?? deviceNamed(name, catalogue());
 }
 
 /** The catalogue's device of that name. An unknown name is an `InputError` that suggests the nearest. */
@@ -49,8 +64,10 @@ export function unknownDevice(name: string, problem: string): InputError {
   return inputError("unknown-device", `${problem} ${hint}`, { fix });
 }
 
-/** A frozen copy of a description, checked by its vendor's rules. */
+/** A frozen copy of a description, checked by its vendor's rules. The catalogue's own need neither. */
 export function checkDevice(value: unknown, path = ""): Device {
+  const own = [...catalogues.values()].flat().find(({ device }) => device === value);
+  if (own !== undefined) return own.device;
   const tagged = validate(looseObject({ vendor: picklist(vendors.map(({ id }) => id)) }), value, path);
   return deepFreeze(validate(vendorOf(tagged).devices.schema(), value, path));
 }
