@@ -140,4 +140,5 @@ test("other vendors' settings are explained too", async (context) => {
   expect(await card(page, "Details").textContent()).toContain(`${gpus[0].reachedUnits} of 132`);
   expect(await page.locator(".chip .effective").count()).toBe(gpus[0].effectiveUnits);
   expect(await page.locator(".chip .unit").count()).toBe(132);
+  expect(await figures(page)).toEqual([String(gpus[0].reachedUnits)]);
 });

@@ -10,7 +10,7 @@ import type { ExplainedGpu, Explainer, Explanation, MaskEditor } from "../../ven
 import { vendorOf } from "../../vendors/registry.ts";
 import { Chip, type ChipEditing, Legend, type Look, rowOf } from "../parts/chip.tsx";
 import { type Choice, chosen, SelectField } from "../parts/controls.tsx";
-import { Card, Copyables, Facts, Figures } from "../parts/layout.tsx";
+import { Card, Copyables, Facts, type Figure, Figures } from "../parts/layout.tsx";
 
 const MEANINGS: Readonly<Record<UnitState, string>> = {
   effective: "reached and used",
@@ -24,15 +24,19 @@ type Props = ReturnType<typeof explainSettings> & {
   onChange(changes: Record<string, string | undefined>, isContinuous: boolean): void;
 };
 
-function GpuFigures({ gpu, device }: { gpu: ExplainedGpu; device: Device }): JSX.Element {
-  const vendor = vendorOf(device);
-  const unmasked = vendor.planner({}).capacity(device);
-  const figures = [
-    { label: "Reached", value: gpu.reachedUnits, note: `of ${device.units} ${vendor.unit}s` },
+const reachedOf = (gpu: ExplainedGpu, device: Device): Figure => ({
+  label: "Reached",
+  value: gpu.reachedUnits,
+  note: `of ${device.units} ${vendorOf(device).unit}s`,
+});
+
+function figuresOf(gpu: ExplainedGpu, device: Device): Figure[] {
+  const unmasked = vendorOf(device).planner({}).capacity(device);
+  return [
+    reachedOf(gpu, device),
     { label: "Effective", value: gpu.effectiveUnits, note: `of ${unmasked}` },
     { label: "Speed", value: percent(gpu.effectiveUnits / unmasked), note: "of unmasked" },
   ];
-  return <Figures figures={figures} />;
 }
 
 /** The GPU that is drawn, and the control that chooses it among several. */
@@ -53,7 +57,7 @@ function legendOf(states: readonly UnitState[]): Look[] {
   });
 }
 
-/** For a vendor whose settings name no units. */
+/** For a vendor whose settings name no units. It shows no speed, which a clock may rule as well. */
 function CountedGpu({ result, request }: Props): JSX.Element {
   const { gpu, chooser } = shownOf(result);
   const device = request.devices.find(({ name }) => name === gpu.device) as Device;
@@ -64,7 +68,7 @@ function CountedGpu({ result, request }: Props): JSX.Element {
   );
   return (
     <Card title={`GPU ${gpu.index}: ${device.title ?? device.name}`} actions={chooser}>
-      <GpuFigures gpu={gpu} device={device} />
+      <Figures figures={[reachedOf(gpu, device)]} />
       <Chip
         label={`How many ${unit}s work reaches on GPU ${gpu.index}`}
         view={rowOf(device.units)}
@@ -112,7 +116,7 @@ function EditableGpu({ result, request, editor, onChange }: Props & { editor: Ma
   return (
     <>
       <Card title={`GPU ${index}: ${device.title ?? device.name}`} actions={actions}>
-        <GpuFigures gpu={gpu} device={device} />
+        <Figures figures={figuresOf(gpu, device)} />
         <Chip
           label={`The ${unit}s of GPU ${index}`}
           view={chip}
