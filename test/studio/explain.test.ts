@@ -62,6 +62,19 @@ test("the keyboard edits the mask, a whole WGP at a time on RDNA", async (contex
   expect((await expectAsLibrary(page, "rx7900xtx")).toRanges()).toBe("0-3");
 });
 
+test("on a narrow screen the chip stays under the pointer, although the finding above it goes", async (context) => {
+  const page = await openStudio(
+    context,
+    { settings: "HSA_CU_MASK=0:0-6" },
+    { viewport: { width: 390, height: 900 } },
+  );
+  await page.evaluate(() => scrollTo(0, 400));
+  const { y } = await unit(page, 7).boundingBox();
+  await unit(page, 7).click();
+  expect(await codes(page)).toEqual([]);
+  expect(Math.abs((await unit(page, 7).boundingBox()).y - y)).toBeLessThan(1);
+});
+
 test("an edit keeps the rest of a script, and the other GPUs' masks", async (context) => {
   const settings = "#!/bin/sh\n# mine\nexport HSA_CU_MASK='0:0-7;1:0-15'\npython serve.py\n";
   const page = await openStudio(context, { gpus: "2", settings });

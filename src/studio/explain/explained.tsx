@@ -94,10 +94,7 @@ function EditableGpu({ result, request, editor, onChange }: Props & { editor: Ma
   };
   const editing: ChipEditing = {
     isOn: (bit) => latest.current.has(bit),
-    set(bits, isOn) {
-      const mask = latest.current[isOn ? "or" : "difference"](Mask.fromIndexes(bits));
-      if (!mask.equals(latest.current)) setMask(mask, true);
-    },
+    set: (bits, isOn) => setMask(latest.current[isOn ? "or" : "difference"](Mask.fromIndexes(bits)), true),
   };
   const formats = selection.isEmpty()
     ? []

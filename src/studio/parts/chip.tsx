@@ -55,10 +55,20 @@ function useEditing(editing: ChipEditing | undefined): JSX.IntrinsicElements["fi
     cell?.setAttribute("tabindex", "0");
     stop.current = cell;
   };
+  const topBeforeEdit = useRef<number>(undefined);
+  const top = () => ref.current?.getBoundingClientRect().top ?? 0;
   useLayoutEffect(() => {
+    // A narrow screen has the text and its findings above the chip, which must not move under the pointer.
+    if (topBeforeEdit.current !== undefined) scrollBy(0, top() - topBeforeEdit.current);
+    topBeforeEdit.current = undefined;
     if (!stop.current?.isConnected) moveStop(ref.current?.querySelector("button") ?? null);
   });
   if (editing === undefined) return {};
+  const set = (bits: readonly number[], isOn: boolean): void => {
+    if (bits.every((bit) => editing.isOn(bit) === isOn)) return;
+    topBeforeEdit.current ??= top();
+    editing.set(bits, isOn);
+  };
   const sweepTo = (x: number, y: number): void => {
     const from = drag.current;
     if (from === undefined) return;
@@ -68,7 +78,7 @@ function useEditing(editing: ChipEditing | undefined): JSX.IntrinsicElements["fi
       const part = step / Math.max(1, count);
       return bitsOf(document.elementFromPoint(from.x + (x - from.x) * part, from.y + (y - from.y) * part));
     }).flat();
-    editing.set(bits, from.isOn);
+    set(bits, from.isOn);
     drag.current = { ...from, x, y, hasChanged: true };
   };
   return {
@@ -90,7 +100,7 @@ function useEditing(editing: ChipEditing | undefined): JSX.IntrinsicElements["fi
       const bits = bitsOf(target as Element);
       const isDone = detail > 0 && drag.current?.hasChanged;
       drag.current = undefined;
-      if (bits.length > 0 && !isDone) editing.set(bits, !editing.isOn(bits[0] as number));
+      if (!isDone) set(bits, !editing.isOn(bits[0] as number));
     },
     onKeyDown(event) {
       const step = STEPS[event.key];
@@ -99,7 +109,7 @@ function useEditing(editing: ChipEditing | undefined): JSX.IntrinsicElements["fi
       const from = event.target as HTMLElement;
       const next = neighbour([...event.currentTarget.querySelectorAll("button")], from, step);
       next?.focus();
-      if (next && event.shiftKey) editing.set(bitsOf(next), editing.isOn(bitsOf(from)[0] as number));
+      if (next && event.shiftKey) set(bitsOf(next), editing.isOn(bitsOf(from)[0] as number));
     },
   };
 }
