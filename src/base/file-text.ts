@@ -9,6 +9,11 @@ const ARCHIVES: readonly (readonly [name: string, start: readonly number[]])[] =
   ["zstd", [0x28, 0xb5, 0x2f, 0xfd]],
 ];
 
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are a terminal's colour and title escapes.
+const ESCAPES = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)/g;
+
+export const withoutColours = (text: string): string => text.replace(ESCAPES, "");
+
 export function encodingOf([first, second, third, fourth]: Uint8Array): Encoding {
   if (first === 0xff && second === 0xfe) return "utf-16le";
   if (first === 0xfe && second === 0xff) return "utf-16be";

@@ -132,12 +132,20 @@ function memberNames(root: GenericSchema, steps: readonly Step[]): string[] {
   return [...new Set(nodes.flatMap((node) => Object.keys(node.entries ?? {})))];
 }
 
+function numberHint(choices: readonly string[], input: unknown): string {
+  if (typeof input !== "string" || !/^\s*\d/.test(input)) return "";
+  if (!choices.includes("number") && !choices.includes(input)) return "";
+  return Number.isFinite(Number(input))
+    ? " Write it without quotes."
+    : " Write only the number, in this member's own unit and without separators.";
+}
+
 function typeMessage({ expected, input }: Issue): string {
   const choices = [...new Set((expected ?? "").replace(/[()]/g, "").split(" | "))];
   const words = choices.filter((choice) => choice.startsWith('"')).map((choice) => choice.slice(1, -1));
   const match = typeof input === "string" ? closest(input, words) : undefined;
   const names = choices.map((choice) => TYPE_NAMES[choice] ?? choice);
-  const hint = match === undefined ? "" : ` Did you mean "${match}"?`;
+  const hint = match === undefined ? numberHint(choices, input) : ` Did you mean "${match}"?`;
   return `Expected ${listed(names, "or")}, not ${input === undefined ? "nothing" : show(input)}.${hint}`;
 }
 

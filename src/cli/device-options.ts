@@ -1,5 +1,7 @@
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError, type Option } from "commander";
 import { inputError } from "../base/errors.ts";
+import { didYouMean } from "../base/suggest.ts";
+import { listed } from "../base/text.ts";
 import { readDevices } from "../vendors/devices.node.ts";
 import { resolveDevices } from "../vendors/devices.ts";
 import type { ImportedDevices } from "../vendors/importer.ts";
@@ -13,6 +15,14 @@ export function positiveInteger(text: string): number {
   if (!/^\d+$/.test(text.trim()) || Number(text) < 1)
     throw new InvalidArgumentError("It must be 1, 2, 3 or more.");
   return Number(text);
+}
+
+/** Commander's own check of choices suggests nothing. */
+export function withChoices(option: Option, choices: readonly string[]): Option {
+  return option.choices(choices).argParser((text) => {
+    if (choices.includes(text)) return text;
+    throw new InvalidArgumentError(`It must be ${listed(choices, "or")}.${didYouMean(text, choices)}`);
+  });
 }
 
 export function withDeviceOptions(command: Command): Command {

@@ -1,7 +1,8 @@
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { type Diagnostic, error } from "../base/diagnostic.ts";
-import { CoremaskError, InputError, RefusalError } from "../base/errors.ts";
+import { CoremaskError, InputError, inputError, RefusalError } from "../base/errors.ts";
+import { quote } from "../base/text.ts";
 import { ExitStatus, type Io, Terminal } from "./io.ts";
 import { renderDiagnostics } from "./render/diagnostics.ts";
 
@@ -39,6 +40,16 @@ function diagnosticsOf(failure: unknown): readonly Diagnostic[] {
   throw failure;
 }
 
+/** Word processors and web pages turn `--` into one long dash. */
+function refuseLongDashes(args: readonly string[]): void {
+  const typed = args.find((argument) => /^-?[\u2010-\u2015\u2212]-?[a-z]/.test(argument));
+  if (typed !== undefined)
+    throw inputError(
+      "bad-usage",
+      `${quote(typed)} has a typographic dash. An option starts with plain "--".`,
+    );
+}
+
 /** Runs one command line, and returns its exit status. */
 export async function main(args: readonly string[], io: Io): Promise<number> {
   const terminal = new Terminal(io);
@@ -53,14 +64,15 @@ export async function main(args: readonly string[], io: Io): Promise<number> {
   const named = Object.entries(VERBS).filter(([verb]) => verb === args[0]);
   for (const [, load] of named.length > 0 ? named : Object.entries(VERBS)) (await load())(program, terminal);
 
+  // What follows the two dashes is a program's own.
+  const ownArgs = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
   try {
+    refuseLongDashes(ownArgs);
     await program.parseAsync(args, { from: "user" });
     return terminal.status;
   } catch (failure) {
     if (failure instanceof CommanderError && failure.exitCode === 0) return ExitStatus.Fine;
     const diagnostics = diagnosticsOf(failure);
-    // What follows the two dashes is a program's own.
-    const ownArgs = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
     if (ownArgs.includes("--json") || terminal.format === "json") terminal.printJson({ diagnostics });
     else terminal.failShell();
     // Commander has already printed its own complaints.

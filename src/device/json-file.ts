@@ -1,11 +1,14 @@
 import { type JSONPath, type JSONVisitor, printParseErrorCode, visit } from "jsonc-parser";
 import type { Diagnostic } from "../base/diagnostic.ts";
 import { InputError, inputError } from "../base/errors.ts";
+import { checkLimit } from "../base/limits.ts";
 import { quote } from "../base/text.ts";
 import { joinPath } from "../base/validate.ts";
 
 /** Far deeper than any device file, and shallow enough for a recursive parser. */
 const DEEPEST = 64;
+/** Several times what the most devices have. The place of each is kept. */
+const MOST_VALUES = 250_000;
 
 interface Place {
   readonly line?: number;
@@ -42,6 +45,7 @@ function placesOfPaths(text: string): Map<string, Place> {
     column: number,
     path: () => JSONPath,
   ): void => {
+    checkLimit("values in a device file", places.size, MOST_VALUES);
     const steps = path();
     if (steps.length > DEEPEST) {
       throw inputError("limit-exceeded", `The JSON is nested more than ${DEEPEST} deep.`, at(line, column));

@@ -1,3 +1,5 @@
+import { withoutColours } from "../base/file-text.ts";
+
 export interface Line {
   /** Counted from 1. */
   readonly number: number;
@@ -5,8 +7,6 @@ export interface Line {
   readonly text: string;
 }
 
-// biome-ignore lint/suspicious/noControlCharactersInRegex: these are a terminal's colour and title escapes.
-const ESCAPES = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)/g;
 const INVISIBLE = /[\p{Cc}\p{Cf}]/gu;
 /** What Markdown adds to a pasted listing: a quotation mark before a line, a backslash after it. */
 const MARKUP = /^[> ]+|\\$/g;
@@ -16,7 +16,7 @@ export function listingLines(listing: string): Line[] {
   const lines: Line[] = [];
   listing.split(/\r\r\n|\r\n|\r|\n/).forEach((raw, index) => {
     if (raw === "") return;
-    const plain = raw.replace(ESCAPES, "").replace(/\s+/g, " ").replace(INVISIBLE, "");
+    const plain = withoutColours(raw).replace(/\s+/g, " ").replace(INVISIBLE, "");
     const text = plain.trim().replace(MARKUP, "").trim();
     if (text !== "") lines.push({ number: index + 1, text });
   });

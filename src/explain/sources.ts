@@ -10,6 +10,15 @@ import { vendors } from "../vendors/registry.ts";
 
 type Values = Readonly<Record<string, string | undefined>>;
 
+/** Each word takes a few hundred bytes to read, so dense text within the size limit could exhaust memory. */
+const MOST_WORDS = 500_000;
+
+function countWords(text: string): number {
+  let count = 0;
+  for (const word = /\w+/g; word.test(text); ) count++;
+  return count;
+}
+
 function foreignTo({ settings }: Explainer): string[] {
   return vendors.flatMap(({ explainer }) => explainer.settings).filter((name) => !settings.includes(name));
 }
@@ -46,6 +55,7 @@ export function fromArguments(args: readonly string[], explainer: Explainer): Pa
 /** A file or a pasted block, which may hold assignments, a hex dump or both. */
 export function fromText(text: string, explainer: Explainer): PastedSettings {
   checkLimit("characters in a settings file", text.length, limits.fileBytes);
+  checkLimit("words in a settings file", countWords(text), MOST_WORDS);
   const { settings, dumpSetting } = explainer;
   const read = (part: string) => readSettingsText(part, settings, foreignTo(explainer));
   if (dumpSetting === undefined) {

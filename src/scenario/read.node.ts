@@ -7,13 +7,21 @@ import { readDevices } from "../vendors/devices.node.ts";
 import { lookUpDevice } from "../vendors/devices.ts";
 import type { ImportedDevices } from "../vendors/importer.ts";
 import { checkScenario } from "./check.ts";
-import { readScenarioText, type ScenarioSource } from "./read.ts";
+import { readScenarioWithin, type ScenarioSource } from "./read.ts";
 import type { Scenario } from "./scenario.ts";
 
 export interface ScenarioFile extends ScenarioSource {
   /** What there was to say about the device file that the scenario names, if it names one. */
   readonly diagnostics: readonly Diagnostic[];
 }
+
+/** Any heap holds this much, so a usual run need not load `node:v8` to ask. */
+const SMALL_TEXT = 32 * 1024;
+/** The heap's limit includes its young generation, where nothing stays. */
+const RESERVED_BYTES = 64 * 1024 * 1024;
+
+const freeHeapBytes = (): number =>
+  Math.max(0, process.getBuiltinModule("node:v8").getHeapStatistics().total_available_size - RESERVED_BYTES);
 
 function readNamedFile(device: unknown, folder: string): ImportedDevices | undefined {
   if (typeof device !== "string" || device === "") return undefined;
@@ -38,7 +46,10 @@ function readNamedFile(device: unknown, folder: string): ImportedDevices | undef
 export function readScenarioFile(path: string, overrides: Partial<Scenario> = {}): ScenarioFile {
   const text = readTextFile(path);
   return namingFile(path, () => {
-    const { scenario: inFile, locate } = readScenarioText(text);
+    const { scenario: inFile, locate } = readScenarioText(
+      text,
+      text.length > SMALL_TEXT ? freeHeapBytes() : undefined,
+    );
     const written = { ...inFile, ...overrides };
     try {
       const imported = readNamedFile(written.device, dirname(path));

@@ -2,9 +2,10 @@ import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter } f
 import type { Diagnostic } from "../base/diagnostic.ts";
 import { inputError } from "../base/errors.ts";
 import { checkLimit, limits } from "../base/limits.ts";
-import { printable, quote } from "../base/text.ts";
+import { inBytes, printable, quote, show } from "../base/text.ts";
 import { joinPath } from "../base/validate.ts";
 import type { Scenario } from "./scenario.ts";
+import { explainSyntax, type Refuse, refuseCommonSlips, withoutWrapping } from "./slips.ts";
 import { DEEPEST_NESTING, parseYaml } from "./yaml.ts";
 
 export interface ScenarioSource {
@@ -16,33 +17,12 @@ export interface ScenarioSource {
 const TOO_DEEP = `Values are nested more than ${DEEPEST_NESTING} deep.`;
 /** The parser takes about a kilobyte for each value, so dense text within the size limit could exhaust memory. */
 const MOST_SEPARATORS = 2_000_000;
+const SPLIT_AT_COMMA =
+  'Between { and }, a comma ends a value. Put a mask in quotes, as in "0-7,16-23", and write numbers as 1000 or 0.5.';
 const MOST_ALIASES = 10_000;
 const MOST_ALIASED_VALUES = 1_000_000;
 
-type Refuse = (code: string, message: string, offset: number) => never;
-
 const offsetOf = (node: unknown): number => (isNode(node) ? (node.range?.[0] ?? 0) : 0);
-
-/** The likeliest cause of text that is not a scenario, in the user's terms and not the parser's. */
-function refuseCommonSlips(text: string, refuse: Refuse): void {
-  const afterKey = text.search(/:\u00a0/);
-  if (afterKey >= 0)
-    refuse("syntax-error", "A no-break space follows this colon. YAML needs a plain space.", afterKey);
-  const first = /^[ \t]*(?!#|%|---)(\S.*)/m.exec(text);
-  if (first?.[1] !== undefined && !/^(?:[{[&!]|- |[^:]*:(?:\s|$))/.test(first[1])) {
-    const message = `Expected "name: value", not ${quote(first[1])}. If this is a title, a prompt or a comment, remove it or put # before it.`;
-    refuse("syntax-error", message, first.index);
-  }
-  const indent = /^ *[\t\u00a0][\t\u00a0 ]*(?=[^\s#])/m.exec(text);
-  if (indent !== null && !/^\s*\{/.test(text)) {
-    const character = indent[0].includes("\t") ? "a tab" : "a no-break space";
-    refuse(
-      "syntax-error",
-      `This line is indented with ${character}. YAML allows only plain spaces.`,
-      indent.index,
-    );
-  }
-}
 
 /** Refuses repeated keys, and aliases that would cost far more to follow than the file is long. */
 function checkStructure(root: unknown, refuse: Refuse): void {
@@ -78,8 +58,10 @@ function checkStructure(root: unknown, refuse: Refuse): void {
           offsetOf(key),
         );
       const name = String(key.source ?? key.value);
-      if (keys.has(name))
-        refuse("repeated-member", `${quote(name)} is given twice. Keep one.`, offsetOf(key));
+      if (value === null && /^\d/.test(name)) refuse("syntax-error", SPLIT_AT_COMMA, offsetOf(key));
+      if (/^\/[/*]/.test(name))
+        refuse("syntax-error", "JSON has no comments. Remove this one, or start it with #.", offsetOf(key));
+      if (keys.has(name)) refuse("repeated-member", `${quote(name)} is given twice. Keep one.`, offsetOf(key));
       keys.add(name);
       size += measure(value, depth + 1);
     }
@@ -102,9 +84,7 @@ export function keepSourceText(document: Document): void {
       const node = tenant.get(member, true);
       if (!isScalar(node) || typeof node.value === "string" || !node.source) continue;
       // `mask: 15` could be unit 15 or 0xf, so it stays a number and is refused.
-      if (member === "name" || (member === "mask" ? node.source.startsWith("0x") : node.value !== null)) {
-        node.value = node.source;
-      }
+      if (member === "mask" ? node.source.startsWith("0x") : node.value !== null) node.value = node.source;
     }
   }
 }
@@ -139,17 +119,19 @@ function countSeparators(text: string): number {
   return count;
 }
 
-function parse(text: string, lineCounter: LineCounter, refuse: Refuse): Document {
-  const { documents, problem } = parseYaml(text, lineCounter);
+function parse(text: string, lineCounter: LineCounter, heapBytes: number, refuse: Refuse): Document {
+  const { documents, problem } = parseYaml(text, lineCounter, heapBytes);
+  if (problem?.kind === "memory") {
+    const message = `Reading past here would exceed the limit of ${inBytes(heapBytes)} of free heap. Raise it with NODE_OPTIONS=--max-old-space-size=MIB.`;
+    refuse("limit-exceeded", message, problem.offset);
+  }
   const [document, second] = documents;
   // A no-break space is no syntax error: it becomes part of a name.
   if (problem !== undefined || !isMap(document?.contents) || /^ *\u00a0/m.test(text))
     refuseCommonSlips(text, refuse);
-  if (problem?.isTooDeep) refuse("limit-exceeded", TOO_DEEP, problem.offset);
-  if (problem !== undefined) {
-    const reason = printable(problem.message.slice(0, 200));
-    refuse("syntax-error", `This is not valid YAML or JSON: ${reason}.`, problem.offset);
-  }
+  if (problem?.kind === "depth") refuse("limit-exceeded", TOO_DEEP, problem.offset);
+  if (problem?.kind === "syntax")
+    refuse("syntax-error", explainSyntax(text, problem.message, problem.offset), problem.offset);
   if (document === undefined)
     throw inputError("empty-file", 'The scenario is empty. It needs "device" and "tenants".');
   if (second !== undefined) {
@@ -171,6 +153,12 @@ function parse(text: string, lineCounter: LineCounter, refuse: Refuse): Document
  * and `locate` places what they find.
  */
 export function readScenarioText(text: string): ScenarioSource {
+  return readScenarioWithin(text, Number.POSITIVE_INFINITY);
+}
+
+/** Refuses text that needs more than `heapBytes` to read. */
+export function readScenarioWithin(text: string, heapBytes: number): ScenarioSource {
+  if (typeof text !== "string") throw inputError("invalid-argument", `Expected text, not ${show(text)}.`);
   checkLimit("bytes in a scenario", new TextEncoder().encode(text).length, limits.fileBytes);
   checkLimit("lines, commas and brackets in a scenario", countSeparators(text), MOST_SEPARATORS);
   const lineCounter = new LineCounter();
@@ -181,7 +169,7 @@ export function readScenarioText(text: string): ScenarioSource {
   const refuse: Refuse = (code, message, offset) => {
     throw inputError(code, message, position(offset));
   };
-  const document = parse(text.replace(/^\ufeff+/, "").replace(/\r\n?/g, "\n"), lineCounter, refuse);
+  const document = parse(withoutWrapping(text), lineCounter, heapBytes, refuse);
   keepSourceText(document);
   return {
     scenario: toData(document),

@@ -3,11 +3,14 @@ import { Composer, type CST, type Document, isScalar, Lexer, type LineCounter, P
 
 export const DEEPEST_NESTING = 64;
 
-interface Problem {
-  readonly message: string;
-  readonly offset: number;
-  readonly isTooDeep?: true;
-}
+/** The heap that the parser needs, as measured on Node 20: for any lexeme, and more for one that opens a list or map. */
+const LEXEME_BYTES = 160;
+const COLLECTION_BYTES = 900;
+const OPENERS = new Set("[{-?");
+
+export type Problem =
+  | { readonly kind: "syntax"; readonly message: string; readonly offset: number }
+  | { readonly kind: "depth" | "memory"; readonly offset: number };
 
 export interface ParsedYaml {
   /** The first two that are not blank. */
@@ -24,17 +27,19 @@ const startOf = (source: ErrorSource): number =>
 const isBlank = ({ contents }: Document) =>
   contents === null || (isScalar(contents) && contents.source === "");
 
-export function parseYaml(text: string, lineCounter: LineCounter): ParsedYaml {
+export function parseYaml(text: string, lineCounter: LineCounter, heapBytes: number): ParsedYaml {
   let problem: Problem | undefined;
 
   function* tokens(): Generator<CST.Token> {
     const parser = new Parser(lineCounter.addNewLine);
     lineCounter.addNewLine(0);
+    let spentBytes = 0;
     for (const lexeme of new Lexer().lex(text)) {
       yield* parser.next(lexeme);
       // The stack also holds the document, and the value being read.
-      if (parser.stack.length > DEEPEST_NESTING + 2)
-        problem ??= { message: "", offset: parser.offset, isTooDeep: true };
+      if (parser.stack.length > DEEPEST_NESTING + 2) problem ??= { kind: "depth", offset: parser.offset };
+      spentBytes += OPENERS.has(lexeme) ? COLLECTION_BYTES : LEXEME_BYTES;
+      if (spentBytes > heapBytes) problem ??= { kind: "memory", offset: parser.offset };
       if (problem !== undefined) return;
     }
     yield* parser.end();
@@ -46,21 +51,21 @@ export function parseYaml(text: string, lineCounter: LineCounter): ParsedYaml {
     composer,
     "onError",
     (source: ErrorSource, _code: string, message: string, isWarning = false) => {
-      if (!isWarning) problem ??= { message, offset: startOf(source) };
+      if (!isWarning) problem ??= { kind: "syntax", message, offset: startOf(source) };
     },
   );
   const documents: Document.Parsed[] = [];
   const keep = (composed: Iterable<Document.Parsed>) => {
     for (const document of composed) {
       const [error] = document.errors;
-      if (error !== undefined) problem ??= { message: error.message, offset: error.pos[0] };
+      if (error !== undefined) problem ??= { kind: "syntax", message: error.message, offset: error.pos[0] };
       if (!isBlank(document)) documents.push(document);
     }
   };
   for (const token of tokens()) {
     if (token.type === "error") {
       const found = token.source === "" ? "" : `: ${JSON.stringify(token.source)}`;
-      problem ??= { message: token.message + found, offset: token.offset };
+      problem ??= { kind: "syntax", message: token.message + found, offset: token.offset };
     } else keep(composer.next(token));
     if (documents.length > 1) break;
   }

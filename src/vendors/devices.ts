@@ -1,6 +1,7 @@
 import { looseObject, picklist } from "valibot";
 import { type Diagnostic, warning } from "../base/diagnostic.ts";
 import { InputError, inputError } from "../base/errors.ts";
+import { withoutColours } from "../base/file-text.ts";
 import { deepFreeze } from "../base/freeze.ts";
 import { checkInteger, checkLimit, limits } from "../base/limits.ts";
 import { counted, listed, quote, show } from "../base/text.ts";
@@ -58,6 +59,12 @@ export function findDevice(name: string): Device {
 
 /** An `unknown-device` error that goes on to suggest a name. */
 export function unknownDevice(name: string, problem: string): InputError {
+  // People also name a card by one of its traits, such as gfx942.
+  const alike = catalogue().filter(({ device }) => Object.values(device).includes(name.trim().toLowerCase()));
+  if (alike.length > 0) {
+    const names = alike.map(({ device }) => device.name);
+    return inputError("unknown-device", `${problem} Name the model: ${listed(names, "or")}.`);
+  }
   const fix = closestName(name, catalogue());
   const hint =
     fix === undefined ? "For the names, run: coremask devices --catalogue" : `Did you mean "${fix}"?`;
@@ -110,13 +117,14 @@ const importers = () => vendors.flatMap(({ devices }) => devices.importers);
 export function importDevices(text: string): ImportedDevices {
   checkDeviceText(text);
   if (text.trim() === "") throw inputError("empty-file", `The file is empty. ${formatsHint()}`);
-  if (JSON_START.test(text)) return importJson(text);
+  const plain = withoutColours(text);
+  if (JSON_START.test(plain)) return importJson(plain);
   const lines = listingLines(text);
   for (const { read } of importers()) {
     const imported = read(lines);
     if (imported !== undefined) return deepFreeze(imported);
   }
-  if (text.includes(`"${SAVED_FORMAT}"`)) return importJson(withoutSurroundings(text));
+  if (plain.includes(`"${SAVED_FORMAT}"`)) return importJson(withoutSurroundings(plain));
   throw inputError("unknown-format", `This is not a description of devices. ${formatsHint()}`);
 }
 

@@ -21,7 +21,7 @@ test.each([
     '["x y"]',
     'There is no member "x y". Known: blocks, mode and label.',
   ],
-  [{ blocks: "1" }, "wrong-type", ".blocks", 'Expected a number, not "1".'],
+  [{ blocks: "1" }, "wrong-type", ".blocks", 'Expected a number, not "1". Write it without quotes.'],
   [{ blocks: 0.5 }, "invalid-value", ".blocks", "Expected a whole number, not 0.5."],
   [{ blocks: 0 }, "invalid-value", ".blocks", "Expected at least 1, not 0."],
   [

@@ -183,6 +183,11 @@ describe("saved files", () => {
     expect(codes(importDevices(saveDevices([])))).toEqual(["no-gpu"]);
   });
 
+  test("open as jq colours them", () => {
+    const text = saveDevices(paired);
+    expect(importDevices(text.replace(/"\w+"|[{}]/g, "\x1b[1;39m$&\x1b[0m"))).toEqual(importDevices(text));
+  });
+
   test.each([
     ['"version": 1', '"version": 2, "links": []', "unsupported-version", 3],
     ['"version": 1', '"version": "1"', "invalid-value", 3],

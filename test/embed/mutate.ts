@@ -3,6 +3,7 @@ import { floatWords } from "./inputs.ts";
 
 const EDGE_INTS = [16, 31, 32, 33, 127, 128, 129, 256, 257, 1024, 1025, 4096, 4097, 65535, 65536, 1e9];
 const WILD_INTS = [-1, -2, 2 ** 30, 2 ** 31 - 1, -(2 ** 31)];
+const MOST_BUDGET = 100_000;
 const EDGE_FLOATS = [
   Number.NaN,
   1 / 0,
@@ -33,10 +34,12 @@ const TOKENS = [
 export class Mutator {
   #state;
   #sessions;
+  #inputs;
 
   constructor(seed, sessions) {
     this.#state = seed >>> 0;
     this.#sessions = sessions;
+    this.#inputs = new Set(sessions.flat().map(({ input }) => input));
   }
 
   /** From the high bits of a linear congruential generator. */
@@ -54,6 +57,10 @@ export class Mutator {
     const [a, b] = [this.pick(this.#sessions), this.pick(this.#sessions)];
     const calls = (a.length > b.length ? a : b).map((call) => ({ ...call }));
     for (let left = 1 + this.below(3); left > 0; left--) this.#damage(calls);
+    // A damaged input may soundly ask for a billion blocks, and a huge budget would then run them all.
+    const isIntact = calls.every(({ input }) => !input || this.#inputs.has(input));
+    for (const call of isIntact ? [] : calls)
+      if (call.job.endsWith("Step")) call.args = call.args.map((budget) => Math.min(budget, MOST_BUDGET));
     return calls;
   }
 

@@ -120,6 +120,8 @@ test("finds the same scenario however it is saved", () => {
     text.replaceAll("\n", "\r\n"),
     text.replaceAll("\n", " \n\n"),
     `---\n${text}---\n`,
+    `\`\`\`yaml\n${text}\`\`\`\n`,
+    text.replace(/\w+(?=: )/g, "\x1b[36m$&\x1b[0m"),
     JSON.stringify(scenario),
     JSON.stringify(scenario, null, "\t"),
   ];
@@ -160,6 +162,12 @@ test.each([
   ["millions of values", `a: [${"1,".repeat(2_000_000)}]`, "limit is 2000000", undefined],
   ["a title", `\nOur cluster\n\n${HEAD}`, "title", 2],
   ["a prompt", '$ cat scenario.json\n{"device": "mi300x"}', "prompt", 1],
+  ["a prompt at the end", `${HEAD}- name: a\nme@host:~$ `, "prompt", 4],
+  ["no space after a colon", `${HEAD}- name: a\n  units:16\n  gpu: 0`, "space after the colon", 4],
+  ["a line out of place", `${HEAD}  - name: a\n   units: 16`, "indentation", 4],
+  ["a mask split at its comma", `${HEAD}- { name: a, mask: 0-7,16-23 }`, "comma ends a value", 3],
+  ["a decimal comma", `${HEAD}- { name: a, share: 0,5 }`, "comma ends a value", 3],
+  ["a comment in JSON", '{"gpus": 1,\n// two\n"seed": 2}', "JSON has no comments", 2],
   ["an open bracket", `${HEAD}- { name: a`, "not valid YAML or JSON", 3],
   ["a template", `${HEAD}- name: {{ name }}`, "template", 3],
   ["two documents", `${HEAD}---\n${HEAD}`, "second YAML document", 3],
@@ -180,6 +188,19 @@ test("places each problem of a file", () => {
   expect(
     problemsOf(() => readScenarioFile(file)).map(({ line, column, code }) => `${line}:${column} ${code}`),
   ).toEqual(["4:11 wrong-type", "5:5 missing-member", "5:12 invalid-share", "6:5 unknown-member"]);
+});
+
+test.each([
+  ['units: "16"', "Write it without quotes"],
+  ["deadlineUs: 5 ms", "in this member's own unit"],
+  ["units: 1_000", "without separators"],
+  ["process: null", "not null"],
+])("says what is wrong with %s", (member, hint) => {
+  expect(() => readScenarioFile(saved("s.yaml", `${HEAD}- name: a\n  ${member}`))).toThrow(hint);
+});
+
+test("takes a null name for none, and not for text", () => {
+  expect(readScenarioText('{"tenants": [{"name": null}]}').scenario.tenants).toEqual([{ name: null }]);
 });
 
 test("places a finding that names only its tenant", () => {

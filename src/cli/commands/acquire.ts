@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import { inputError } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
 import { commentLine, formatSettings, quoteForShell } from "../../settings/write.ts";
+import { withChoices } from "../device-options.ts";
 import type { Terminal } from "../io.ts";
 import { type LeaseFlags, takeLease, withLeaseOptions, withStateOption } from "../lease-options.ts";
 import { renderDiagnostics } from "../render/diagnostics.ts";
@@ -54,7 +55,7 @@ export function addAcquire(program: Command, terminal: Terminal): void {
     .description("take a slice under a name, for a container; asking again gives the same one")
     .requiredOption("--name <name>", "what to call the lease");
   withLeaseOptions(command)
-    .addOption(new Option("-f, --format <format>", "what to print").choices(FORMATS).default("env"))
+    .addOption(withChoices(new Option("-f, --format <format>", "what to print"), FORMATS).default("env"))
     .addOption(new Option("--json", "the same as --format json").implies({ format: "json" }))
     .addHelpText("after", EXAMPLES)
     .action((flags: AcquireFlags) => runAcquire(terminal, flags));

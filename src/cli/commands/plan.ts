@@ -16,7 +16,7 @@ import { checkScenario, indexOfTenant } from "../../scenario/check.ts";
 import type { CheckedScenario } from "../../scenario/scenario.ts";
 import { commentLine, formatSettings } from "../../settings/write.ts";
 import type { Planner } from "../../vendors/planner.ts";
-import type { DeviceOptions } from "../device-options.ts";
+import { type DeviceOptions, withChoices } from "../device-options.ts";
 import { ExitStatus, type Terminal } from "../io.ts";
 import { threadsOption, withProgress } from "../progress.ts";
 import { renderDiagnostics } from "../render/diagnostics.ts";
@@ -148,7 +148,7 @@ export function addPlan(program: Command, terminal: Terminal): void {
       "<scenario...>",
       "a scenario file (- for standard input), or tenants such as chat=25% embed=32 batch=rest",
     )
-    .addOption(new Option("-f, --format <format>", "what to print").choices(FORMATS).default("table"))
+    .addOption(withChoices(new Option("-f, --format <format>", "what to print"), FORMATS).default("table"))
     .addOption(new Option("--json", "the same as --format json").implies({ format: "json" }))
     .option("-t, --tenant <name>", "print only this tenant")
     .option("--image <image>", "kubernetes, compose: every container's image")

@@ -6,6 +6,7 @@ import { inputError } from "../../base/errors.ts";
 import type { SelectBy } from "../../launch/launcher.ts";
 import { type Rank, readRank } from "../../launch/rank.ts";
 import { formatSettings } from "../../settings/write.ts";
+import { withChoices } from "../device-options.ts";
 import type { Terminal } from "../io.ts";
 import { type LeaseFlags, takeLease, withLeaseOptions } from "../lease-options.ts";
 import { renderDiagnostics } from "../render/diagnostics.ts";
@@ -90,10 +91,13 @@ export function addRun(program: Command, terminal: Terminal): void {
       "give each local rank of mpirun, srun or torchrun its own slice; by default equal ones",
     )
     .addOption(
-      new Option(
-        "--select-by <list>",
-        "on AMD, choose GPUs by ROCR_VISIBLE_DEVICES or HIP_VISIBLE_DEVICES",
-      ).choices(["rocr", "hip"]),
+      withChoices(
+        new Option(
+          "--select-by <list>",
+          "on AMD, choose GPUs by ROCR_VISIBLE_DEVICES or HIP_VISIBLE_DEVICES",
+        ),
+        ["rocr", "hip"],
+      ),
     )
     .option("-q, --quiet", "print only warnings and errors")
     .option("--json", "with --dry-run, print one JSON document")
