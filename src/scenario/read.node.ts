@@ -46,9 +46,9 @@ function readNamedFile(device: unknown, folder: string): ImportedDevices | undef
 export function readScenarioFile(path: string, overrides: Partial<Scenario> = {}): ScenarioFile {
   const text = readTextFile(path);
   return namingFile(path, () => {
-    const { scenario: inFile, locate } = readScenarioText(
+    const { scenario: inFile, locate } = readScenarioWithin(
       text,
-      text.length > SMALL_TEXT ? freeHeapBytes() : undefined,
+      text.length > SMALL_TEXT ? freeHeapBytes() : Number.POSITIVE_INFINITY,
     );
     const written = { ...inFile, ...overrides };
     try {

@@ -61,7 +61,8 @@ function checkStructure(root: unknown, refuse: Refuse): void {
       if (value === null && /^\d/.test(name)) refuse("syntax-error", SPLIT_AT_COMMA, offsetOf(key));
       if (/^\/[/*]/.test(name))
         refuse("syntax-error", "JSON has no comments. Remove this one, or start it with #.", offsetOf(key));
-      if (keys.has(name)) refuse("repeated-member", `${quote(name)} is given twice. Keep one.`, offsetOf(key));
+      if (keys.has(name))
+        refuse("repeated-member", `${quote(name)} is given twice. Keep one.`, offsetOf(key));
       keys.add(name);
       size += measure(value, depth + 1);
     }

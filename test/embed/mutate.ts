@@ -57,7 +57,8 @@ export class Mutator {
     const [a, b] = [this.pick(this.#sessions), this.pick(this.#sessions)];
     const calls = (a.length > b.length ? a : b).map((call) => ({ ...call }));
     for (let left = 1 + this.below(3); left > 0; left--) this.#damage(calls);
-    // A damaged input may soundly ask for a billion blocks, and a huge budget would then run them all.
+    // A damaged input may soundly ask for a billion blocks, and then
+    // the checked build takes a minute over a step of the largest budget.
     const isIntact = calls.every(({ input }) => !input || this.#inputs.has(input));
     for (const call of isIntact ? [] : calls)
       if (call.job.endsWith("Step")) call.args = call.args.map((budget) => Math.min(budget, MOST_BUDGET));
