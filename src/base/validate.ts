@@ -44,9 +44,25 @@ export function validate<S extends GenericSchema>(schema: S, value: unknown, bas
   throw new InputError(describeAll(schema, result.issues, basePath) as [Diagnostic, ...Diagnostic[]]);
 }
 
+/** Valibot keeps an issue for each wrong item of a list, however long. Past this many, only the first is reported. */
+const MOST_ISSUES = 20_000;
+
 // The empty fallback tells a schema's own messages from valibot's.
-const parse = <S extends GenericSchema>(schema: S, value: unknown) =>
-  safeParse(schema, value, { message: () => "", abortPipeEarly: true });
+function parse<S extends GenericSchema>(schema: S, value: unknown) {
+  const first = safeParse(schema, value, { message: () => "", abortEarly: true });
+  if (first.success) return first;
+  let issues = 0;
+  const message = () => {
+    if (++issues > MOST_ISSUES) throw first;
+    return "";
+  };
+  try {
+    return safeParse(schema, value, { message, abortPipeEarly: true });
+  } catch (cause) {
+    if (cause !== first) throw cause;
+    return first;
+  }
+}
 
 function describeAll(schema: GenericSchema, issues: readonly Issue[], basePath: string): Diagnostic[] {
   const problems = issues.slice(0, MOST_PROBLEMS).flatMap((issue) => describe(schema, issue, [], basePath));

@@ -21,6 +21,15 @@ export function writing<Result>(path: string, write: () => Result): Result {
   }
 }
 
+/** A reader such as `head` may close a pipe early, which is no fault. */
+function writeUnlessClosed(file: number, text: string): void {
+  try {
+    writeFileSync(file, text);
+  } catch (cause) {
+    if (systemCode(cause) !== "EPIPE") throw cause;
+  }
+}
+
 /** Writes a file piece by piece. What was there before stays until all has been written. */
 export async function writeInPieces<Result>(
   path: string,
@@ -31,7 +40,7 @@ export async function writeInPieces<Result>(
   const draft = isReplaceable ? `${path}.${process.pid}.part` : path;
   const file = writing(path, () => openSync(draft, "w"));
   try {
-    const result = await produce((text) => writing(path, () => writeFileSync(file, text))).finally(() =>
+    const result = await produce((text) => writing(path, () => writeUnlessClosed(file, text))).finally(() =>
       closeSync(file),
     );
     if (isReplaceable) writing(path, () => renameSync(draft, path));

@@ -169,7 +169,7 @@ function checkOutline(input: unknown): asserts input is Scenario {
       `A scenario is an object with "device" and "tenants", not ${show(input)}.`,
     );
   }
-  const { version, tenants } = input;
+  const { version, device, tenants } = input;
   if (typeof version === "number" && Number.isInteger(version) && version > SCENARIO_VERSION) {
     const message = `This scenario has version ${version}, and this coremask reads version ${SCENARIO_VERSION}. Upgrade coremask.`;
     throw inputError("unsupported-version", message, { path: "version" });
@@ -177,6 +177,8 @@ function checkOutline(input: unknown): asserts input is Scenario {
   const size = new Problems([]);
   if (Array.isArray(tenants))
     size.read("tenants", tenants.length, (count) => checkLimit("tenants", count, limits.tenants));
+  if (Array.isArray(device))
+    size.read("device", device.length, (count) => checkLimit("devices", count, limits.devices));
   size.throwIfAny();
 }
 
