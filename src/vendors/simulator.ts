@@ -59,7 +59,7 @@ export interface Simulator<D extends Device = Device> {
   evidence(device: D): string;
 }
 
-export interface BlockLimits {
+interface BlockLimits {
   readonly threads: number;
   readonly sharedBytes: number;
 }

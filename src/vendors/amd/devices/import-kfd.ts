@@ -1,6 +1,7 @@
 import { type Diagnostic, info, warning } from "../../../base/diagnostic.ts";
 import { inputError } from "../../../base/errors.ts";
 import { checkLimit, limits } from "../../../base/limits.ts";
+import { sum } from "../../../base/numbers.ts";
 import { counted, listed, quote } from "../../../base/text.ts";
 import type { Line } from "../../../device/listing.ts";
 import type { ImportedDevices } from "../../importer.ts";
@@ -160,7 +161,7 @@ export function cutShortWarning(subject: string, line?: number): Diagnostic {
 }
 
 export function noGpuWarning(cpus: readonly KfdNode[]): Diagnostic {
-  const cores = cpus.reduce((total, { values }) => total + Number(values[FIRST_KEY] ?? 0), 0);
+  const cores = sum(cpus.map(({ values }) => Number(values[FIRST_KEY] ?? 0)));
   const held = `${counted(cpus.length, "CPU node")} with ${counted(cores, "core")}`;
   return warning("no-gpu", `This holds no GPU${cpus.length > 0 ? `, only ${held}` : ""}.`);
 }

@@ -6,6 +6,7 @@ import {
   MAX_AMD_DIES,
   MAX_AMD_ENGINES_PER_DIE,
 } from "../../../../assembly/abi/limits.ts";
+import { sum } from "../../../base/numbers.ts";
 import { once } from "../../../base/once.ts";
 import { counted } from "../../../base/text.ts";
 import {
@@ -19,8 +20,6 @@ import {
 } from "../../../device/members.ts";
 import type { AmdDevice } from "../device.ts";
 import { GFX_NAME, hasWgps } from "./gfx.ts";
-
-const sum = (counts: readonly number[]) => counts.reduce((total, count) => total + count, 0);
 
 type AmdConflict = Conflict<AmdDevice>;
 

@@ -4,7 +4,7 @@ import { type Diagnostic, type DiagnosticDetails, error, warning } from "../../.
 import { groupAlike } from "../../../base/group.ts";
 import { Mask } from "../../../mask/mask.ts";
 import { findExpression } from "../../../settings/expression.ts";
-import { named, namedGpus } from "../../wording.ts";
+import { namedGpus } from "../../wording.ts";
 import type { AmdDevice } from "../device.ts";
 import { surplusFindings } from "../rules/check-mask.ts";
 import { type GlobalInspection, inspectGlobalCuMask } from "../rules/global-cu-mask.ts";
@@ -14,8 +14,8 @@ import { createQueue, maskQueue, type Queue, streamRequest, UNMASKED } from "../
 import type { Runtime } from "../rules/runtime.ts";
 import { NO_MASKS_ON_WINDOWS, readSkipInit, readWgpMode, settingsInForce } from "../rules/switches.ts";
 import { GLOBAL_CU_MASK, HSA_CU_MASK, type Settings, SKIP_INIT } from "../variables.ts";
-import { findVisibleGpus, hipListVariable, type VisibleGpu } from "../visible-devices.ts";
-import { findMisnumbering } from "./hip-numbering.ts";
+import { findVisibleGpus, type VisibleGpu } from "../visible-devices.ts";
+import { numberingFindings } from "./hip-numbering.ts";
 
 /** The `path` of findings about the stream's mask, which is an option and no variable. */
 export const STREAM_MASK = "streamMask";
@@ -131,29 +131,6 @@ function foldAlike(diagnosticsByGpu: readonly (readonly Diagnostic[])[]): Diagno
   });
 }
 
-function numberingFindings({ hsa, settings }: Context, gpus: readonly VisibleGpu[]): Diagnostic[] {
-  const masked = Mask.fromIndexes(hsa.sets.flatMap((set) => set.gpus));
-  const misnumbering = findMisnumbering([...masked], gpus);
-  if (misnumbering === undefined) return [];
-  const list = hipListVariable(settings);
-  const hidden = Mask.fromIndexes([...masked].filter((gpu) => gpus[gpu]?.hipIndex === null));
-  const unmasked = Mask.fromIndexes(misnumbering.meant.values()).difference(masked);
-  const effect = `The mask is for ${named("GPU", hidden)}, which ${list} hides, and misses ${named("GPU", unmasked)}, which HIP uses.`;
-  const details = {
-    variable: HSA_CU_MASK,
-    span: hsa.sets.find((set) => set.gpus.some((gpu) => hidden.has(gpu)))?.gpuSpan,
-  };
-  return misnumbering.isByHipIndex
-    ? [
-        error(
-          "numbered-by-hip-index",
-          `${effect} Only ROCR_VISIBLE_DEVICES renumbers GPUs for ${HSA_CU_MASK}.`,
-          details,
-        ),
-      ]
-    : [warning("mask-on-hidden-gpu", effect, details)];
-}
-
 function skipInitWarning({ skipsInit, hsa }: Context): Diagnostic[] {
   if (!skipsInit || hsa.sets.length === 0) return [];
   const message = `With ${SKIP_INIT}=1, new queues start unmasked. ${HSA_CU_MASK} only limits a queue once HIP or the program sets a mask on it.`;
@@ -210,7 +187,7 @@ export function analyse(situation: Situation): Analysis {
       ...skipInitWarning(context),
       ...wgpMode.diagnostics,
       ...context.hsa.diagnostics,
-      ...numberingFindings(context, visibility.gpus),
+      ...numberingFindings(context.hsa, settings, visibility.gpus),
       ...foldAlike(analysed.map(({ diagnostics }) => diagnostics)),
     ],
   };

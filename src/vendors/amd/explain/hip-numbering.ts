@@ -1,6 +1,11 @@
-import type { VisibleGpu } from "../visible-devices.ts";
+import { type Diagnostic, error, warning } from "../../../base/diagnostic.ts";
+import { Mask } from "../../../mask/mask.ts";
+import { named } from "../../wording.ts";
+import type { HsaInspection } from "../rules/hsa-cu-mask.ts";
+import { HSA_CU_MASK, type Settings } from "../variables.ts";
+import { hipListVariable, type VisibleGpu } from "../visible-devices.ts";
 
-export interface Misnumbering {
+interface Misnumbering {
   /** True if the ids make sense as HIP's device numbers. Otherwise they only all name hidden GPUs. */
   readonly isByHipIndex: boolean;
   /** For each id in the mask, the GPU that was probably meant. */
@@ -25,4 +30,31 @@ export function findMisnumbering(
   if (masked.length === 0 || hipGpus.length === 0 || !masked.every(isHidden)) return undefined;
   const inOrder = masked.slice(0, hipGpus.length).map((id, rank) => [id, hipGpus[rank] as number] as const);
   return { isByHipIndex, meant: new Map(inOrder) };
+}
+
+export function numberingFindings(
+  hsa: HsaInspection,
+  settings: Settings,
+  gpus: readonly VisibleGpu[],
+): Diagnostic[] {
+  const masked = Mask.fromIndexes(hsa.sets.flatMap((set) => set.gpus));
+  const misnumbering = findMisnumbering([...masked], gpus);
+  if (misnumbering === undefined) return [];
+  const list = hipListVariable(settings);
+  const hidden = Mask.fromIndexes([...masked].filter((gpu) => gpus[gpu]?.hipIndex === null));
+  const unmasked = Mask.fromIndexes(misnumbering.meant.values()).difference(masked);
+  const effect = `The mask is for ${named("GPU", hidden)}, which ${list} hides, and misses ${named("GPU", unmasked)}, which HIP uses.`;
+  const details = {
+    variable: HSA_CU_MASK,
+    span: hsa.sets.find((set) => set.gpus.some((gpu) => hidden.has(gpu)))?.gpuSpan,
+  };
+  return misnumbering.isByHipIndex
+    ? [
+        error(
+          "numbered-by-hip-index",
+          `${effect} Only ROCR_VISIBLE_DEVICES renumbers GPUs for ${HSA_CU_MASK}.`,
+          details,
+        ),
+      ]
+    : [warning("mask-on-hidden-gpu", effect, details)];
 }

@@ -50,7 +50,7 @@ export function intendedIds(list: string, count: number, takesHex: boolean): Mas
   return [...new Set(items)].reduce((ids, item) => ids.or(itemIds(item, count, takesHex)), Mask.empty);
 }
 
-export interface IntendedSet {
+interface IntendedSet {
   /** As typed, and empty if the set names none. */
   readonly gpus: string;
   readonly cus: Mask;
@@ -79,7 +79,7 @@ export function intendedSets(text: string, cuCount: number): IntendedSet[] {
 }
 
 /** A GPU that the runtime sees, with the other names by which a value may mistakenly call it. */
-export interface NamedGpu {
+interface NamedGpu {
   readonly physicalIndex: number;
   readonly uuid?: string | undefined;
 }

@@ -40,7 +40,7 @@ export function settingsInForce(
   return { settings: Object.fromEntries(read), diagnostics };
 }
 
-export interface Switch {
+interface Switch {
   readonly isOn: boolean;
   readonly diagnostics: readonly Diagnostic[];
 }

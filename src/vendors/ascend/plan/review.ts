@@ -1,5 +1,6 @@
 import { type Diagnostic, info, warning } from "../../../base/diagnostic.ts";
 import { distinctFindings } from "../../../base/group.ts";
+import { sum } from "../../../base/numbers.ts";
 import { counted, namesOf } from "../../../base/text.ts";
 import type { PlacedTenant, Slice } from "../../planner.ts";
 import { resolveControls } from "../controls.ts";
@@ -100,7 +101,7 @@ function deadlockFindings(device: AscendDevice, gpu: number, tenants: readonly T
       );
       return held > 0 ? [{ name, held, isSafe }] : [];
     });
-    const demand = rivals.reduce((sum, { held }) => sum + held, 0);
+    const demand = sum(rivals.map(({ held }) => held));
     const cores = coresOf(device, engine);
     const unsafe = rivals.filter(({ isSafe }) => !isSafe);
     if (rivals.length < 2 || demand <= cores || unsafe.length === 0) continue;

@@ -1,6 +1,6 @@
 import { ATTR_BYTES, ATTR_VALUE_OFFSET, unpackRecords } from "../../../core/ascend.ts";
 
-export interface RecordField {
+interface RecordField {
   readonly role: "id" | "value" | "unused";
   /** From the start of the record. */
   readonly offset: number;

@@ -20,7 +20,7 @@ const TIMEOUT_ORIGINS: Partial<Record<EffectiveTimeout["outcome"], string>> = {
   clamped: ", the longest that the product allows",
 };
 
-export interface FailedLaunch {
+interface FailedLaunch {
   /** Its tenant's. */
   readonly name: string;
   readonly kernel: SimulatedKernel;

@@ -8,7 +8,7 @@ import { namedGpus } from "../../wording.ts";
 import { type ClockRange, clockRange, type OpenClDevice, rangeText } from "../device.ts";
 import { hexNumber, inElements } from "../rules/hex.ts";
 import { constantOf, HINT_NAMES, hintOf, type Level, levelOf } from "../rules/hints.ts";
-import { keyName } from "../rules/lists.ts";
+import { keyName } from "../rules/list-findings.ts";
 import { STATUS, statusText } from "../rules/status.ts";
 import type { OpenClExplainedGpu, OpenClExplanation } from "./explanation.ts";
 

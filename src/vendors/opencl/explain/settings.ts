@@ -25,7 +25,7 @@ const POINTER_BYTES = "pointerBytes";
 
 export const SETTINGS = [...HINT_NAMES, CONTEXT_LIST, POINTER_BYTES];
 
-export interface ReadSettings {
+interface ReadSettings {
   readonly pointerBytes: PointerBytes;
   readonly levels: Readonly<Partial<Record<HintName, Level>>>;
   /** Null if the settings do not make one. */

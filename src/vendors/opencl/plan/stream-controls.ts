@@ -6,7 +6,7 @@ import { packContextProperties } from "../rules/context-properties.ts";
 import { inElements } from "../rules/hex.ts";
 import type { Level } from "../rules/hints.ts";
 import { constantOf, type HintName, hintOf } from "../rules/hints.ts";
-import { keyName } from "../rules/lists.ts";
+import { keyName } from "../rules/list-findings.ts";
 import { packQueueProperties } from "../rules/queue-properties.ts";
 
 export const TENANT_HINTS = ["perfHint", "priority"] as const;

@@ -4,10 +4,10 @@ import { quote } from "../../../base/text.ts";
 import type { JudgedList } from "../../../core/opencl.ts";
 import { type OpenClDevice, supportsHint } from "../device.ts";
 import { type HintName, hintOf } from "./hints.ts";
-import { problemsOf } from "./lists.ts";
+import { problemsOf } from "./list-findings.ts";
 import { STATUS } from "./status.ts";
 
-export interface Refusal {
+interface Refusal {
   readonly status: number;
   readonly reason: string;
 }

@@ -8,7 +8,7 @@ export const LEVELS = PRIORITIES;
 export const HINT_NAMES = ["perfHint", "priority", "queuePriority", "queueThrottle"] as const;
 export type HintName = (typeof HINT_NAMES)[number];
 
-export interface Hint {
+interface Hint {
   readonly extension: string;
   readonly key: number;
   readonly values: Readonly<Record<Level, number>>;

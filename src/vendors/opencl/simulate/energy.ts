@@ -1,4 +1,5 @@
 import { type Diagnostic, info } from "../../../base/diagnostic.ts";
+import { sum } from "../../../base/numbers.ts";
 import type { ClockStep } from "../device.ts";
 
 // Assumed: no voltage of any step is public. Only the ratios matter.
@@ -16,7 +17,7 @@ function voltages(steps: readonly ClockStep[]): number[] {
 }
 
 function weightedMean(values: readonly number[], weights: readonly number[]): number {
-  const total = weights.reduce((sum, weight) => sum + weight, 0);
+  const total = sum(weights);
   // Blocks too short to move the time have no weight at all.
   if (total === 0) return values.at(-1) ?? 0;
   return values.reduce((mean, value, index) => mean + value * ((weights[index] ?? 0) / total), 0);
