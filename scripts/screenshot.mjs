@@ -1,7 +1,7 @@
 // Takes the pictures of the studio that the docs show.
 import { withStudio } from "./open-studio.mjs";
 
-await withStudio({ viewport: { width: 1440, height: 624 } }, async (page) => {
+await withStudio({ viewport: { width: 1440, height: 720 } }, async (page) => {
   await page.waitForSelector(".chip");
   await page.screenshot({ path: "docs/images/explain.png" });
   await page.getByRole("link", { name: "The noisy neighbour" }).click();

@@ -60,6 +60,11 @@ test("the keyboard edits the mask, a whole WGP at a time on RDNA", async (contex
   await page.getByRole("button", { name: "Select all" }).focus();
   for (const key of ["Tab", "Space", "ArrowDown", "Enter"]) await page.keyboard.press(key);
   expect((await expectAsLibrary(page, "rx7900xtx")).toRanges()).toBe("0-3");
+  await settingsOf(page).fill("HSA_CU_MASK=0:0-14");
+  expect(await page.locator(".legend li").allTextContents()).toEqual([
+    "96 unrestricted",
+    "15 asked for in vain",
+  ]);
 });
 
 test("on a narrow screen the chip stays under the pointer, although the finding above it goes", async (context) => {

@@ -96,6 +96,12 @@ function EditableGpu({ result, request, editor, onChange }: Props & { editor: Ma
     isOn: (bit) => latest.current.has(bit),
     set: (bits, isOn) => setMask(latest.current[isOn ? "or" : "difference"](Mask.fromIndexes(bits)), true),
   };
+  const cells = chip.groups.flat(3);
+  const legend = legendOf(cells.map(({ state }) => state));
+  const inVain = cells.filter(
+    ({ bit, state }) => (state === "off" || state === "unrestricted") && bit >= 0 && selection.has(bit),
+  );
+  if (inVain.length > 0) legend.push({ kind: "in-vain", meaning: `${inVain.length} asked for in vain` });
   const formats = selection.isEmpty()
     ? []
     : Object.entries(calc(selection.toHex(), { device, gpu: index }).formats);
@@ -124,7 +130,7 @@ function EditableGpu({ result, request, editor, onChange }: Props & { editor: Ma
           })}
           editing={editing}
         />
-        <Legend looks={legendOf(chip.groups.flat(3).map(({ state }) => state))} />
+        <Legend looks={legend} />
         <p class="note">
           Each row is one {chip.rowName}
           {chip.cellsPerPair > 1 && `, and joined ${unit}s switch together`}. Click or drag over {unit}s to

@@ -98,9 +98,9 @@ function Explain(): JSX.Element {
         onInput={(settings, isTyped) => update({ settings }, isTyped)}
       />
       {explainer && (
-        <div class="stack tight">
+        <div class="disclosures">
           <details>
-            <summary>Settings that this device reads</summary>
+            <summary>Settings it reads</summary>
             <code>{explainer.settings.join(", ")}</code>
           </details>
           <Options explainer={explainer} />
