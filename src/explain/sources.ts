@@ -1,6 +1,7 @@
 // Reads a device's settings from each place where they can stand.
-import { warning } from "../base/diagnostic.ts";
+import { info, warning } from "../base/diagnostic.ts";
 import { inputError } from "../base/errors.ts";
+import { withoutColours } from "../base/file-text.ts";
 import { checkLimit, limits } from "../base/limits.ts";
 import { isVariableName } from "../settings/collector.ts";
 import { extractHexDump, hasHexDump, holdsHexDump, readHexDump, toHex } from "../settings/hex-dump.ts";
@@ -56,6 +57,18 @@ export function fromArguments(args: readonly string[], explainer: Explainer): Pa
 export function fromText(text: string, explainer: Explainer): PastedSettings {
   checkLimit("characters in a settings file", text.length, limits.fileBytes);
   checkLimit("words in a settings file", countWords(text), MOST_WORDS);
+  // An environment's entries never passed through a terminal, so an escape in one is real.
+  const plain = text.includes("\0") ? text : withoutColours(text);
+  const pasted = fromPlainText(plain, explainer);
+  if (plain === text) return pasted;
+  const removed = info(
+    "colours-removed",
+    "A terminal's colour codes are removed here. A shell or docker --env-file would keep them in a name or a value.",
+  );
+  return { ...pasted, diagnostics: [...pasted.diagnostics, removed] };
+}
+
+function fromPlainText(text: string, explainer: Explainer): PastedSettings {
   const { settings, dumpSetting } = explainer;
   const read = (part: string) => readSettingsText(part, settings, foreignTo(explainer));
   if (dumpSetting === undefined) {

@@ -132,6 +132,8 @@ export class Mask implements Iterable<number> {
     if (typeof value !== "bigint" || value < 0n) {
       throw inputError("invalid-argument", `A mask must be a bigint of 0 or more, not ${show(value)}.`);
     }
+    if (value >> BigInt(limits.maskBits) > 0n)
+      throw inputError("limit-exceeded", `This bigint is past the limit of ${limits.maskBits} bits.`);
     return Mask.parse(`0x${value.toString(16)}`);
   }
 

@@ -8,6 +8,16 @@ import { expect, onTestFinished, test } from "vitest";
 import { explain } from "../../src/explain/explain.ts";
 import { coremask } from "../support/cli.ts";
 
+test.each([
+  ["grep", "\x1b[01;31m\x1b[KHSA\x1b[m\x1b[K_CU_MASK=0:0-7\n"],
+  ["a prompt", "\x1b]0;me@host\x07\x1b[01;32mme@host\x1b[00m:~$ export HSA_CU_MASK=0:0-7\x1b[0m\r\n"],
+])("the colours of %s are removed, and said to be", (_, settings) => {
+  expect(explain({ device: "mi210", settings })).toMatchObject({
+    gpus: [{ mask: "0xff" }],
+    diagnostics: [{ code: "colours-removed" }],
+  });
+});
+
 test("a report has the figures, a picture, the finding and a fix to paste", async () => {
   const { status, stdout } = await coremask("explain --device radeon-vii HSA_CU_MASK=0:0-9");
   expect(status).toBe(0);

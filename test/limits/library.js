@@ -43,7 +43,7 @@ export const CALLS = {
   "many blocks": [() => simulate(withKernel({ blocks: 1e9 + 1 })), /1000000000/],
   "many launches": [() => simulate(withKernel({ blocks: 2 ** 53 - 1, count: 2 ** 53 - 1 })), /1000000000/],
   "a deep scenario": [() => plan(scenario({ kernels: nested(1e5) })), /not a list/],
-  "a deep expression": [() => calc(`${"(".repeat(1e5)}1`), /nest|deep/],
+  "a deep expression": [() => calc(`${"(".repeat(1e5)}1`), /limit is 100/],
   "a circular device": [() => plan(scenario({}, { device: circular() })), /device.title/],
   ...Object.fromEntries(
     [Number.NaN, -1, 1e300, Number.POSITIVE_INFINITY].flatMap((number) =>
