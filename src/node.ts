@@ -16,13 +16,12 @@ export { type AcquireOptions, acquire } from "./launch/acquire.node.ts";
 export type { Lease, LeaseContainer } from "./launch/lease.node.ts";
 export {
   type LeaseList,
-  type LedgerOptions,
   type ListedLease,
   type ListedSlice,
   listLeases,
   release,
 } from "./launch/leases.node.ts";
-export type { LedgerPlace } from "./launch/state-folder.node.ts";
+export type { LedgerOptions, LedgerPlace } from "./launch/state-folder.node.ts";
 export { readProfile } from "./profile/read.node.ts";
 export { readScenarioFile, type ScenarioFile } from "./scenario/read.node.ts";
 export { readScenarioText, type ScenarioSource } from "./scenario/read.ts";

@@ -39,6 +39,26 @@ export function systemCode(cause: unknown): string | undefined {
   return cause instanceof Error && "code" in cause ? String(cause.code) : undefined;
 }
 
+const REASONS: Readonly<Record<string, string>> = {
+  EACCES: "permission was denied",
+  EADDRINUSE: "it is in use",
+  EDQUOT: "the disk quota is used up",
+  EEXIST: "it exists already",
+  EFBIG: "the limit on a file's size was reached",
+  EISDIR: "it is a folder",
+  ENOENT: "its folder does not exist",
+  ENOSPC: "the disk is full",
+  ENOTDIR: "a file stands where its path needs a folder",
+  EPERM: "permission was denied",
+  EROFS: "the file system is read-only",
+};
+
+/** Why the system would not make or write something, as a clause. */
+export function systemReason(cause: unknown): string {
+  const code = systemCode(cause);
+  return REASONS[code ?? ""] ?? `the system reports ${code}`;
+}
+
 /** The `InputError` for a failed file operation. */
 export function fileError(path: string, cause: unknown): InputError {
   const file = fileLabel(path);

@@ -1,5 +1,5 @@
 import { constants, fstatSync, writeSync } from "node:fs";
-import { systemCode } from "../base/read-file.node.ts";
+import { systemCode, systemReason } from "../base/read-file.node.ts";
 import { main } from "./main.ts";
 
 export { main };
@@ -9,11 +9,10 @@ const LINUX_NULL_DEVICE = 0x103;
 /** Making one of Node's streams takes milliseconds, so only what a direct write cannot do goes through it. */
 function writerTo(descriptor: number, stream: () => NodeJS.WriteStream): (text: string) => void {
   let fallback: NodeJS.WriteStream | undefined;
-  // A reader such as `head` may close the pipe early, which is no fault.
-  const unlessClosed = (cause: unknown): void => {
-    if (systemCode(cause) === "EPIPE") return;
-    if (descriptor === 1)
-      process.stderr.write(`The output was not written: the system reports ${systemCode(cause)}.\n`);
+  // A reader such as `head` may close the pipe early, which is no fault. Nor must a lost note keep `run` from its program.
+  const failed = (cause: unknown): void => {
+    if (descriptor === 2 || systemCode(cause) === "EPIPE") return;
+    process.stderr.write(`The output was not written: ${systemReason(cause)}.\n`);
     process.exit(2);
   };
   return (text) => {
@@ -23,10 +22,10 @@ function writerTo(descriptor: number, stream: () => NodeJS.WriteStream): (text: 
       while (fallback === undefined && process.platform !== "win32" && bytes.length > 0)
         bytes = bytes.subarray(writeSync(descriptor, bytes));
     } catch (cause) {
-      if (systemCode(cause) !== "EAGAIN") return unlessClosed(cause);
+      if (systemCode(cause) !== "EAGAIN") return failed(cause);
     }
     if (bytes.length === 0) return;
-    fallback ??= stream().on("error", unlessClosed);
+    fallback ??= stream().on("error", failed);
     fallback.write(bytes);
   };
 }

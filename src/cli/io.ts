@@ -18,15 +18,13 @@ export interface Io {
 
 export const ExitStatus = { Fine: 0, Finding: 1, BadUsage: 2, Unproven: 3, Interrupted: 130 } as const;
 
-export type Colors = ReturnType<typeof picocolors.createColors>;
+type Colors = ReturnType<typeof picocolors.createColors>;
 
 /** What a verb prints with and reports to. */
 export class Terminal {
   readonly io: Io;
   readonly colors: Colors;
   status: number = ExitStatus.Fine;
-  /** What the reader of standard output expects, even of a failure. */
-  format = "table";
 
   constructor(io: Io) {
     const { NO_COLOR, FORCE_COLOR, TERM } = io.env;
@@ -47,9 +45,9 @@ export class Terminal {
   }
 
   /** Makes a shell that evaluates the output fail, where an empty output would let it carry on unconfined. */
-  failShell(): void {
-    if (this.format === "sh") this.print(["false"]);
-    if (this.format === "powershell") this.print(["throw 'coremask failed'"]);
+  failShell(format: unknown): void {
+    if (format === "sh") this.print(["false"]);
+    if (format === "powershell") this.print(["throw 'coremask failed'"]);
   }
 
   printJson(value: unknown): void {

@@ -1,12 +1,15 @@
 // What `run` and `acquire` have in common.
+
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Diagnostic } from "../base/diagnostic.ts";
 import { inputError } from "../base/errors.ts";
 import { printable } from "../base/text.ts";
 import type { AcquireOptions } from "../launch/acquire.node.ts";
 import type { Lease } from "../launch/lease.node.ts";
-import { chooseDevices, type DeviceOptions, positiveInteger, withDeviceOptions } from "./device-options.ts";
+import { Mask } from "../mask/mask.ts";
+import { chooseDevices, type DeviceOptions, withDeviceOptions } from "./device-options.ts";
 import type { Terminal } from "./io.ts";
+import { wholeNumber } from "./options.ts";
 
 export interface LeaseFlags extends DeviceOptions {
   readonly share?: string;
@@ -22,14 +25,29 @@ export interface LeaseFlags extends DeviceOptions {
   readonly json?: true;
 }
 
-const MILLISECONDS: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+const MILLISECONDS: Readonly<Record<string, number>> = {
+  ms: 1,
+  s: 1000,
+  sec: 1000,
+  m: 60_000,
+  min: 60_000,
+  h: 3_600_000,
+  d: 86_400_000,
+};
 
 function duration(text: string): number {
-  const [, number, unit = "s"] = /^\s*(\d+(?:\.\d+)?)\s*(ms|s|m|h)?\s*$/.exec(text.toLowerCase()) ?? [];
+  const [, number, unit = "s"] =
+    /^\s*(\d+(?:\.\d+)?)\s*(ms|s|sec|m|min|h|d)?\s*$/.exec(text.toLowerCase()) ?? [];
   if (number === undefined)
     throw new InvalidArgumentError('It must be a time such as 30, 90s, 5m or 2h. Put "--" before a program.');
   return Number(number) * (MILLISECONDS[unit] as number);
 }
+
+/** A range is read as `ps` writes one. */
+const gpusIn = (list: string): string[] =>
+  list
+    .split(",")
+    .flatMap((word) => (/^\s*\d+-\d+\s*$/.test(word) ? Array.from(Mask.parse(word), String) : word));
 
 export const withStateOption = (command: Command): Command =>
   command.option(
@@ -45,11 +63,11 @@ export function withLeaseOptions(command: Command): Command {
     )
     .addOption(
       new Option("-u, --units <count>", "at least this many effective units")
-        .argParser(positiveInteger)
+        .argParser(wholeNumber(1))
         .conflicts("share"),
     )
     .option("--gpu <list>", "these GPUs: indexes among the visible ones, PCI addresses or UUIDs")
-    .option("--span <count>", "equal slices on this many GPUs, all or nothing", positiveInteger)
+    .option("--span <count>", "equal slices on this many GPUs, all or nothing", wholeNumber(1))
     .option("-w, --wait [time]", "queue for a slice, for ever or for a time such as 90s", duration)
     .option("--timeout <time>", "the same as --wait with a time", duration)
     .option("--start-mps", "on NVIDIA, start a private MPS daemon if none runs")
@@ -95,7 +113,7 @@ export async function takeLease(
     gpus,
     share,
     units,
-    gpu: gpu?.split(","),
+    gpu: gpu === undefined ? undefined : gpusIn(gpu),
     span,
     stateDir,
     env: terminal.io.env,

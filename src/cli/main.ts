@@ -1,3 +1,4 @@
+import { parseArgs } from "node:util";
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { type Diagnostic, error } from "../base/diagnostic.ts";
@@ -50,9 +51,28 @@ function refuseLongDashes(args: readonly string[]): void {
     );
 }
 
+/** What the reader of standard output expects, even of a failure. */
+function formatOf(
+  verb: string | undefined,
+  { json, format, dryRun }: Readonly<Record<string, unknown>>,
+): unknown {
+  return json ? "json" : verb === "run" && dryRun ? "sh" : (format ?? "table");
+}
+
+/** The same for a command line that was refused, and so not read to its end. */
+function guessFormat(args: readonly string[]): unknown {
+  const options = {
+    format: { type: "string", short: "f" },
+    "dry-run": { type: "boolean", short: "n" },
+  } as const;
+  const { values } = parseArgs({ args: [...args], options, strict: false });
+  return formatOf(args[0], { ...values, dryRun: values["dry-run"] });
+}
+
 /** Runs one command line, and returns its exit status. */
 export async function main(args: readonly string[], io: Io): Promise<number> {
   const terminal = new Terminal(io);
+  let format: unknown;
   const program = new Command("coremask")
     .description(manifest.description)
     .version(manifest.version)
@@ -60,7 +80,10 @@ export async function main(args: readonly string[], io: Io): Promise<number> {
     .enablePositionalOptions()
     .configureOutput({ writeOut: io.out, writeErr: io.err, getOutHelpWidth: () => io.columns })
     .configureHelp({ commandDescription: (command) => asSentence(command.description()) })
-    .showHelpAfterError("Add --help to see the usage.");
+    .showHelpAfterError("Add --help to see the usage.")
+    .hook("preAction", (_, verb) => {
+      format = formatOf(verb.name(), verb.opts());
+    });
   const named = Object.entries(VERBS).filter(([verb]) => verb === args[0]);
   for (const [, load] of named.length > 0 ? named : Object.entries(VERBS)) (await load())(program, terminal);
 
@@ -73,8 +96,9 @@ export async function main(args: readonly string[], io: Io): Promise<number> {
   } catch (failure) {
     if (failure instanceof CommanderError && failure.exitCode === 0) return ExitStatus.Fine;
     const diagnostics = diagnosticsOf(failure);
-    if (ownArgs.includes("--json") || terminal.format === "json") terminal.printJson({ diagnostics });
-    else terminal.failShell();
+    format ??= guessFormat(args);
+    if (format === "json") terminal.printJson({ diagnostics });
+    else terminal.failShell(format);
     // Commander has already printed its own complaints.
     if (!(failure instanceof CommanderError)) terminal.printToError(renderDiagnostics(terminal, diagnostics));
     if (failure instanceof RefusalError) return ExitStatus.Finding;

@@ -1,23 +1,14 @@
 import { closeSync, openSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { inputError } from "../base/errors.ts";
-import { fileLabel, systemCode } from "../base/read-file.node.ts";
-
-const REASONS: Readonly<Record<string, string>> = {
-  EEXIST: "it exists already",
-  ENOENT: "its folder does not exist",
-  EISDIR: "it is a folder",
-  EACCES: "permission was denied",
-  ENOSPC: "the disk is full",
-};
+import { fileLabel, systemCode, systemReason } from "../base/read-file.node.ts";
 
 /** Turns the system's failure to write `path` into an `InputError`. */
 export function writing<Result>(path: string, write: () => Result): Result {
   try {
     return write();
   } catch (cause) {
-    const code = systemCode(cause);
-    if (code === undefined) throw cause;
-    throw inputError("unwritable-file", `${fileLabel(path)} was not written: ${REASONS[code] ?? code}.`);
+    if (systemCode(cause) === undefined) throw cause;
+    throw inputError("unwritable-file", `${fileLabel(path)} was not written: ${systemReason(cause)}.`);
   }
 }
 

@@ -1,9 +1,10 @@
-import { InvalidArgumentError, Option } from "commander";
+import { Option } from "commander";
 import { CoremaskError } from "../base/errors.ts";
 import type { Steps } from "../simulate/steps.ts";
 import type { SharedJob } from "../worker/assisted.node.ts";
 import { MOST_THREADS } from "../worker/platform.ts";
 import type { Terminal } from "./io.ts";
+import { wholeNumber } from "./options.ts";
 
 /** Shorter work shows nothing. */
 const QUIET_MS = 500;
@@ -14,10 +15,7 @@ export const threadsOption = (): Option =>
   new Option(
     "--threads <count>",
     "the most threads for a long search (default: the cores, up to 8)",
-  ).argParser((text) => {
-    if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= MOST_THREADS) return Number(text);
-    throw new InvalidArgumentError(`It must be a whole number from 1 to ${MOST_THREADS}.`);
-  });
+  ).argParser(wholeNumber(1, MOST_THREADS));
 
 /**
  * Runs steps to their end, with a percentage on standard error if that is a terminal. Workers join in if it takes long.

@@ -5,9 +5,10 @@ import { quote } from "../base/text.ts";
 import { controlFromText, tenantsFromArguments } from "../scenario/arguments.ts";
 import type { Scenario } from "../scenario/scenario.ts";
 import { controlsFor } from "../vendors/controls.ts";
-import { chooseDevices, type DeviceOptions, flagFor, withDeviceOptions } from "./device-options.ts";
+import { chooseDevices, type DeviceOptions, withDeviceOptions } from "./device-options.ts";
+import { flagFor } from "./options.ts";
 
-export interface ChosenScenario {
+interface ChosenScenario {
   readonly scenario: Scenario;
   /** What there was to say about reading the devices. */
   readonly diagnostics: readonly Diagnostic[];

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { createServer, type Server } from "node:http";
 import { extname, join } from "node:path";
 import { refusal } from "../base/errors.ts";
-import { systemCode } from "../base/read-file.node.ts";
+import { systemReason } from "../base/read-file.node.ts";
 
 const TYPES: Readonly<Record<string, string>> = {
   ".html": "text/html",
@@ -30,21 +30,15 @@ export async function serveFiles(folder: string, ports: readonly number[]): Prom
       })
       .end(body);
   });
-  let code: string | undefined;
+  let reason = "";
   for (const port of ports) {
     try {
       await once(server.listen(port, "127.0.0.1"), "listening");
       return server;
     } catch (cause) {
-      code = systemCode(cause);
+      reason = systemReason(cause);
     }
   }
-  const reason =
-    code === "EADDRINUSE"
-      ? "it is in use"
-      : code === "EACCES"
-        ? "permission was denied"
-        : `the system reports ${code}`;
   throw refusal(
     "port-unavailable",
     `Port ${ports[0]} cannot be used: ${reason}. --port 0 takes any free one.`,

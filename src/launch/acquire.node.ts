@@ -1,20 +1,24 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import * as v from "valibot";
 import { type Diagnostic, error, hasErrors } from "../base/diagnostic.ts";
-import { CoremaskError, RefusalError, refusal } from "../base/errors.ts";
+import { RefusalError, refusal } from "../base/errors.ts";
 import { validate } from "../base/validate.ts";
 import type { Device } from "../device/device.ts";
 import { label } from "../device/members.ts";
 import type { Scenario } from "../scenario/scenario.ts";
+import { cancelled } from "../simulate/steps.ts";
 import { resolveDevices } from "../vendors/devices.ts";
 import { demandOf } from "./allocate.ts";
-import { Claim, isBusy, type Outcome } from "./claim.node.ts";
+import { Claim, type Outcome } from "./claim.node.ts";
+import { readyDaemon } from "./daemon.node.ts";
 import { hostDevices } from "./host.node.ts";
 import { type Lease, leaseOf } from "./lease.node.ts";
-import { dropEntry, type LedgerOptions, placeOf, tidily } from "./leases.node.ts";
+import { dropEntry, tidily } from "./leases.node.ts";
 import { readLedger, updateLedger } from "./ledger.node.ts";
+import { isBusy } from "./refusal.ts";
 import { type LeaseRequest, requestEntries } from "./request.ts";
-import { services } from "./services.node.ts";
+import { findLedger, type LedgerOptions } from "./state-folder.node.ts";
+import { queueFor } from "./turn.node.ts";
 
 const POLL_MS = 50;
 const LONGEST_POLL_MS = 1000;
@@ -70,7 +74,7 @@ async function obtain(
   path: string,
   { waitMs = 0, onWait, signal, dryRun }: AcquireOptions,
 ): Promise<Outcome> {
-  if (dryRun) return claim.settle(readLedger(path), false)[1];
+  if (dryRun) return claim.settle(readLedger(path), false);
   const deadlineMs = performance.now() + waitMs;
   const settle = (mayWait: boolean) => updateLedger(path, (ledger) => claim.settle(ledger, mayWait));
   const isPending = ({ record, diagnostics }: Outcome): boolean =>
@@ -84,26 +88,22 @@ async function obtain(
     await sleep(Math.max(0, pauseMs), undefined, { signal }).catch(() => checkCancelled(signal));
     const ledger = readLedger(path);
     const state = [ledger.leases, ledger.waiting].map((entries) => entries.map(({ id }) => id)).join(" ");
-    turns = claim.turnsToWait(ledger);
+    const { ahead, unclaimed } = queueFor(claim.demand, ledger, claim.id);
+    turns = unclaimed.length > 0 ? 0 : ahead.length;
     if (turns > 0 || state === seen) continue;
     seen = state;
-    [, outcome] = claim.settle(ledger, true);
+    outcome = claim.settle(ledger, true);
     if (!isPending(outcome)) outcome = await settle(true);
   }
   // A process signal that came during the last search reaches its listener, which may cancel the request.
   await nextTurn();
   if (!isPending(outcome)) return outcome;
-  return {
-    diagnostics: [
-      error("wait-timeout", `Timed out: no slice came free within ${waitMs / 1000} s.`),
-      ...outcome.diagnostics,
-    ],
-  };
+  const timeout = error("wait-timeout", `Timed out: no slice came free within ${waitMs / 1000} s.`);
+  throw new RefusalError([timeout, ...outcome.diagnostics]);
 }
 
 function checkCancelled(signal: AbortSignal | undefined): void {
-  if (signal?.aborted)
-    throw new CoremaskError("cancelled", "The request was cancelled.", { cause: signal.reason });
+  if (signal?.aborted) throw cancelled(signal);
 }
 
 /** @param isStarting This process is about to start the program, which will hold the lease in its place. */
@@ -117,23 +117,15 @@ export async function acquireLease(given: AcquireOptions, isStarting: boolean): 
       `No variable confines a process on this system (${process.platform}): CU masks and MPS need Linux.`,
     );
   }
-  const place = placeOf(options);
+  const place = findLedger(options);
   const demand = demandOf(options, await devicesOf(options));
   if (hasErrors(demand.diagnostics)) throw new RefusalError(demand.diagnostics);
   const claim = new Claim(options, demand, isStarting);
   try {
-    const { record, isPrivate, diagnostics } = await obtain(claim, place.path, options);
+    const { ledger, record, diagnostics } = await obtain(claim, place.path, options);
     if (record === undefined) throw new RefusalError(diagnostics);
     const lease = leaseOf(record, demand, place, diagnostics, options.dryRun === true);
-    const service = services[(demand.devices[0] as Device).vendor];
-    if (service !== undefined && record.daemon !== null && !options.dryRun) {
-      const problems = isPrivate ? await service.start(record.daemon, options.env) : [];
-      if (problems.length === 0)
-        problems.push(
-          ...(await service.confirm(record.daemon, lease.slices, { ...options.env, ...lease.env })),
-        );
-      if (problems.length > 0) throw new RefusalError(problems);
-    }
+    if (!options.dryRun) await readyDaemon(demand, record, ledger, lease.env);
     checkCancelled(options.signal);
     return lease;
   } catch (cause) {

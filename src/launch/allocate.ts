@@ -1,4 +1,5 @@
 // The allocator. It keeps no state, so a scheduler can put it over a store of its own.
+
 import * as v from "valibot";
 import { type Diagnostic, error, hasErrors, info, warning } from "../base/diagnostic.ts";
 import { inputError } from "../base/errors.ts";
@@ -11,7 +12,9 @@ import { textLike, whole } from "../device/members.ts";
 import type { Scenario } from "../scenario/scenario.ts";
 import { resolveDevices } from "../vendors/devices.ts";
 import { vendorOf } from "../vendors/registry.ts";
+import type { Vendor } from "../vendors/vendor.ts";
 import { type Candidate, capacityOf, chooseForRank, chooseSlices, type HeldSlice } from "./choose.ts";
+import { type GpuRecord, gpuRecords } from "./gpu-identity.ts";
 import type { Launcher, LeaseAsk, LeasedSlice, PlacedSlice, Surroundings } from "./launcher.ts";
 import { explainNoRoom } from "./refusal.ts";
 import { launcherOf } from "./registry.ts";
@@ -40,7 +43,12 @@ export const sliceEntries = () => ({
 
 /** A request that has been checked against its host. */
 export interface Demand extends Surroundings {
+  readonly vendor: Vendor;
   readonly launcher: Launcher;
+  /** The devices, as a ledger tells them apart. */
+  readonly gpus: readonly GpuRecord[];
+  /** Those that the inherited variables leave. */
+  readonly visible: readonly number[];
   readonly ask: LeaseAsk;
   readonly rank: LeaseRequest["rank"];
   readonly candidates: readonly number[];
@@ -59,7 +67,8 @@ function inheritedMasks(launcher: Launcher, { env }: Surroundings): Diagnostic[]
 }
 
 export function demandOf(request: LeaseRequest, devices: readonly Device[]): Demand {
-  const launcher = launcherOf(devices[0] as Device);
+  const first = devices[0] as Device;
+  const [vendor, launcher] = [vendorOf(first), launcherOf(first)];
   const ask = askOf(request);
   const surroundings = { devices, env: request.env ?? {}, selectBy: request.selectBy };
   const { visible, diagnostics: findings } = launcher.inherit(surroundings);
@@ -74,15 +83,25 @@ export function demandOf(request: LeaseRequest, devices: readonly Device[]): Dem
   const choice = hasErrors(diagnostics)
     ? { candidates: [], span: 1 }
     : candidatesOf(request, devices, visible);
-  return { ...surroundings, launcher, ask, rank: request.rank, ...choice, diagnostics };
+  const gpus = gpuRecords(devices);
+  return {
+    ...surroundings,
+    vendor,
+    launcher,
+    gpus,
+    visible,
+    ask,
+    rank: request.rank,
+    ...choice,
+    diagnostics,
+  };
 }
 
-function roundingOf({ launcher, ask }: Demand, slice: PlacedSlice): Diagnostic[] {
+function roundingOf({ vendor, launcher, ask }: Demand, slice: PlacedSlice): Diagnostic[] {
   if (ask.kind !== "share") return [];
   const asked = Number((ask.fraction * capacityOf(launcher, { ...slice, held: [] })).toFixed(1));
   if (slice.effectiveUnits >= asked) return [];
-  const { unit } = vendorOf(slice.device);
-  const message = `${percent(ask.fraction)} is ${asked} effective ${unit}s, rounded down to ${slice.effectiveUnits} to fit beside other shares.`;
+  const message = `${percent(ask.fraction)} is ${asked} effective ${vendor.unit}s, rounded down to ${slice.effectiveUnits} to fit beside other shares.`;
   return [warning("rounded-down", message)];
 }
 

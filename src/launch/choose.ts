@@ -22,7 +22,7 @@ export interface Candidate {
 
 const placed = ({ gpu, device }: Candidate, portion: Portion): PlacedSlice => ({ gpu, device, ...portion });
 
-export function largestOn(launcher: Launcher, { device, held }: Candidate): number {
+export function largestOn(launcher: Launcher, { device, held }: Omit<Candidate, "gpu">): number {
   return launcher.carve(device, held, { kind: "rest" }, 1)?.[0]?.effectiveUnits ?? 0;
 }
 

@@ -1,6 +1,18 @@
 import type { Device } from "../device/device.ts";
-import type { GpuRecord } from "./ledger-format.ts";
-import type { Identity } from "./request.ts";
+
+/** What tells a real GPU from others, where its description has it. */
+export type Identity = Device & {
+  readonly pci?: string;
+  readonly uuid?: string;
+  readonly renderMinor?: number;
+};
+
+export interface GpuRecord {
+  readonly gpu: number;
+  /** Counts the GPUs before it that have the same PCI address. */
+  readonly partition: number;
+  readonly device: Identity;
+}
 
 /** Newer kernels give each partition of a card its own PCI function. Older ones repeat the address. */
 export function gpuRecords(devices: readonly Identity[]): GpuRecord[] {
@@ -12,7 +24,7 @@ export function gpuRecords(devices: readonly Identity[]): GpuRecord[] {
 }
 
 /** As much of a record as tells its GPU from others. */
-export type GpuName = Omit<GpuRecord, "device"> & {
+type GpuName = Omit<GpuRecord, "device"> & {
   readonly device: Pick<Identity, "vendor" | "pci" | "uuid" | "renderMinor">;
 };
 

@@ -1,7 +1,10 @@
-// Telling whether a process still runs, from Linux's /proc.
-import { readdirSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
+// Telling whether a lease's process still runs.
+
+import { readdirSync, readlinkSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
+import { refusal } from "../base/errors.ts";
 import { systemCode } from "../base/read-file.node.ts";
+import { attempt, readProc, statOf, userOf } from "./system.node.ts";
 
 /** One process, for all time: its id alone may be reused. */
 export interface Holder {
@@ -19,53 +22,6 @@ export type Liveness = "alive" | "dead" | "unchecked";
 /** Tells a program, and whoever looks for it, which lease it has. */
 export const LEASE_VARIABLE = "COREMASK_LEASE";
 
-const PF_KTHREAD = 0x200000;
-
-interface Stat {
-  readonly name: string;
-  readonly hasEnded: boolean;
-  readonly isAsleep: boolean;
-  readonly isKernelThread: boolean;
-  readonly group: number;
-  readonly isInForeground: boolean;
-  readonly startTicks: number;
-}
-
-export function attempt<Result>(read: () => Result): Result | undefined {
-  try {
-    return read();
-  } catch (cause) {
-    if (systemCode(cause) === undefined) throw cause;
-    return undefined;
-  }
-}
-
-export const readProc = (pid: number | string, file: string): string | undefined =>
-  attempt(() => readFileSync(`/proc/${pid}/${file}`, "latin1"));
-
-export function statOf(pid: number | string): Stat | undefined {
-  // The name may hold anything, brackets too. proc(5) numbers the fields after it from 3.
-  const [, name = "", rest] = /^\d+ \((.*)\) (.*)$/s.exec(readProc(pid, "stat") ?? "") ?? [];
-  if (rest === undefined) return undefined;
-  const fields = rest.split(" ");
-  const field = (number: number): string => fields[number - 3] ?? "";
-  return {
-    name,
-    // A process whose first thread has left shows as a zombie while its others run.
-    hasEnded: /[ZX]/.test(field(3)) && Number(field(20)) <= 1,
-    isAsleep: field(3) === "S",
-    isKernelThread: (Number(field(9)) & PF_KTHREAD) !== 0,
-    group: Number(field(5)),
-    isInForeground: field(5) === field(8),
-    startTicks: Number(field(22)),
-  };
-}
-
-export function userOf(pid: number | string): number | undefined {
-  const [, uid] = /^Uid:\s+(\d+)/m.exec(readProc(pid, "status") ?? "") ?? [];
-  return uid === undefined ? undefined : Number(uid);
-}
-
 let own: Holder | undefined;
 
 /** Undefined unless /proc is Linux's, and shows this process's own pid namespace. */
@@ -81,6 +37,16 @@ export function thisProcess(): Holder | undefined {
     host: hostname(),
   };
   return own;
+}
+
+/** This process, as the ledger names it. */
+export function requireHolder(): Holder {
+  const self = thisProcess();
+  if (self !== undefined) return self;
+  throw refusal(
+    "unsupported-system",
+    "Leases need Linux, with the /proc of this process's own pid namespace.",
+  );
 }
 
 /** Undefined if there is no such process. */
@@ -121,7 +87,7 @@ export function startMarked<Child>(leaseId: string, start: () => Child): Child {
 }
 
 /** A launcher that is about to start a program. */
-export interface Starter {
+interface Starter {
   readonly holder: Holder;
   readonly uid: number;
   /** Its process group, which the program inherits. */

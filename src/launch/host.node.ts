@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { error } from "../base/diagnostic.ts";
 import { packageFolder } from "../base/package.node.ts";
+import { PIPE_DIRECTORY } from "../vendors/cuda/variables.ts";
 import { discoverDevices } from "../vendors/devices.node.ts";
 import type { ImportedDevices } from "../vendors/importer.ts";
 import type { HostReport } from "./host-report.node.ts";
@@ -47,5 +48,5 @@ export async function hostDevices(env: Environment): Promise<ImportedDevices> {
   const found = discoverDevices();
   if (found.devices.length > 0) return found;
   // A CUDA program that finds no MPS daemon goes on without one.
-  return askRuntimes({ ...unconfined(env), CUDA_MPS_PIPE_DIRECTORY: "/nonexistent" });
+  return askRuntimes({ ...unconfined(env), [PIPE_DIRECTORY]: "/nonexistent" });
 }

@@ -3,12 +3,10 @@ import { inputError, refusal } from "../base/errors.ts";
 import { deepFreeze } from "../base/freeze.ts";
 import { checkInteger } from "../base/limits.ts";
 import { quote } from "../base/text.ts";
-import type { Device } from "../device/device.ts";
 import { checkPipeDirectory } from "../plan/deploy/options.ts";
 import { dockerArguments } from "../vendors/container.ts";
-import { vendorOf } from "../vendors/registry.ts";
 import type { Demand } from "./allocate.ts";
-import { gpuRecords, isSameGpu, isSameNode, isSameShape } from "./gpu-identity.ts";
+import { isSameGpu, isSameNode, isSameShape } from "./gpu-identity.ts";
 import { holderOf } from "./holder.node.ts";
 import type { PlacedSlice } from "./launcher.ts";
 import { dropEntry, type ListedLease, listedLease } from "./leases.node.ts";
@@ -41,11 +39,9 @@ export interface Lease extends ListedLease, AsyncDisposable {
 }
 
 /** A repeat of a named lease may come from a caller that numbers the GPUs otherwise. */
-function slicesFor({ slices, name }: LeaseRecord, { devices, launcher, env }: Demand): PlacedSlice[] {
-  const { visible } = launcher.inherit({ devices, env });
-  const gpus = gpuRecords(devices).filter(({ gpu }) => visible.includes(gpu));
+function slicesFor({ slices, name }: LeaseRecord, { gpus, visible }: Demand): PlacedSlice[] {
   return slices.map((slice) => {
-    const same = gpus.filter((gpu) => isSameGpu(gpu, slice));
+    const same = gpus.filter((gpu) => visible.includes(gpu.gpu) && isSameGpu(gpu, slice));
     const here =
       same.find((gpu) => isSameNode(gpu, slice)) ?? same.find(({ gpu }) => gpu === slice.gpu) ?? same[0];
     if (here === undefined)
@@ -62,6 +58,33 @@ const NOT_SHAREABLE =
   "This lease leaves room on its device for others, but by default the driver lets only one container open a device. " +
   "Take all of it, or turn on the driver's device sharing.";
 
+function containerOf(
+  { vendor }: Demand,
+  slices: readonly PlacedSlice[],
+  daemon: string | null,
+): LeaseContainer {
+  const isWhole = ({ mask, units, device }: PlacedSlice): boolean => mask === null && units === device.units;
+  const access = vendor.container(
+    slices.map((slice) => (isWhole(slice) ? { ...slice, mask: null } : asSlice(slice))),
+    daemon === null ? {} : { mpsPipeDirectory: daemon, percentage: slices[0]?.percentage },
+  );
+  const sharing =
+    access.isShareable || slices.every(isWhole) ? [] : [warning("device-not-shareable", NOT_SHAREABLE)];
+  return { env: access.env, args: dockerArguments(access), diagnostics: [...sharing, ...access.diagnostics] };
+}
+
+async function handOver(path: string, id: string, pid: number): Promise<void> {
+  const holder = holderOf(checkInteger("The pid", pid, 1, 2 ** 31 - 1));
+  if (holder === undefined) throw inputError("no-such-process", `There is no process ${pid}.`);
+  const handed = { holder: { ...holder }, name: null, startingIn: null };
+  await updateLedger(path, (live) => {
+    if (!live.leases.some((lease) => lease.id === id))
+      throw refusal("lease-ended", "This lease is not held.");
+    const leases = live.leases.map((lease) => (lease.id === id ? { ...lease, ...handed } : lease));
+    return { ledger: { ...live, leases } };
+  });
+}
+
 export function leaseOf(
   record: LeaseRecord,
   demand: Demand,
@@ -69,41 +92,19 @@ export function leaseOf(
   diagnostics: readonly Diagnostic[],
   isDryRun: boolean,
 ): Lease {
-  const { id, daemon } = record;
+  const { id, name, daemon } = record;
   const slices = slicesFor(record, demand);
-  if (record.name !== null && daemon !== null) checkPipeDirectory(daemon);
-  const vendor = vendorOf(demand.devices[0] as Device);
+  if (name !== null && daemon !== null) checkPipeDirectory(daemon);
   const env = {
     ...demand.launcher.environment(slices, demand),
-    ...(daemon !== null && services[vendor.id]?.settings(daemon)),
+    ...(daemon !== null && services[demand.vendor.id]?.settings(daemon)),
   };
-  const confinement = daemon === null ? {} : { mpsPipeDirectory: daemon, percentage: slices[0]?.percentage };
-  const isWhole = ({ mask, units, device }: PlacedSlice): boolean => mask === null && units === device.units;
-  const access = vendor.container(
-    slices.map((slice) => (isWhole(slice) ? { ...slice, mask: null } : asSlice(slice))),
-    confinement,
-  );
+  const container = containerOf(demand, slices, daemon);
   const release = async (): Promise<void> => (isDryRun ? undefined : dropEntry(ledger.path, id));
-  const handTo = async (pid: number): Promise<void> => {
-    const holder = holderOf(checkInteger("The pid", pid, 1, 2 ** 31 - 1));
-    if (holder === undefined) throw inputError("no-such-process", `There is no process ${pid}.`);
-    await updateLedger(ledger.path, (live) => {
-      if (!live.leases.some((lease) => lease.id === id))
-        throw refusal("lease-ended", "This lease is not held.");
-      const handed = { holder: { ...holder }, name: null, startingIn: null };
-      return [
-        { ...live, leases: live.leases.map((lease) => (lease.id === id ? { ...lease, ...handed } : lease)) },
-        undefined,
-      ];
-    });
-  };
-  const sharing =
-    access.isShareable || slices.every(isWhole) ? [] : [warning("device-not-shareable", NOT_SHAREABLE)];
-  const container = {
-    env: access.env,
-    args: dockerArguments(access),
-    diagnostics: [...sharing, ...access.diagnostics],
-  };
-  const data = deepFreeze({ ...listedLease(record), env, container, ledger, diagnostics });
-  return Object.freeze({ ...data, handTo, release, [Symbol.asyncDispose]: release });
+  return Object.freeze({
+    ...deepFreeze({ ...listedLease(record), env, container, ledger, diagnostics }),
+    handTo: (pid: number) => handOver(ledger.path, id, pid),
+    release,
+    [Symbol.asyncDispose]: release,
+  });
 }

@@ -4,19 +4,12 @@ import { CoremaskError, inputError, refusal } from "../base/errors.ts";
 import { deepFreeze } from "../base/freeze.ts";
 import { quote, show } from "../base/text.ts";
 import { vendorOf } from "../vendors/registry.ts";
-import { describeHolder } from "./decide.node.ts";
-import type { Environment, LeasedSlice } from "./launcher.ts";
-import { checkLease, idleDaemons, ownUid, readLedger, updateLedger } from "./ledger.node.ts";
-import type { LeaseRecord, Ledger } from "./ledger-format.ts";
-import type { Identity } from "./request.ts";
-import { findLedger, type LedgerPlace } from "./state-folder.node.ts";
-
-export interface LedgerOptions {
-  /** Defaults to `COREMASK_STATE_DIR`, then to `/var/lib/coremask` if that exists, then to a folder of the user's. */
-  readonly stateDir?: string | undefined;
-  /** Defaults to this process's. */
-  readonly env?: Environment | undefined;
-}
+import { livenessOf } from "./holder.node.ts";
+import type { LeasedSlice } from "./launcher.ts";
+import { checkLease, idleDaemons, readLedger, updateLedger } from "./ledger.node.ts";
+import { describeHolder, type LeaseRecord, type Ledger } from "./ledger-format.ts";
+import { findLedger, type LedgerOptions, type LedgerPlace } from "./state-folder.node.ts";
+import { ownUid } from "./system.node.ts";
 
 export interface ListedSlice extends LeasedSlice {
   /** The device's name. */
@@ -63,7 +56,7 @@ export function listedLease(lease: LeaseRecord): ListedLease {
     ...(percentage !== undefined && { percentage }),
     device: device.name,
     unit: vendorOf(device).unit,
-    pci: (device as Identity).pci ?? null,
+    pci: device.pci ?? null,
     partition,
   }));
   const state =
@@ -79,12 +72,6 @@ export function listedLease(lease: LeaseRecord): ListedLease {
     ...(slices[0] as ListedSlice),
     slices,
   };
-}
-
-export function placeOf({ stateDir, env = process.env }: LedgerOptions): LedgerPlace {
-  if (stateDir !== undefined && typeof stateDir !== "string")
-    throw inputError("invalid-argument", `The state folder must be a path, not ${show(stateDir)}.`);
-  return findLedger(stateDir, env);
 }
 
 export function listOf({ leases, waiting }: Ledger, ledger: LedgerPlace): LeaseList {
@@ -104,38 +91,33 @@ export function listOf({ leases, waiting }: Ledger, ledger: LedgerPlace): LeaseL
 /** Reads the ledger. A daemon whose last program outlived its launcher is stopped on the way, if that can be done. */
 export async function currentLedger({ path }: LedgerPlace): Promise<Ledger> {
   const ledger = readLedger(path);
-  if (idleDaemons(ledger).length > 0) await tidily(updateLedger(path, (live) => [live, undefined]));
+  if (idleDaemons(ledger).length > 0) await tidily(updateLedger(path, (live) => ({ ledger: live })));
   return ledger;
 }
 
-/** For a change that the next writer would make anyway, such as dropping a lease whose holder is about to end. */
-export async function tidily(change: Promise<unknown>): Promise<CoremaskError | undefined> {
+/** For a change that may fail, since the next writer would make it anyway: dropping a lease whose holder is about to end. */
+export async function tidily(change: Promise<unknown>): Promise<void> {
   try {
     await change;
-    return undefined;
   } catch (cause) {
-    if (cause instanceof CoremaskError) return cause;
-    throw cause;
+    if (!(cause instanceof CoremaskError)) throw cause;
   }
 }
 
 /** The live leases, and the requests that wait. */
 export async function listLeases(options: LedgerOptions = {}): Promise<LeaseList> {
   checkMembers("The options", options, ["stateDir", "env"]);
-  const place = placeOf(options);
+  const place = findLedger(options);
   return listOf(await currentLedger(place), place);
 }
 
 /** Takes a lease or a waiter off the ledger. */
-export const dropEntry = (path: string, id: string): Promise<void> =>
-  updateLedger(path, (ledger) => [
-    {
-      ...ledger,
-      leases: ledger.leases.filter((lease) => lease.id !== id),
-      waiting: ledger.waiting.filter((waiter) => waiter.id !== id),
-    },
-    undefined,
-  ]);
+export async function dropEntry(path: string, id: string): Promise<void> {
+  const isOther = (entry: { readonly id: string }): boolean => entry.id !== id;
+  await updateLedger(path, (live) => ({
+    ledger: { ...live, leases: live.leases.filter(isOther), waiting: live.waiting.filter(isOther) },
+  }));
+}
 
 /**
  * Ends a lease that has a name, or by its id a lease or waiter that cannot be checked. False if there was none.
@@ -145,7 +127,7 @@ export async function release(nameOrId: string, options: LedgerOptions = {}): Pr
   checkMembers("The options", options, ["stateDir", "env"]);
   if (typeof nameOrId !== "string")
     throw inputError("invalid-argument", `Expected a lease's name or id, not ${show(nameOrId)}.`);
-  const { path } = placeOf(options);
+  const { path } = findLedger(options);
   const ledger = readLedger(path);
   const lease =
     ledger.leases.find(({ name }) => name === nameOrId) ?? ledger.leases.find(({ id }) => id === nameOrId);
@@ -156,8 +138,13 @@ export async function release(nameOrId: string, options: LedgerOptions = {}): Pr
       "not-yours",
       `${quote(nameOrId)} belongs to ${entry.user}. Only that user or root can release it.`,
     );
-  if (lease?.holder && checkLease(lease).liveness === "alive")
-    throw refusal("still-running", `This lease lasts as long as ${describeHolder(lease)}, which still runs.`);
+  if (entry.holder && (lease ? checkLease(lease).liveness : livenessOf(entry.holder)) === "alive") {
+    const what = lease ? "lease" : "request";
+    throw refusal(
+      "still-running",
+      `This ${what} lasts as long as ${describeHolder(entry)}, which still runs.`,
+    );
+  }
   await dropEntry(path, entry.id);
   return true;
 }

@@ -1,10 +1,11 @@
 import * as v from "valibot";
 import { InputError, inputError } from "../base/errors.ts";
+import { quote } from "../base/text.ts";
 import { isRecord, validate } from "../base/validate.ts";
-import type { Device } from "../device/device.ts";
 import { textLike, whole } from "../device/members.ts";
 import { checkDevice } from "../vendors/devices.ts";
 import { sliceEntries } from "./allocate.ts";
+import type { Identity } from "./gpu-identity.ts";
 
 const VERSION = 1;
 
@@ -20,7 +21,6 @@ function buildSchema() {
   });
   const gpu = {
     gpu: sliceEntries().gpu,
-    /** Counts the GPUs before it that have the same PCI address. */
     partition: count,
     device: v.looseObject({
       vendor: v.string(),
@@ -49,7 +49,7 @@ function buildSchema() {
     /** The folder of the daemon that confines its program. */
     daemon: v.nullable(v.string()),
     slices: v.pipe(
-      v.array(v.looseObject({ ...sliceEntries(), ...gpu, device: v.custom<Device>(isRecord) })),
+      v.array(v.looseObject({ ...sliceEntries(), ...gpu, device: v.custom<Identity>(isRecord) })),
       v.nonEmpty(),
     ),
   });
@@ -66,11 +66,15 @@ function buildSchema() {
 export type Ledger = v.InferOutput<ReturnType<typeof buildSchema>>;
 export type LeaseRecord = Ledger["leases"][number];
 export type WaiterRecord = Ledger["waiting"][number];
-export type GpuRecord = Pick<LeaseRecord["slices"][number], "gpu" | "partition" | "device">;
 
 export const emptyLedger = (): Ledger => ({ version: VERSION, leases: [], waiting: [], daemons: [] });
 
 export const formatLedger = (ledger: Ledger): string => `${JSON.stringify(ledger)}\n`;
+
+export function describeHolder({ holder, user, command, name }: LeaseRecord | WaiterRecord): string {
+  const who = typeof name === "string" ? `the lease ${quote(name)}` : `pid ${holder?.pid}`;
+  return `${who} (${[user, command && quote(command)].filter(Boolean).join(", ")})`;
+}
 
 function damaged(reason: string): InputError {
   return inputError(

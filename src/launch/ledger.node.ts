@@ -1,31 +1,18 @@
 import { lstatSync } from "node:fs";
-import { CoremaskError, InputError, inputError, refusal } from "../base/errors.ts";
-import { fileError, fileLabel, namingFile, readTextFile, systemCode } from "../base/read-file.node.ts";
-import { findProgram, type Holder, type Liveness, livenessOf, thisProcess } from "./holder.node.ts";
+import { CoremaskError, InputError, inputError } from "../base/errors.ts";
+import {
+  fileError,
+  fileLabel,
+  namingFile,
+  readTextFile,
+  systemCode,
+  systemReason,
+} from "../base/read-file.node.ts";
+import { findProgram, type Liveness, livenessOf, requireHolder } from "./holder.node.ts";
 import { emptyLedger, formatLedger, type LeaseRecord, type Ledger, parseLedger } from "./ledger-format.ts";
 import { lockFile } from "./lock.node.ts";
 import { services } from "./services.node.ts";
-
-const REASONS: Readonly<Record<string, string>> = {
-  ENOSPC: "the disk is full",
-  EDQUOT: "the disk quota is used up",
-  EFBIG: "the limit on a file's size was reached",
-  EACCES: "permission was denied",
-  EPERM: "permission was denied",
-  EROFS: "the file system is read-only",
-};
-
-export const ownUid = (): number => process.getuid?.() ?? 0;
-
-/** This process, as the ledger names it. */
-export function requireHolder(): Holder {
-  const self = thisProcess();
-  if (self !== undefined) return self;
-  throw refusal(
-    "unsupported-system",
-    "Leases need Linux, with the /proc of this process's own pid namespace.",
-  );
-}
+import { ownUid } from "./system.node.ts";
 
 /** A run reads back twice what it wrote itself, which needs no checking. */
 let lastWritten: string | undefined;
@@ -81,9 +68,9 @@ function stopIdleDaemons(ledger: Ledger): Ledger {
 export const readLedger = (path: string): Ledger => withoutTheDead(readStored(path));
 
 /** Changes the ledger under its lock. `change` may be called again, if the lock was lost meanwhile. */
-export async function updateLedger<Result>(
+export async function updateLedger<Result extends { readonly ledger: Ledger }>(
   path: string,
-  change: (ledger: Ledger) => readonly [Ledger, Result],
+  change: (ledger: Ledger) => Result,
 ): Promise<Result> {
   const self = requireHolder();
   try {
@@ -91,8 +78,8 @@ export async function updateLedger<Result>(
       const lock = await lockFile(path, self);
       try {
         const stored = readStored(path);
-        const [changed, result] = change(withoutTheDead(stored));
-        const text = formatLedger(stopIdleDaemons(changed));
+        const result = change(withoutTheDead(stored));
+        const text = formatLedger(stopIdleDaemons(result.ledger));
         if (text === formatLedger(stored)) return result;
         lastWritten = text;
         if (lock.commit(text)) return result;
@@ -101,11 +88,10 @@ export async function updateLedger<Result>(
       }
     }
   } catch (cause) {
-    const code = cause instanceof CoremaskError ? undefined : systemCode(cause);
-    if (code === undefined) throw cause;
+    if (cause instanceof CoremaskError || systemCode(cause) === undefined) throw cause;
     throw inputError(
       "unwritable-ledger",
-      `The ledger ${fileLabel(path)} is unchanged, because ${REASONS[code] ?? `the system reports ${code}`}.`,
+      `The ledger ${fileLabel(path)} is unchanged, because ${systemReason(cause)}.`,
     );
   }
 }

@@ -19,16 +19,17 @@ import {
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { systemCode } from "../base/read-file.node.ts";
-import { attempt, type Holder, livenessOf } from "./holder.node.ts";
+import { type Holder, livenessOf } from "./holder.node.ts";
 import { randomHex } from "./random-hex.ts";
 import { makeLedgerFolder, makeLikeParent } from "./state-folder.node.ts";
+import { attempt } from "./system.node.ts";
 
 const LOCK = "lock";
 /** A holder that is stopped, or cannot be checked, loses the lock after this long. */
 const PATIENCE_MS = 5000;
 const MOST_PAUSE_MS = 50;
 
-export interface Lock {
+interface Lock {
   /** Replaces the file, and unlocks. False if the lock was broken, and then nothing has changed. */
   commit(text: string): boolean;
   unlock(): void;

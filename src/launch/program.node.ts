@@ -1,19 +1,21 @@
 // Running a program under a lease, as if coremask were not in between.
 import { type StdioOptions, spawn } from "node:child_process";
-import { lstatSync, readdirSync, readlinkSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readlinkSync } from "node:fs";
+import { join } from "node:path";
 import { isatty } from "node:tty";
 import { type Diagnostic, warning } from "../base/diagnostic.ts";
 import { CoremaskError, inputError } from "../base/errors.ts";
-import { systemCode } from "../base/read-file.node.ts";
+import { systemCode, systemReason } from "../base/read-file.node.ts";
 import { quote } from "../base/text.ts";
-import { attempt, LEASE_VARIABLE, readProc, startMarked, statOf } from "./holder.node.ts";
+import { LEASE_VARIABLE, startMarked } from "./holder.node.ts";
 import type { Environment } from "./launcher.ts";
 import type { Lease } from "./lease.node.ts";
 import { tidily } from "./leases.node.ts";
+import { attempt, readProc, statOf } from "./system.node.ts";
 
 const FORWARDED = ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2", "SIGALRM"] as const;
 
-export type Ending = { readonly status: number } | { readonly signal: NodeJS.Signals };
+type Ending = { readonly status: number } | { readonly signal: NodeJS.Signals };
 
 /**
  * The descriptors that this process was given, such as MPICH's `PMI_FD`. Node would close them in a child.
@@ -74,13 +76,21 @@ const cameFromTerminal = (signal: NodeJS.Signals): boolean =>
   [0, 1, 2].some(isatty) &&
   statOf("self")?.isInForeground === true;
 
-function notStarted(program: string, cause: unknown): CoremaskError {
+/** The system says the same of a missing interpreter as of a missing program. */
+function whyNotFound(program: string, { PATH = "" }: Environment): string {
+  const paths = program.includes("/") ? [program] : PATH.split(":").map((folder) => join(folder, program));
+  if (program !== "" && paths.some(existsSync))
+    return `${quote(program)} names an interpreter that does not exist. Check its first line, also for a CRLF ending.`;
+  const missing = `There is no program ${quote(program)}.`;
+  if (/^\w+=/.test(program)) return `${missing} No shell reads it, so put "env" before a variable.`;
+  return /\s/.test(program) ? `${missing} No shell reads it, so give each argument on its own.` : missing;
+}
+
+function notStarted(program: string, env: Environment, cause: unknown): CoremaskError {
   const code = systemCode(cause);
-  if (code === "ENOENT" || code === "ENOTDIR" || program === "") {
-    const hint = /\s/.test(program) ? " No shell reads it, so give each argument on its own." : "";
-    return new CoremaskError("program-not-found", `There is no program ${quote(program)}.${hint}`);
-  }
-  const reason = code === "EACCES" ? "it is not executable" : `the system reports ${code}`;
+  if (code === "ENOENT" || code === "ENOTDIR" || program === "")
+    return new CoremaskError("program-not-found", whyNotFound(program, env));
+  const reason = code === "EACCES" ? "it is not executable" : systemReason(cause);
   return new CoremaskError("program-not-started", `${quote(program)} could not be started: ${reason}.`);
 }
 
@@ -110,7 +120,7 @@ export async function runProgram(
       if (child.pid !== undefined) handing = tidily(lease.handTo(child.pid));
     });
   } catch (cause) {
-    throw notStarted(program, cause);
+    throw notStarted(program, env, cause);
   } finally {
     await handing;
     await tidily(lease.release());

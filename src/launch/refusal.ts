@@ -7,8 +7,9 @@ import type { Launcher, LeaseAsk } from "./launcher.ts";
 
 const MOST_HOLDERS = 16;
 
-/** The refusals that can end when a lease does. */
-export const BUSY_CODES: readonly string[] = ["full", "fragmented", "queued"];
+/** Whether a refusal can end when a lease does. */
+export const isBusy = ([first]: readonly Diagnostic[]): boolean =>
+  ["full", "fragmented", "queued"].includes(first?.code ?? "");
 
 function holdersOf(candidates: readonly Candidate[], unit: string): string {
   const holders = candidates.flatMap(({ gpu, held }) =>

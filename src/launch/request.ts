@@ -2,9 +2,9 @@ import * as v from "valibot";
 import { inputError } from "../base/errors.ts";
 import { limits } from "../base/limits.ts";
 import { counted, listed, quote } from "../base/text.ts";
-import type { Device } from "../device/device.ts";
 import { whole } from "../device/members.ts";
 import { readShare } from "../scenario/quantities.ts";
+import type { Identity } from "./gpu-identity.ts";
 import type { Environment, LeaseAsk, SelectBy } from "./launcher.ts";
 import type { Rank } from "./rank.ts";
 
@@ -48,17 +48,10 @@ export function askOf({ units, share, rank }: LeaseRequest): LeaseAsk {
   if (units !== undefined && share !== undefined)
     throw inputError("conflicting-members", "Ask for a share or for units, not both.");
   if (units !== undefined) return { kind: "units", units };
-  if (share !== undefined) return readShare(share);
+  if (share !== undefined) return readShare(share, "span");
   if (rank !== undefined) return { kind: "rest" };
   throw inputError("no-ask", "Say how much to take: a share such as 25% or rest, or a number of units.");
 }
-
-/** What tells a real GPU from others, where its description has it. */
-export type Identity = Device & {
-  readonly pci?: string;
-  readonly uuid?: string;
-  readonly renderMinor?: number;
-};
 
 function findGpu(name: number | string, devices: readonly Identity[], visible: readonly number[]): number {
   const text = String(name).trim().toLowerCase();
@@ -82,7 +75,7 @@ function findGpu(name: number | string, devices: readonly Identity[], visible: r
 /** The host's indexes of the GPUs to choose from, and how many to take. */
 export function candidatesOf(
   { gpu, span, rank }: LeaseRequest,
-  devices: readonly Device[],
+  devices: readonly Identity[],
   visible: readonly number[],
 ): { readonly candidates: readonly number[]; readonly span: number } {
   if (rank !== undefined && (span ?? 1) > 1)

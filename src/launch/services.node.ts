@@ -6,18 +6,20 @@ import type { Environment, Portion } from "./launcher.ts";
 export interface Service {
   /** Whether these slices need it. */
   isNeeded(slices: readonly Portion[]): boolean;
-  /** The folder in which a program with these variables would look for it. */
-  folderIn(env: Environment): string;
+  /** Where a program looks for it, unless a variable says. */
+  readonly defaultFolder: string;
+  /** The folder that these variables name. */
+  folderIn(env: Environment): string | undefined;
   isRunning(folder: string): boolean;
   /** A folder for a private instance. Nothing is made yet. */
   newFolder(): string;
-  /** Does nothing if it runs already. */
-  start(folder: string, env: Environment): Promise<Diagnostic[]>;
+  /** Does nothing if it runs already. @throws RefusalError */
+  start(folder: string, env: Environment): Promise<void>;
   stop(folder: string): void;
   /** The variables that lead a program to it. */
   settings(folder: string): Record<string, string>;
-  /** An error, unless a program with these variables is really confined to the slices. */
-  confirm(folder: string, slices: readonly Portion[], env: Environment): Promise<Diagnostic[]>;
+  /** @throws RefusalError unless a program with these variables is really confined to the slices. */
+  confirm(folder: string, slices: readonly Portion[], env: Environment): Promise<void>;
   /** The refusal for want of it. */
   missing(folder: string): Diagnostic;
 }

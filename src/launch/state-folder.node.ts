@@ -15,13 +15,21 @@ import { homedir, hostname } from "node:os";
 import { basename, isAbsolute, join, resolve } from "node:path";
 import { inputError } from "../base/errors.ts";
 import { fileLabel } from "../base/read-file.node.ts";
-import { attempt } from "./holder.node.ts";
+import { show } from "../base/text.ts";
 import type { Environment } from "./launcher.ts";
 import { randomHex } from "./random-hex.ts";
+import { attempt } from "./system.node.ts";
 
-export const HOST_FOLDER = "/var/lib/coremask";
+const HOST_FOLDER = "/var/lib/coremask";
 const INNER_FOLDER = "coremask-leases";
 const STICKY = 0o1000;
+
+export interface LedgerOptions {
+  /** Defaults to `COREMASK_STATE_DIR`, then to `/var/lib/coremask` if that exists, then to a folder of the user's. */
+  readonly stateDir?: string | undefined;
+  /** Defaults to this process's. */
+  readonly env?: Environment | undefined;
+}
 
 /** Where leases are recorded, and so who can see them. */
 export interface LedgerPlace {
@@ -30,7 +38,9 @@ export interface LedgerPlace {
   readonly scope: "host" | "user" | "chosen";
 }
 
-function chooseFolder(stateDir: string | undefined, env: Environment, hostFolder: string): LedgerPlace {
+function chooseFolder({ stateDir, env = process.env }: LedgerOptions, hostFolder: string): LedgerPlace {
+  if (stateDir !== undefined && typeof stateDir !== "string")
+    throw inputError("invalid-argument", `The state folder must be a path, not ${show(stateDir)}.`);
   if (stateDir === "") throw inputError("invalid-argument", "The state folder's name is empty.");
   const chosen = stateDir ?? env.COREMASK_STATE_DIR;
   if (chosen) return { path: resolve(chosen), scope: "chosen" };
@@ -41,12 +51,8 @@ function chooseFolder(stateDir: string | undefined, env: Environment, hostFolder
   return { path: resolve(base, "coremask", hostname()), scope: "user" };
 }
 
-export function findLedger(
-  stateDir: string | undefined,
-  env: Environment,
-  hostFolder = HOST_FOLDER,
-): LedgerPlace {
-  const { path, scope } = chooseFolder(stateDir, env, hostFolder);
+export function findLedger(options: LedgerOptions, hostFolder = HOST_FOLDER): LedgerPlace {
+  const { path, scope } = chooseFolder(options, hostFolder);
   const stats = attempt(() => statSync(path));
   if (stats?.isDirectory() === false)
     throw inputError("not-a-folder", `The state folder ${fileLabel(path)} is a file.`);

@@ -20,7 +20,11 @@ function readFraction(share: string): number {
   throw badShare(`${quote(share)} is not a share. Write one like 25%, 1/3, 0.25 or rest.`);
 }
 
-export function readShare(share: string | number): Extract<Ask, { kind: "share" | "rest" }> {
+/** @param spanName What the caller calls a number of GPUs to span. */
+export function readShare(
+  share: string | number,
+  spanName = "gpus",
+): Extract<Ask, { kind: "share" | "rest" }> {
   if (typeof share === "string" && share.trim().toLowerCase() === "rest") return { kind: "rest" };
   const fraction = typeof share === "number" ? share : readFraction(share);
   if (fraction > 0 && fraction <= 1) return { kind: "share", fraction };
@@ -31,7 +35,7 @@ export function readShare(share: string | number): Extract<Ask, { kind: "share" 
       `${fraction}%`,
     );
   }
-  const spanning = fraction > 1 ? ' To span several GPUs, add "gpus".' : "";
+  const spanning = fraction > 1 ? ` To span several GPUs, add "${spanName}".` : "";
   throw badShare(`A share must be above 0 and at most 100% of a GPU, not ${show(share)}.${spanning}`);
 }
 

@@ -4,6 +4,7 @@ import type { DeviceEvent, Queue } from "../backend/types.ts";
 import { CoremaskError } from "../base/errors.ts";
 import type { CheckedKernel } from "../scenario/scenario.ts";
 import type { SimulatedLaunch } from "../simulate/result.ts";
+import { cancelled } from "../simulate/steps.ts";
 import type { Percentiles } from "./result.ts";
 
 /** A turn of the event loop can take this long, so none is taken when a submission is due sooner. */
@@ -111,8 +112,7 @@ export async function measureLatencies(
       soonestUs = Math.min(soonestUs, series.dueUs ?? Number.POSITIVE_INFINITY);
     }
     const elapsedUs = nowUs() - originUs;
-    if (signal?.aborted)
-      throw new CoremaskError("cancelled", "The measurement was cancelled.", { cause: signal.reason });
+    if (signal?.aborted) throw cancelled(signal);
     if (elapsedUs > timeoutMs * 1000)
       throw new CoremaskError("timeout", `The scenario did not end within ${timeoutMs} ms.`);
     if (soonestUs - elapsedUs > BUSY_WAIT_US) await setImmediate();

@@ -1,24 +1,19 @@
-import { LoadedProbe } from "../backend/probe.ts";
 import { type Registration, registrationOf, registrations } from "../backend/registry.node.ts";
 import { simulatedBackend } from "../backend/simulated/backend.ts";
-import type { DeviceInfo, OpenDevice } from "../backend/types.ts";
+import type { DeviceInfo } from "../backend/types.ts";
 import { checkMembers } from "../base/arguments.ts";
-import { type Diagnostic, error, hasErrors, info, warning } from "../base/diagnostic.ts";
-import { CoremaskError, inputError } from "../base/errors.ts";
+import { type Diagnostic, hasErrors, info, warning } from "../base/diagnostic.ts";
+import { inputError } from "../base/errors.ts";
 import { deepFreeze } from "../base/freeze.ts";
-import { checkLimit } from "../base/limits.ts";
 import { counted, quote } from "../base/text.ts";
 import type { Device } from "../device/device.ts";
-import { type Arrangement, arrange } from "../plan/plan.ts";
+import { arrange } from "../plan/plan.ts";
 import { checkScenario } from "../scenario/check.ts";
 import type { Scenario } from "../scenario/scenario.ts";
 import { modelLimits } from "../simulate/measure.ts";
-import type { Simulation } from "../simulate/result.ts";
-import { launchesOf } from "../simulate/run.ts";
-import { checkWorkload, simulateSlices } from "../simulate/simulate.ts";
+import { checkWorkload } from "../simulate/simulate.ts";
 import { complete } from "../simulate/steps.ts";
-import { countFindings, overlapFindings } from "./findings.ts";
-import { measureLatencies, type Player, percentilesOf } from "./latency.node.ts";
+import { type Job, verifyGpu } from "./gpu.node.ts";
 import type { Verification, VerifiedSlice } from "./result.ts";
 
 export interface VerifyOptions {
@@ -27,15 +22,6 @@ export interface VerifyOptions {
   /** Also runs the scenario's kernels on the card, as spinning blocks, and sets the prediction beside the result. */
   readonly latency?: boolean;
   readonly signal?: AbortSignal;
-}
-
-const PROBE_TIMEOUT_MS = 30_000;
-const LONGEST_RUN_S = 600;
-/** Each launch holds one of the driver's events until the run ends. */
-const MOST_LAUNCHES = 100_000;
-
-interface Job extends Arrangement, VerifyOptions {
-  readonly chosen: Registration;
 }
 
 /** The backend to use, or the reason why there is none. */
@@ -69,77 +55,6 @@ function mismatchOf(
   if (actual === undefined)
     return `The plan uses GPU ${gpu}, but the host has ${counted(found.length, "GPU")}.`;
   return `The plan is for ${quote(wanted.name)} with ${wanted.units} units, but GPU ${gpu} is ${quote(actual.name)} with ${actual.units}.`;
-}
-
-/** As verify runs them: streams of one process. */
-function predict({ planning, granted }: Job, gpu: number): Simulation {
-  const here = granted.map((tenant) => ({
-    ...tenant,
-    process: "",
-    slices: tenant.slices.filter((slice) => slice.gpu === gpu),
-  }));
-  checkLimit(
-    "launches to measure",
-    here.reduce((sum, tenant) => sum + launchesOf(tenant) * tenant.slices.length, 0),
-    MOST_LAUNCHES,
-  );
-  const simulation = complete(simulateSlices(planning, here, { kernels: true, timeline: false }));
-  checkLimit("seconds to measure", Math.ceil((simulation.gpus[0]?.endUs ?? 0) / 1e6), LONGEST_RUN_S);
-  return simulation;
-}
-
-async function verifyGpu(
-  job: Job,
-  device: OpenDevice,
-): Promise<{ slices: VerifiedSlice[]; diagnostics: Diagnostic[] }> {
-  const { plan, granted, planning, chosen, latency, signal } = job;
-  const gpu = device.info.index;
-  const simulation = latency && chosen.probe ? predict(job, gpu) : undefined;
-  const diagnostics: Diagnostic[] = [];
-  const applied: { index: number; slice: VerifiedSlice; player?: Player }[] = [];
-  for (const [index, { name, slices }] of plan.tenants.entries()) {
-    const planned = slices.find((slice) => slice.gpu === gpu);
-    if (planned === undefined) continue;
-    try {
-      const queue = device.createQueue(planned.controls);
-      const probe = chosen.probe && new LoadedProbe(queue, chosen.probe);
-      const reached = (await probe?.unitsReached({ timeoutMs: PROBE_TIMEOUT_MS, signal })) ?? null;
-      const launches = simulation?.tenants[index]?.kernels ?? [];
-      applied.push({
-        index,
-        slice: { name, gpu, plannedUnits: planned.units, granted: queue.granted(), reached },
-        ...(probe &&
-          launches.length > 0 && {
-            player: { queue, probe, launches, kernels: granted[index]?.kernels ?? [] },
-          }),
-      });
-    } catch (cause) {
-      if (!(cause instanceof CoremaskError) || cause.code === "cancelled") throw cause;
-      diagnostics.push(error("not-applied", cause.message, { tenant: name, gpu }));
-    }
-  }
-  const isConfined = (index: number): boolean =>
-    granted[index]?.slices.every(({ mask }) => mask !== null) === true;
-  diagnostics.push(
-    ...applied.flatMap(({ slice }) => countFindings(planning.unit, slice)),
-    ...overlapFindings(
-      planning.unit,
-      applied.flatMap(({ index, slice }) => (isConfined(index) ? [slice] : [])),
-    ),
-  );
-
-  const players = applied.flatMap(({ player }) => player ?? []);
-  const timeoutMs = PROBE_TIMEOUT_MS + (10 * (simulation?.gpus[0]?.endUs ?? 0)) / 1000;
-  const latencies = players.length > 0 ? await measureLatencies(players, timeoutMs, signal) : [];
-  const slices = applied.map(({ slice, player }) => {
-    if (player === undefined) return slice;
-    const predicted = percentilesOf(player.launches.map(({ submitUs, endUs }) => endUs - submitUs));
-    return {
-      ...slice,
-      latency: { measured: percentilesOf(latencies[players.indexOf(player)] ?? []), predicted },
-    };
-  });
-  return { slices, diagnostics };
 }
 
 /** What the verdict does not cover. */

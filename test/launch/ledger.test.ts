@@ -173,7 +173,11 @@ test("requests wait in order, and none passes one that waits for its GPU", async
   ).rejects.toMatchObject({ code: "cancelled" });
   await expect(take({ units: 999, waitMs: Infinity })).rejects.toMatchObject({ code: "too-many-units" });
   expect(await take({ share: 0.25, gpu: undefined })).toMatchObject({ gpu: 1 });
-  expect((await listLeases({ stateDir: host.stateDir })).waiting).toHaveLength(2);
+  const { waiting } = await listLeases({ stateDir: host.stateDir });
+  expect(waiting).toHaveLength(2);
+  await expect(release(waiting[0].id, { stateDir: host.stateDir })).rejects.toMatchObject({
+    code: "still-running",
+  });
   await first.release();
   await (await queued[0])[Symbol.asyncDispose]();
   await queued[1];
@@ -275,13 +279,13 @@ test("the ledger is host-wide where its folder exists, else the user's, unless o
   needLinux(context);
   const shared = join(scratchFolder(), "shared");
   const env = { HOME: "/home/a" };
-  expect(findLedger(undefined, env, shared)).toEqual({
+  expect(findLedger({ env }, shared)).toEqual({
     scope: "user",
     path: `/home/a/.local/state/coremask/${hostname()}/ledger.json`,
   });
   mkdirSync(shared);
-  expect(findLedger(undefined, env, shared)).toEqual({ scope: "host", path: `${shared}/ledger.json` });
-  expect(findLedger(undefined, { COREMASK_STATE_DIR: "/b" }, shared)).toEqual({
+  expect(findLedger({ env }, shared)).toEqual({ scope: "host", path: `${shared}/ledger.json` });
+  expect(findLedger({ env: { COREMASK_STATE_DIR: "/b" } }, shared)).toEqual({
     scope: "chosen",
     path: "/b/ledger.json",
   });

@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
+import { chmodSync, readdirSync, readFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { findOverlaps, stressLeases } from "../../bench/lease-stress.ts";
 import { amd, Mask } from "../../src/index.ts";
@@ -7,7 +8,7 @@ import { acquire } from "../../src/node.ts";
 import { driverLog, newestMask } from "../backend/amd/driver-log.ts";
 import { buildClient, buildStandIn } from "../backend/amd/stand-in.ts";
 import { coremask } from "../support/cli.ts";
-import { fromRoot, scratchFolder } from "../support/files.ts";
+import { fromRoot, scratchFile, scratchFolder } from "../support/files.ts";
 import { hostWith, needLinux, start, until } from "./support.ts";
 
 const sh = (script) => ["sh", "-c", script];
@@ -40,6 +41,19 @@ test("two copies of one end of a pipe both reach the program", async (context) =
   const words = hostWith(context).words("run", "--units 8 --");
   const run = start([...sh('"$@" 5>&1 6>&1 | cat'), "sh", ...words, ...sh("echo a >&5; echo b >&6")]);
   expect((await run.ended).stdout).toBe("a\nb\n");
+});
+
+test("a full disk under standard error does not stop the program, but lost output is a failure", async (context) => {
+  const { words } = hostWith(context);
+  const through = (script, flags) => start([...sh(script), "sh", ...words("run", flags)]).ended;
+  expect(await through('"$@" 2>/dev/full', "--units 8 echo ran")).toMatchObject({
+    status: 0,
+    stdout: "ran\n",
+  });
+  expect(await through('"$@" >/dev/full', "--units 8 --dry-run")).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("the disk is full"),
+  });
 });
 
 test("bytes that are not UTF-8 are refused in an argument, and reported in a variable", async (context) => {
@@ -113,6 +127,9 @@ test("the lease outlives a killed launcher, and ends with the program", async (c
 
 test.for([
   ["--units 8 -- no-such-program", 127, "no program"],
+  ["--units 8 -- A=1 true", 127, 'put "env" before'],
+  ["--share 150% -- true", 2, 'add "span"'],
+  ["--units 8 --wait 5min -- true", 0, "takes 8 CUs"],
   ["--units 8 -- /", 126, "not executable"],
   ["--units 8", 2, "Name a program"],
   ["-- true", 2, "Say how much"],
@@ -128,6 +145,38 @@ test.for([
     stderr: expect.stringContaining(cause),
   });
   expect(await host.leases()).toEqual([]);
+});
+
+test("a script whose interpreter is missing is not called missing itself", async (context) => {
+  const script = scratchFile("job.sh", "#!/bin/sh\r\necho ran\r\n");
+  chmodSync(script, 0o755);
+  for (const program of [script, "job.sh"]) {
+    const { status, stderr } = await hostWith(context).run("--units 8", [program], { PATH: dirname(script) })
+      .ended;
+    expect([status, stderr]).toEqual([127, expect.stringMatching(/interpreter.*CRLF/s)]);
+  }
+});
+
+test.for([
+  ["run --units 8 no-such-program --json", ""],
+  ["run --units x --dry-run", "false\n"],
+  ["run --unit 8 -qn", "false\n"],
+  ["run --unit 8 -- true -n", ""],
+  ["acquire --units 8 --format=sh", "false\n"],
+  ["acquire --units x --name a -n", ""],
+  ["acquire --units x --name a -f json", expect.stringContaining('"code": "bad-usage"')],
+])("the failure of %s prints what its reader expects", async ([line, stdout], context) => {
+  const [verb, ...flags] = line.split(" ");
+  const run = await coremask(hostWith(context).words(verb, flags.join(" ")).slice(2));
+  expect([run.status > 1, run.stdout]).toEqual([true, stdout]);
+});
+
+test("a name's GPUs can be listed in any order, or as a range", async (context) => {
+  const host = hostWith(context, "mi210", 4);
+  for (const list of ["3,1,2", "1-3", "3,1-2"]) {
+    const run = await coremask(host.words("acquire", `--name a --units 8 --gpu ${list} --json`).slice(2));
+    expect(run.json().slices.map(({ gpu }) => gpu)).toEqual([1, 2, 3]);
+  }
 });
 
 test("a dry run prints the settings and writes nothing", async (context) => {

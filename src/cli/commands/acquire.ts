@@ -1,11 +1,14 @@
-import { type Command, Option } from "commander";
-import { inputError } from "../../base/errors.ts";
+import type { Command } from "commander";
 import { quote } from "../../base/text.ts";
+import { acquire } from "../../launch/acquire.node.ts";
+import { release } from "../../launch/leases.node.ts";
+import { findLedger } from "../../launch/state-folder.node.ts";
 import { commentLine, formatSettings, quoteForShell } from "../../settings/write.ts";
-import { withChoices } from "../device-options.ts";
 import type { Terminal } from "../io.ts";
 import { type LeaseFlags, takeLease, withLeaseOptions, withStateOption } from "../lease-options.ts";
+import { withFormatOptions } from "../options.ts";
 import { renderDiagnostics } from "../render/diagnostics.ts";
+import { describeLedger, summariseLease } from "../render/leases.ts";
 
 const FORMATS = ["env", "args", "sh", "json"] as const;
 
@@ -28,10 +31,6 @@ Examples:
 
 async function runAcquire(terminal: Terminal, flags: AcquireFlags): Promise<void> {
   const { format, name } = flags;
-  if (flags.json && format !== "json") throw inputError("bad-usage", "Give --json or --format, not both.");
-  terminal.format = format;
-  const { acquire } = await import("../../launch/acquire.node.ts");
-  const { summariseLease } = await import("../render/leases.ts");
   const { lease, diagnostics } = await takeLease(terminal, flags, (options) => acquire({ ...options, name }));
   if (format === "json") return terminal.printJson({ ...lease, diagnostics });
 
@@ -54,9 +53,7 @@ export function addAcquire(program: Command, terminal: Terminal): void {
     .command("acquire")
     .description("take a slice under a name, for a container; asking again gives the same one")
     .requiredOption("--name <name>", "what to call the lease");
-  withLeaseOptions(command)
-    .addOption(withChoices(new Option("-f, --format <format>", "what to print"), FORMATS).default("env"))
-    .addOption(new Option("--json", "the same as --format json").implies({ format: "json" }))
+  withFormatOptions(withLeaseOptions(command), FORMATS)
     .addHelpText("after", EXAMPLES)
     .action((flags: AcquireFlags) => runAcquire(terminal, flags));
 }
@@ -66,11 +63,9 @@ async function runRelease(
   name: string,
   { stateDir, json }: Pick<LeaseFlags, "stateDir" | "json">,
 ): Promise<void> {
-  const { placeOf, release } = await import("../../launch/leases.node.ts");
-  const { describeLedger } = await import("../render/leases.ts");
   const options = { stateDir, env: terminal.io.env };
   const released = await release(name, options);
-  const ledger = placeOf(options);
+  const ledger = findLedger(options);
   if (json) terminal.printJson({ released, ledger });
   else
     terminal.print([

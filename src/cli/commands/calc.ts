@@ -6,6 +6,7 @@ import { listed } from "../../base/text.ts";
 import { type Calculation, calculate, formatsFor, notationsFor } from "../../calc/calc.ts";
 import { chooseDevices } from "../device-options.ts";
 import { ExitStatus, type Terminal } from "../io.ts";
+import { wholeNumber } from "../options.ts";
 import { renderDiagnostics } from "../render/diagnostics.ts";
 import { renderFacts } from "../render/wrap.ts";
 
@@ -26,11 +27,6 @@ function formatName(typed: string): string {
   throw new InvalidArgumentError(
     `It must be ${listed(formatNames(), "or")}.${didYouMean(typed, formatNames())}`,
   );
-}
-
-function gpuIndex(text: string): number {
-  if (/^\d+$/.test(text)) return Number(text);
-  throw new InvalidArgumentError("It must be 0, 1, 2 or more.");
 }
 
 function help(): string {
@@ -67,7 +63,11 @@ export function addCalc(program: Command, terminal: Terminal): void {
     .description("combine masks, and convert between their formats")
     .argument("<expression...>", "masks and operators; - reads them from standard input")
     .option("-d, --device <name>", "a catalogue name, or a file or folder to import")
-    .option("--gpu <index>", "the GPU to read and write settings for (default: those named, or 0)", gpuIndex)
+    .option(
+      "--gpu <index>",
+      "the GPU to read and write settings for (default: those named, or 0)",
+      wholeNumber(0),
+    )
     .option("-t, --to <format>", `print only ${listed(formatNames(), "or")}`, formatName)
     .option("--json", "print one JSON document")
     .addHelpText("after", help)

@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { type Command, Option } from "commander";
 import type { Finding } from "../../backend/survey.node.ts";
 import { hasErrors } from "../../base/diagnostic.ts";
+import { groupAlike } from "../../base/group.ts";
 import { fileLabel } from "../../base/read-file.node.ts";
 import { counted, inBytes, printable } from "../../base/text.ts";
 import type { Device } from "../../device/device.ts";
@@ -76,14 +77,10 @@ function renderFindings(terminal: Terminal, findings: readonly Finding[]): strin
     rows,
   );
   const none = 'No device was found. "coremask devices --catalogue" lists the models that need no hardware.';
-  const namesByReason = new Map<string, string[]>();
-  for (const { name, reason } of findings) {
-    if (reason !== null) namesByReason.set(reason, [...(namesByReason.get(reason) ?? []), name]);
-  }
-  const reasons = Array.from(
-    namesByReason,
-    ([reason, names]) => [names.join(", "), printable(reason)] as const,
-  );
+  const reasons = groupAlike(findings, ({ reason }) => reason).flatMap((alike) => {
+    const [{ reason }] = alike;
+    return reason === null ? [] : [[alike.map(({ name }) => name).join(", "), printable(reason)] as const];
+  });
   const missing =
     reasons.length > 0
       ? [terminal.colors.bold("Not available"), ...renderFacts(terminal, reasons, "  ")]

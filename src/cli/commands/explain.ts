@@ -10,14 +10,9 @@ import { readProcessEnvironment } from "../../settings/process.node.ts";
 import type { PastedSettings } from "../../settings/read.ts";
 import type { Explainer, Section } from "../../vendors/explainer.ts";
 import { vendors } from "../../vendors/registry.ts";
-import {
-  chooseDevices,
-  type DeviceOptions,
-  flagFor,
-  positiveInteger,
-  withDeviceOptions,
-} from "../device-options.ts";
+import { chooseDevices, type DeviceOptions, withDeviceOptions } from "../device-options.ts";
 import { ExitStatus, type Terminal } from "../io.ts";
+import { flagFor, wholeNumber } from "../options.ts";
 import { renderUnitStates } from "../render/chip.ts";
 import { renderDiagnostics } from "../render/diagnostics.ts";
 import { renderFacts } from "../render/wrap.ts";
@@ -94,7 +89,7 @@ export function addExplain(program: Command, terminal: Terminal): void {
       "[settings...]",
       "NAME=value as you would paste it, a hex dump, an env file or script, or - for standard input",
     )
-    .option("--pid <id>", "read the settings that a running process started with", positiveInteger);
+    .option("--pid <id>", "read the settings that a running process started with", wholeNumber(1));
   const vendorOptions = new Map(
     vendors.flatMap(({ explainer }) => explainer.options).map((option) => [option.name, option]),
   );

@@ -4,8 +4,8 @@ import { limits } from "../../base/limits.ts";
 import { inBytes, printable } from "../../base/text.ts";
 import { METHOD } from "../../profile/findings.ts";
 import type { ImportedProfile, ProfileOptions } from "../../profile/import.ts";
-import { positiveInteger } from "../device-options.ts";
 import type { Terminal } from "../io.ts";
+import { wholeNumber } from "../options.ts";
 import { renderDiagnostics } from "../render/diagnostics.ts";
 import { wrap } from "../render/wrap.ts";
 
@@ -20,11 +20,6 @@ const EXAMPLES = `
 Examples:
   coremask import trace.json.gz --name chat > chat.yaml
   coremask import trace.json --every 5000 --count 200 | coremask simulate -`;
-
-function index(text: string): number {
-  if (!/^\d+$/.test(text.trim())) throw new InvalidArgumentError("It must be 0, 1, 2 or more.");
-  return Number(text);
-}
 
 function microseconds(text: string): number {
   const value = Number(text.replace(/\s*[uµ]s\s*$/, ""));
@@ -88,10 +83,10 @@ export function addImport(program: Command, terminal: Terminal): void {
     .description("turn a PyTorch profiler trace into a scenario")
     .argument("<trace>", "what export_chrome_trace wrote, plain or gzip (- for standard input)")
     .option("--name <name>", "the tenant's name (default: imported)")
-    .option("--gpu <index>", "the GPU to take, as the trace numbers it", index)
-    .option("--stream <id>", "the stream to take (default: the one with the most kernels)", index)
+    .option("--gpu <index>", "the GPU to take, as the trace numbers it", wholeNumber(0))
+    .option("--stream <id>", "the stream to take (default: the one with the most kernels)", wholeNumber(0))
     .option("--every <us>", "submit a step this often (default: as recorded)", microseconds)
-    .option("--count <steps>", "submit this many steps (default: as recorded)", positiveInteger)
+    .option("--count <steps>", "submit this many steps (default: as recorded)", wholeNumber(1))
     .option("--no-fold", "keep each launch, even where a step repeats")
     .option("-d, --device <name>", "the GPU that it was recorded on (default: what the trace says)")
     .option("--json", "print the tenant, the device and the findings as JSON")

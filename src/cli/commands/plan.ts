@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import { type Diagnostic, hasErrors, warning } from "../../base/diagnostic.ts";
 import { inputError } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
@@ -16,8 +16,9 @@ import { checkScenario, indexOfTenant } from "../../scenario/check.ts";
 import type { CheckedScenario } from "../../scenario/scenario.ts";
 import { commentLine, formatSettings } from "../../settings/write.ts";
 import type { Planner } from "../../vendors/planner.ts";
-import { type DeviceOptions, withChoices } from "../device-options.ts";
+import type { DeviceOptions } from "../device-options.ts";
 import { ExitStatus, type Terminal } from "../io.ts";
+import { withFormatOptions } from "../options.ts";
 import { threadsOption, withProgress } from "../progress.ts";
 import { renderDiagnostics } from "../render/diagnostics.ts";
 import { renderPlan } from "../render/plan.ts";
@@ -33,7 +34,6 @@ const isDeployment = (format: Format): format is DeploymentFormat =>
 
 interface PlanOptions extends DeviceOptions, Omit<DeploymentOptions, "format"> {
   readonly format: Format;
-  readonly json?: true;
   readonly threads?: number;
 }
 
@@ -93,12 +93,9 @@ function printSettings(
 }
 
 async function runPlan(terminal: Terminal, args: readonly string[], options: PlanOptions): Promise<void> {
-  if (options.json && options.format !== "json")
-    throw inputError("bad-usage", "Give --json or --format, not both.");
   const format = options.format === "k8s" ? "kubernetes" : options.format;
   const { tenant, image, resource, mpsPipeDirectory } = options;
   const details = { tenant, image, resource, mpsPipeDirectory };
-  terminal.format = format;
   if (isDeployment(format)) checkDeploymentOptions({ format, ...details });
   else checkApplicable(format, details);
   const source = await chooseScenarioOrTenants(args, options);
@@ -128,7 +125,7 @@ async function runPlan(terminal: Terminal, args: readonly string[], options: Pla
   } else {
     // Standard output is for a shell or a file here.
     const findings = located.filter(({ severity }) => severity !== "info");
-    if (hasErrors(diagnostics)) terminal.failShell();
+    if (hasErrors(diagnostics)) terminal.failShell(format);
     else if (isDeployment(format)) {
       const deployment = writeDeployment(scenario, arrangement, { format, ...details });
       terminal.io.out(deployment.text);
@@ -142,14 +139,12 @@ async function runPlan(terminal: Terminal, args: readonly string[], options: Pla
 }
 
 export function addPlan(program: Command, terminal: Terminal): void {
-  withScenarioOptions(program.command("plan"))
+  withFormatOptions(withScenarioOptions(program.command("plan")), FORMATS)
     .description("turn shares or latency targets into safe, disjoint slices and their settings")
     .argument(
       "<scenario...>",
       "a scenario file (- for standard input), or tenants such as chat=25% embed=32 batch=rest",
     )
-    .addOption(withChoices(new Option("-f, --format <format>", "what to print"), FORMATS).default("table"))
-    .addOption(new Option("--json", "the same as --format json").implies({ format: "json" }))
     .option("-t, --tenant <name>", "print only this tenant")
     .option("--image <image>", "kubernetes, compose: every container's image")
     .option("--resource <name>", "kubernetes: the device plugin's resource; {gpu} stands for a GPU's number")

@@ -3,13 +3,16 @@ import { basename } from "node:path";
 import { type Command, Option } from "commander";
 import { type Diagnostic, warning } from "../../base/diagnostic.ts";
 import { inputError } from "../../base/errors.ts";
+import { acquireLease } from "../../launch/acquire.node.ts";
 import type { SelectBy } from "../../launch/launcher.ts";
+import { checkEncoding, inheritedDescriptors, runProgram } from "../../launch/program.node.ts";
 import { type Rank, readRank } from "../../launch/rank.ts";
 import { formatSettings } from "../../settings/write.ts";
-import { withChoices } from "../device-options.ts";
 import type { Terminal } from "../io.ts";
 import { type LeaseFlags, takeLease, withLeaseOptions } from "../lease-options.ts";
+import { withChoices } from "../options.ts";
 import { renderDiagnostics } from "../render/diagnostics.ts";
+import { summariseLease } from "../render/leases.ts";
 
 interface RunFlags extends LeaseFlags {
   readonly perRank?: true;
@@ -45,17 +48,10 @@ function cautions(words: readonly string[], rank: Rank | undefined): Diagnostic[
 
 async function run(terminal: Terminal, words: readonly string[], flags: RunFlags): Promise<void> {
   const { env, raise } = terminal.io;
-  if (flags.dryRun) terminal.format = flags.json ? "json" : "sh";
-  else if (flags.json)
+  if (flags.json && !flags.dryRun)
     throw inputError("bad-usage", "Standard output is the program's, so --json needs --dry-run.");
-  else if (words.length === 0)
+  if (words.length === 0 && !flags.dryRun)
     throw inputError("bad-usage", "Name a program, as in: coremask run --share 25% -- python serve.py");
-  const [{ acquireLease }, { checkEncoding, inheritedDescriptors, runProgram }, { summariseLease }] =
-    await Promise.all([
-      import("../../launch/acquire.node.ts"),
-      import("../../launch/program.node.ts"),
-      import("../render/leases.ts"),
-    ]);
   const descriptors = inheritedDescriptors();
   const rank = flags.perRank && readRank(env);
   const warnings = [...cautions(words, rank), ...checkEncoding(words, env)];

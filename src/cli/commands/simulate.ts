@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { type Diagnostic, hasErrors } from "../../base/diagnostic.ts";
 import { inputError } from "../../base/errors.ts";
 import { fileLabel } from "../../base/read-file.node.ts";
@@ -12,6 +12,7 @@ import { sweepInSteps } from "../../simulate/sweep.ts";
 import { vendorOf } from "../../vendors/registry.ts";
 import type { DeviceOptions } from "../device-options.ts";
 import { ExitStatus, type Terminal } from "../io.ts";
+import { wholeNumber } from "../options.ts";
 import { writeInPieces } from "../output-file.ts";
 import { threadsOption, withProgress } from "../progress.ts";
 import { renderDiagnostics } from "../render/diagnostics.ts";
@@ -40,11 +41,6 @@ Examples:
   coremask simulate scenario.yaml --trace trace.json
   coremask simulate scenario.yaml --compare
   coremask simulate scenario.yaml --sweep chat --device mi300x`;
-
-function wholeNumber(text: string): number {
-  if (!/^\d+$/.test(text)) throw new InvalidArgumentError("It must be a whole number.");
-  return Number(text);
-}
 
 /** The table shows missed deadlines already. A finding that all runs share needs no label. */
 function findingsOfRuns(comparison: Comparison): Diagnostic[] {
@@ -133,7 +129,7 @@ export function addSimulate(program: Command, terminal: Terminal): void {
       ),
     )
     .option("--trace <file>", "write every launch and block as a Chrome trace, for Perfetto")
-    .option("--seed <number>", "use other random arrivals and jitter", wholeNumber)
+    .option("--seed <number>", "use other random arrivals and jitter", wholeNumber(0))
     .addOption(threadsOption())
     .option("--json", "print one JSON document")
     .option("--no-kernels", "leave the list of launches out of the JSON")

@@ -1,10 +1,11 @@
 import { copyFileSync, mkdirSync, readdirSync } from "node:fs";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { packageFolder } from "../../base/package.node.ts";
 import { fileLabel } from "../../base/read-file.node.ts";
 import type { Terminal } from "../io.ts";
+import { wholeNumber } from "../options.ts";
 import { writing } from "../output-file.ts";
 
 /** Links name their port, so the same one is tried first each time. */
@@ -14,12 +15,6 @@ interface StudioOptions {
   readonly port?: number;
   readonly export?: string;
   readonly json?: true;
-}
-
-function portNumber(text: string): number {
-  if (!/^\d+$/.test(text) || Number(text) > 65535)
-    throw new InvalidArgumentError("It must be from 0 to 65535.");
-  return Number(text);
 }
 
 async function runStudio(terminal: Terminal, { port, export: target, json }: StudioOptions): Promise<void> {
@@ -51,7 +46,7 @@ export function addStudio(program: Command, terminal: Terminal): void {
     .option(
       "-p, --port <number>",
       `on loopback; 0 is any free one (default: ${USUAL_PORT} if it is free)`,
-      portNumber,
+      wholeNumber(0, 65535),
     )
     .addOption(
       new Option("--export <folder>", "copy the page's files there, for a static host").conflicts("port"),

@@ -1,9 +1,11 @@
 import { counted, listed, printable } from "../../base/text.ts";
-import { isSameGpu, isSameShape } from "../../launch/gpu-identity.ts";
+import { largestOn } from "../../launch/choose.ts";
+import { type GpuRecord, isSameGpu, isSameShape } from "../../launch/gpu-identity.ts";
 import type { Lease } from "../../launch/lease.node.ts";
 import type { LeaseList, ListedLease } from "../../launch/leases.node.ts";
-import type { GpuRecord, LeaseRecord } from "../../launch/ledger-format.ts";
+import type { LeaseRecord } from "../../launch/ledger-format.ts";
 import { launcherOf } from "../../launch/registry.ts";
+import { NOISE } from "../../launch/share.ts";
 import type { LedgerPlace } from "../../launch/state-folder.node.ts";
 import { Mask } from "../../mask/mask.ts";
 import { vendorOf } from "../../vendors/registry.ts";
@@ -40,8 +42,8 @@ function renderGpu(terminal: Terminal, gpu: GpuRecord, leases: readonly LeaseRec
       .filter((slice) => isSameGpu(slice, gpu) && isSameShape(slice.device, device))
       .map((slice) => ({ ...slice, paint: paintOf(terminal, index) })),
   );
-  const largest = launcher.carve(device, held, { kind: "rest" }, 1)?.[0]?.effectiveUnits ?? 0;
-  const free = Math.floor(launcher.freeFraction(device, held) * device.units + 1e-9);
+  const largest = largestOn(launcher, { device, held });
+  const free = Math.floor(launcher.freeFraction(device, held) * device.units + NOISE);
   const title = `${printable(device.title ?? device.name)}, `;
   if (held.length === 0) return [`${title}all ${counted(device.units, vendor.unit)} free`];
   const heading = `${title}${free} of ${counted(device.units, vendor.unit)} free (.), largest free slice worth ${largest}`;

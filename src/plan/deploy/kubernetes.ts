@@ -13,7 +13,7 @@ const NAME = /^[A-Za-z0-9](?:[\w.-]{0,61}[A-Za-z0-9])?$/;
 const LONGEST_DOMAIN = 244;
 const MOST_ANNOTATION_BYTES = 256 * 1024;
 
-export interface PodOptions {
+interface PodOptions {
   readonly name: string;
   readonly image: string | undefined;
   readonly resource: string | undefined;

@@ -1,4 +1,5 @@
 import type { Diagnostic } from "../../base/diagnostic.ts";
+import { groupAlike } from "../../base/group.ts";
 import type { ContainerAccess } from "../../vendors/container.ts";
 import type { PlacedTenant, Slice } from "../../vendors/planner.ts";
 import { joinSlices } from "../../vendors/slices.ts";
@@ -24,13 +25,9 @@ export interface Written {
 
 /** Tenants that name the same process go together, under its name. Any other is on its own. */
 export function workloadsOf(tenants: readonly PlacedTenant[]): Workload[] {
-  const groups = new Map<string | PlacedTenant, PlacedTenant[]>();
-  for (const tenant of tenants) {
-    const key = tenant.process || tenant;
-    groups.set(key, [...(groups.get(key) ?? []), tenant]);
-  }
-  const labels = labelsFor(Array.from(groups.keys(), (key) => (typeof key === "string" ? key : key.name)));
-  return Array.from(groups.values(), (members, index) => ({
+  const groups = groupAlike(tenants, ({ process, name }) => process || [name]);
+  const labels = labelsFor(groups.map(([{ process, name }]) => process || name));
+  return groups.map((members, index) => ({
     name: labels[index] as string,
     tenants: members.map(({ name }) => name),
     slices: joinSlices(members.flatMap(({ slices }) => slices)),

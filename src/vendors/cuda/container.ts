@@ -3,10 +3,8 @@ import { type ContainerAccess, type ContainerOptions, NO_ACCESS } from "../conta
 import type { Slice } from "../planner.ts";
 import type { CudaDevice } from "./device.ts";
 import { percentageOf } from "./plan/environment.ts";
-import { PERCENTAGE, VISIBLE_DEVICES } from "./variables.ts";
+import { DEFAULT_PIPE_DIRECTORY, PERCENTAGE, PIPE_DIRECTORY, VISIBLE_DEVICES } from "./variables.ts";
 import { hasUuids, idsOf } from "./visible-devices.ts";
-
-const DEFAULT_PIPE_DIRECTORY = "/tmp/nvidia-mps";
 
 const NEEDS_SPEC =
   "The nvidia.com/gpu devices come from NVIDIA's own spec (nvidia-ctk cdi generate), and need an engine with CDI turned on.";
@@ -26,7 +24,7 @@ export function cudaContainer(
     ...NO_ACCESS,
     env: {
       ...(percentage !== undefined && { [PERCENTAGE]: String(percentage) }),
-      ...(usesMps && { CUDA_MPS_PIPE_DIRECTORY: pipes }),
+      ...(usesMps && { [PIPE_DIRECTORY]: pipes }),
     },
     mounts: usesMps ? [{ path: pipes, readOnly: false }] : [],
     // A client and its server also share memory.
