@@ -65,6 +65,8 @@ export function checkSize(tenants: readonly WorkingTenant[], recordsLaunches: bo
 function figuresOf(tenant: WorkingTenant, gpu: number, stream: Partial<StreamSummary> = {}): Figures {
   const { launches = 0, timedOut = 0, missedDeadlines = 0, firstSubmitUs = 0, lastEndUs = 0 } = stream;
   const latency = (value?: number): number | null => (launches > 0 ? (value ?? null) : null);
+  // Work can be too short for the clock to see.
+  const rate = ((launches - timedOut) * 1e6) / (lastEndUs - firstSubmitUs);
   const perLaunch = (total = 0): number => total / Math.max(1, launches);
   const unfinished = launchesOf(tenant) - launches;
   return {
@@ -77,8 +79,7 @@ function figuresOf(tenant: WorkingTenant, gpu: number, stream: Partial<StreamSum
     p99Us: latency(stream.p99Us),
     maxUs: latency(stream.maxUs),
     meanUs: latency(stream.meanUs),
-    launchesPerSecond:
-      lastEndUs > firstSubmitUs ? ((launches - timedOut) * 1e6) / (lastEndUs - firstSubmitUs) : 0,
+    launchesPerSecond: rate > 0 && Number.isFinite(rate) ? rate : 0,
     missedDeadlines: tenant.deadlineUs === undefined ? null : missedDeadlines + unfinished,
     waits: {
       backlogUs: perLaunch(stream.backlogUs),

@@ -8,6 +8,10 @@ const alone = (...args) => tenantsOn(DEVICE, kernel(...args))[0];
 const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
 const latenciesOf = ({ kernels }) => kernels.map(({ submitUs, endUs }) => endUs - submitUs);
 
+test("work that is too short for the clock has no rate", () => {
+  expect(alone(1, 64, Number.MIN_VALUE).launchesPerSecond).toBe(0);
+});
+
 describe("arrivals", () => {
   test.each([
     [{}, [0, 10, 20]],

@@ -1,8 +1,8 @@
-import { parse } from "yaml";
+import { parse, stringify } from "yaml";
 import { InputError, planDeployment } from "../../../src/index.ts";
 import { tenantsFromArguments } from "../../../src/scenario/arguments.ts";
 import { readScenarioText } from "../../../src/scenario/read.ts";
-import { choiceFor, mustWork } from "./support.ts";
+import { choiceFor, commandOn, mustWork } from "./support.ts";
 import { briefly, planChecked, scenarios, scenarioTexts } from "./workloads.ts";
 
 const ALIASED = `%YAML 1.2
@@ -37,6 +37,19 @@ export const scenarioReaders = () => ({
   JSON: {
     samples: scenarios().map((scenario, index) => JSON.stringify(scenario, null, index % 2)),
     read: readAndRun,
+  },
+  "plan FILE": {
+    // Without a latency target, which would simulate for as long as the scenario asks.
+    samples: scenarios().filter(({ tenants }) => tenants.every(({ targetP99Us }) => !targetP99Us)),
+    read(scenario) {
+      const text = stringify(scenario);
+      return commandOn(
+        text,
+        "plan",
+        "--format",
+        choiceFor(text, ["table", "streams", "table", "k8s", "table"]),
+      );
+    },
   },
   arguments: {
     samples: ARGUMENTS,

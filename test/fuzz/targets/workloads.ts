@@ -1,6 +1,6 @@
 import { equal, ok } from "node:assert/strict";
 import { parse } from "yaml";
-import { Mask, planInSteps, simulateInSteps } from "../../../src/index.ts";
+import { compareInSteps, Mask, planInSteps, simulateInSteps } from "../../../src/index.ts";
 import { textsIn } from "./support.ts";
 
 export const WORK = { blocks: 16, threads: 256, blockUs: 50, count: 2 };
@@ -69,6 +69,7 @@ export const scenarios = () => [...scenarioTexts().map((text) => parse(text)), .
 export const workloadReaders = () => ({
   plan: { samples: scenarios(), read: planChecked },
   simulate: { samples: scenarios(), read: briefly },
+  compare: { samples: scenarios(), read: (scenario) => within(compareInSteps(scenario)) },
   "simulate, recorded": {
     samples: scenarios(),
     read: (scenario) => briefly(scenario, { timeline: true, record: true, trace: () => {} }),
