@@ -121,3 +121,12 @@ test("a scenario with no work says so", async (context) => {
   });
   expect(await card(page, "This cannot be simulated").textContent()).toContain("No tenant has kernels");
 });
+
+test("too much to ask has a fix, after which the focus stays among the results", async (context) => {
+  const page = await openStudio(context, { view: "simulate" });
+  await textOf(page).fill(SMALL.replace("units: 16", "units: 160"));
+  await page.getByRole("button", { name: "Apply fix" }).press("Enter");
+  await card(page, "Timeline").waitFor();
+  expect(parse(await textOf(page).inputValue()).tenants[0].units).toBeLessThan(132);
+  expect(await page.evaluate(() => document.activeElement.closest(".results") !== null)).toBe(true);
+});

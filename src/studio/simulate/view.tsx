@@ -9,8 +9,10 @@ import { type Comparison, WAYS } from "../../simulate/compare.ts";
 import { vendorOf } from "../../vendors/registry.ts";
 import { useJob } from "../outcome.ts";
 import { type Choice, chosen, SelectField } from "../parts/controls.tsx";
+import type { Fixer } from "../parts/findings.tsx";
 import { Card, Columns } from "../parts/layout.tsx";
 import { Results } from "../parts/results.tsx";
+import { takeNearest } from "../plan/edit.ts";
 import { OPENING_SCENARIO, ScenarioCard, useScenario } from "../scenario.tsx";
 import { type Pane, Timelines } from "../timeline/timelines.tsx";
 import type { View } from "../view.ts";
@@ -106,6 +108,14 @@ function Simulate(): JSX.Element {
   const runs = useMemo(() => runsOf(done?.comparison), [done]);
   const findings = scenario.locate(job.outcome?.problems ?? (done ? findingsOf(done.comparison, runs) : []));
   const hasRuns = done !== undefined && runs.length > 0;
+  // A comparison names the nearest request in words alone, so the plan is asked for it.
+  const fixer: Fixer = (finding) =>
+    done && !hasRuns && job.progress === undefined && finding === findings[0]
+      ? () =>
+          worker()
+            .plan(done.given)
+            .then(({ nearest }) => nearest && takeNearest(nearest))
+      : undefined;
   const answer = hasRuns && (
     <>
       <LatencyCard runs={runs} />
@@ -119,6 +129,7 @@ function Simulate(): JSX.Element {
         activity="Simulating"
         problems={scenario.problems}
         findings={findings}
+        fixer={fixer}
         refusal="This cannot be simulated"
         answer={answer}
       >

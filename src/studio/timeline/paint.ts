@@ -24,6 +24,7 @@ export class Painter {
   readonly #context: CanvasRenderingContext2D;
   readonly #inks: Inks;
   readonly #colors = { text: cssValue("--text"), dim: cssValue("--dim"), line: cssValue("--line") };
+  readonly #letterColors = Array.from({ length: TENANT_COLORS }, (_, at) => cssValue(`--on-tenant-${at}`));
   readonly #alarm = cssValue("--error");
   readonly #font = `11px ${cssValue("--sans")}`;
   #image: ImageData | undefined;
@@ -130,7 +131,6 @@ export class Painter {
     const strideUs = timeAt(scene, GUTTER + TEXT_HEIGHT) - scene.view.fromUs;
     const end = Math.min(scene.units.length, rowAt(scene, scene.unitsTop + scene.unitsHeight));
     let room = MOST_LETTERS;
-    this.#context.fillStyle = "#000";
     for (let row = Math.max(0, Math.floor(rowAt(scene, scene.unitsTop))); row < end; row++) {
       const { lanes } = scene.units[row] as RecordedUnit;
       const height = rowHeight(scene) / (lanes.length - 1);
@@ -141,6 +141,7 @@ export class Painter {
           const fromUs = Math.max(scene.view.fromUs, startUs[at] as number);
           if ((endUs[at] as number) - fromUs >= strideUs) {
             const y = rowTop(scene, row) + (lane + 0.5) * height;
+            this.#context.fillStyle = this.#letterColors[(tenant[at] as number) % TENANT_COLORS] as string;
             this.#context.fillText(
               tenantLook(tenant[at] as number, "").glyph ?? "",
               xOf(scene, fromUs) + 3,

@@ -1,0 +1,19 @@
+/** A button that goes when it is pressed would leave the focus nowhere. Its nearest remaining ancestor takes it. */
+export function keepFocusNearby(): void {
+  let path: readonly EventTarget[] = [];
+  addEventListener("click", (event) => {
+    path = event.target === document.activeElement ? event.composedPath() : [];
+  });
+  new MutationObserver(() => {
+    const [pressed] = path;
+    if (!(pressed instanceof HTMLElement) || pressed.isConnected) return;
+    const at = path.findIndex((node) => node instanceof HTMLElement && node.offsetParent !== null);
+    // The heir may go too, once a job's result is in.
+    path = at >= 0 && document.activeElement === document.body ? path.slice(at) : [];
+    const [heir] = path;
+    if (!(heir instanceof HTMLElement)) return;
+    heir.tabIndex = -1;
+    heir.focus({ preventScroll: true });
+    heir.addEventListener("blur", () => heir.removeAttribute("tabindex"), { once: true });
+  }).observe(document.body, { childList: true, subtree: true });
+}
