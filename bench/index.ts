@@ -9,6 +9,7 @@ import { contests, racePeers } from "./peers/index.ts";
 import { planQuality } from "./plan-quality.ts";
 import { planSpeed } from "./plan-speed.ts";
 import { runCost } from "./run-cost.ts";
+import { scaling } from "./scaling/index.ts";
 import { simulateSpeed } from "./simulate-speed.ts";
 import { studio } from "./studio.ts";
 import { workers } from "./workers.ts";
@@ -18,6 +19,7 @@ const benchmarks: Record<string, () => void | Promise<void>> = {
   "plan-quality": planQuality,
   accuracy,
   "simulate-speed": simulateSpeed,
+  scaling,
   workers,
   studio,
   "page-size": pageSize,

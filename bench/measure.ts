@@ -18,12 +18,16 @@ export function milliseconds(work: () => unknown): number {
   return performance.now() - start;
 }
 
-/** Of all this process's threads, the collector's included. Other programs on the machine add little to it. */
-export function cpuMilliseconds(work: () => unknown): number {
-  const start = process.cpuUsage();
-  work();
-  const { user, system } = process.cpuUsage(start);
+/** Milliseconds of all this process's threads, the collector's included. Other programs add little to it. */
+export function cpuClock(): number {
+  const { user, system } = process.cpuUsage();
   return (user + system) / 1000;
+}
+
+export function cpuMilliseconds(work: () => unknown): number {
+  const start = cpuClock();
+  work();
+  return cpuClock() - start;
 }
 
 // Extra certificates can triple Node's own start, which would flatter every ratio to it.

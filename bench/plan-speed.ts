@@ -1,5 +1,6 @@
 import { plan, type Scenario, type Tenant } from "coremask";
-import { interleave, milliseconds, printTable, runNode, seededRandom } from "./measure.ts";
+import { interleave, milliseconds, printTable, runNode } from "./measure.ts";
+import { randomShares } from "./workloads.ts";
 
 const TENANTS = 64;
 const GPUS = 8;
@@ -9,18 +10,8 @@ function scenarioOf(ask: (index: number) => Omit<Tenant, "name">): Scenario {
   return { device: "mi300x", gpus: GPUS, tenants };
 }
 
-/** Random shares that add up to `load` on each GPU, so that a packing by volume exists. */
-function randomShares(load: number): number[] {
-  const random = seededRandom(1);
-  return Array.from({ length: GPUS }).flatMap(() => {
-    const weights = Array.from({ length: TENANTS / GPUS }, () => 1 + 9 * random());
-    const total = weights.reduce((sum, weight) => sum + weight);
-    return weights.map((weight) => (load * weight) / total);
-  });
-}
-
 function scenarios(): Record<string, Scenario> {
-  const [loose, full] = [randomShares(0.8), randomShares(1)];
+  const [loose, full] = [randomShares(GPUS, TENANTS / GPUS, 0.8), randomShares(GPUS, TENANTS / GPUS, 1)];
   return {
     "equal shares, 100 % full": scenarioOf(() => ({ share: "1/8" })),
     "random shares, 80 % full": scenarioOf((index) => ({ share: loose[index] })),

@@ -1,15 +1,11 @@
 import { median, printTable, runNode } from "./measure.ts";
+import { sharingTenants } from "./workloads.ts";
 
 const DEVICES = ["h100", "mi300x", "ascend-910b2", "adreno-740"];
-const BLOCKS_PER_LAUNCH = 1000;
 
 /** Time in milliseconds and peak memory in MiB, of a fresh process that simulates four tenants sharing a device. */
 function run(device: string, blocks: number): { time: number; memory: number } {
-  const count = blocks / BLOCKS_PER_LAUNCH / 4;
-  const tenants = [64, 256, 512, 1024].map((threads, index) => ({
-    name: `t${index}`,
-    kernels: [{ blocks: BLOCKS_PER_LAUNCH, threads, blockUs: 100 + 7 * index, count }],
-  }));
+  const tenants = sharingTenants(4, blocks);
   const program = `import { simulate } from "coremask";
     const start = performance.now();
     simulate(${JSON.stringify({ device, tenants })}, { kernels: false });

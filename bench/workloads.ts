@@ -1,3 +1,5 @@
+import { seededRandom } from "./measure.ts";
+
 const BLOCKS_PER_LAUNCH = 1000;
 const THREADS = [64, 256, 512, 1024];
 
@@ -14,3 +16,13 @@ export const sharingTenants = (tenants: number, blocks: number) =>
       },
     ],
   }));
+
+/** Random shares that add up to `load` on each GPU, so that a packing by volume exists. */
+export function randomShares(gpus: number, perGpu: number, load: number): number[] {
+  const random = seededRandom(1);
+  return Array.from({ length: gpus }).flatMap(() => {
+    const weights = Array.from({ length: perGpu }, () => 1 + 9 * random());
+    const total = weights.reduce((sum, weight) => sum + weight);
+    return weights.map((weight) => (load * weight) / total);
+  });
+}

@@ -1,6 +1,10 @@
 // Benchmarks import the built package by its name, as users do.
 export default {
-  input: { index: "bench/index.ts", conformance: "test/backend/cuda/on-gpu.ts" },
+  input: {
+    index: "bench/index.ts",
+    "peak-memory": "bench/scaling/peak-memory.ts",
+    conformance: "test/backend/cuda/on-gpu.ts",
+  },
   platform: "node",
   external: [/^coremask/, "vite", "playwright-core", "koffi", /fastbitset$/],
   logLevel: "warn",

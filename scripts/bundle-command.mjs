@@ -17,6 +17,23 @@ const coreFromFile = {
   },
 };
 
+const TERMINAL_PROBE = "(p.stdout || {}).isTTY";
+
+/**
+ * The command decides on colour itself. The library's own guess would make Node's stream, which takes milliseconds.
+ * @type {import("rolldown").Plugin}
+ */
+const withoutTerminalProbe = {
+  name: "without-terminal-probe",
+  transform: {
+    filter: { id: /picocolors\.js$/ },
+    handler(code) {
+      if (!code.includes(TERMINAL_PROBE)) throw new Error("picocolors has changed how it finds a terminal.");
+      return code.replace(TERMINAL_PROBE, "false");
+    },
+  },
+};
+
 export async function bundleCommand() {
   const { build } = await import("rolldown");
   await build({
@@ -25,7 +42,7 @@ export async function bundleCommand() {
     platform: "node",
     external: ["yaml"],
     resolve: { mainFields: ["module", "main"] },
-    plugins: [coreFromFile],
+    plugins: [coreFromFile, withoutTerminalProbe],
     output: {
       file: "dist/command.cjs",
       format: "cjs",

@@ -2,29 +2,17 @@ import { Wait } from "../abi/simulate";
 import { mixPair } from "../hash";
 import { inputIsValid, readFlag, readFloat, readInt, rejectInput } from "../job";
 import { Bits } from "../mask/bits";
-import { Engine, removeFrom } from "../simulate/engine";
+import { Engine } from "../simulate/engine";
 import { WAVE_PARTS } from "../simulate/kernel";
 import { Policy } from "../simulate/policy";
 import { Random } from "../simulate/random";
 import { Stream } from "../simulate/stream";
+import { ShaderEngine, StagingSlot } from "./shader-engine";
 import { Topology } from "./topology";
 
 const NO_CU = -1;
 /** Below this part of its CUs' worth, a tenant's waits are put down to its mask's shape. */
 const LOPSIDED = 0.75;
-
-class ShaderEngine {
-  /** Streams with a block in their staging slot here, longest waiting first. */
-  readonly staged: Stream[] = [];
-  isListed: bool = false;
-  /** The next on the list of engines that may be able to place a block. */
-  next: ShaderEngine | null = null;
-
-  constructor(
-    readonly index: i32,
-    readonly die: i32,
-  ) {}
-}
 
 /** Hands one stream's blocks to the engines of one die, in strict rotation. */
 class Dealer {
@@ -38,11 +26,8 @@ class Dealer {
 class Queue {
   /** By die. */
   readonly dealers: Dealer[] = [];
-  /** By engine: the CUs that the mask enables, and whether the staging slot is full. */
-  readonly cus: i32[][] = [];
-  readonly isStaged: bool[] = [];
-  /** By engine too, because other streams change the order in which engines are served within an instant. */
-  readonly randoms: Random[] = [];
+  /** By engine. */
+  readonly slots: StagingSlot[] = [];
   isLopsided: bool = false;
   /** Active streams that share a CU with it. */
   contenders: i32 = 0;
@@ -149,10 +134,8 @@ export class AmdPolicy extends Policy {
   private addQueue(topology: Topology, stream: Stream, mask: Bits | null): void {
     const queue = new Queue();
     for (let index = 0; index < this.engines.length; index++) {
-      queue.cus.push([]);
-      queue.isStaged.push(false);
       // Numbers from 0 up seed the stream's kernels.
-      queue.randoms.push(new Random(mixPair(stream.seed, ~index)));
+      queue.slots.push(new StagingSlot(stream, new Random(mixPair(stream.seed, ~index))));
     }
     stream.units = new Bits(this.engineOf.length);
     for (let die = 0; die < topology.dies; die++) {
@@ -162,11 +145,13 @@ export class AmdPolicy extends Policy {
         const first = topology.bitAt(die, place);
         stream.units.setRange(first, first + topology.granule - 1);
         for (let unit = first; unit < first + topology.granule; unit++)
-          queue.cus[this.engineOf[unit]].push(unit);
+          queue.slots[this.engineOf[unit]].cus.push(unit);
       }
       const dealer = new Dealer();
       for (let index = die * topology.engines; index < (die + 1) * topology.engines; index++) {
-        if (queue.cus[index].length > 0) dealer.engines.push(this.engines[index]);
+        const slot = queue.slots[index];
+        slot.cus = this.engines[index].intern(slot.cus);
+        if (slot.cus.length > 0) dealer.engines.push(this.engines[index]);
       }
       queue.dealers.push(dealer);
     }
@@ -176,8 +161,8 @@ export class AmdPolicy extends Policy {
 
   private countContenders(stream: Stream, change: i32): void {
     const active = this.engine.active;
-    for (let index = 0; index < active.length; index++) {
-      if (active[index] === stream || !this.competes(stream, active[index])) continue;
+    for (let index = 0; index < active.length && !stream.isAlone; index++) {
+      if (active[index] === stream || !stream.units.overlaps(active[index].units)) continue;
       this.queues[stream.index].contenders += change;
       this.queues[active[index].index].contenders += change;
     }
@@ -195,28 +180,31 @@ export class AmdPolicy extends Policy {
   private deal(stream: Stream, die: i32): void {
     const queue = this.queues[stream.index];
     const dealer = queue.dealers[die];
-    for (; dealer.blocksLeft > 0 && !queue.isStaged[dealer.engines[dealer.turn].index]; dealer.blocksLeft--) {
+    for (; dealer.blocksLeft > 0; dealer.blocksLeft--) {
       const engine = dealer.engines[dealer.turn];
-      queue.isStaged[engine.index] = true;
-      engine.staged.push(stream);
+      const slot = queue.slots[engine.index];
+      if (slot.isFull) return;
+      slot.waves = this.wavesPerBlock[stream.kernel.id];
+      slot.sharedBytes = stream.kernel.sharedBytes;
+      engine.stage(slot);
       this.list(engine);
       if (++dealer.turn === dealer.engines.length) dealer.turn = 0;
     }
   }
 
   private placeOne(engine: ShaderEngine): bool {
-    for (let slot = 0; slot < engine.staged.length; slot++) {
-      const stream = engine.staged[slot];
-      const queue = this.queues[stream.index];
-      const unit = this.roomiestCu(stream, queue.cus[engine.index]);
+    for (let index = 0; index < engine.staged.length; index++) {
+      const slot = engine.staged[index];
+      const unit = this.roomiestCu(slot);
       if (unit === NO_CU) continue;
-      this.wavesOn[unit] += this.wavesPerBlock[stream.kernel.id];
-      this.sharedBytesOn[unit] += stream.kernel.sharedBytes;
+      const stream = slot.stream;
+      const queue = this.queues[stream.index];
+      this.wavesOn[unit] += slot.waves;
+      this.sharedBytesOn[unit] += slot.sharedBytes;
       // Exactly equal times would lock tenants into a rhythm that real kernels never keep.
       const spread = queue.contenders > 0 ? this.contentionJitter * (2 * stream.random.next() - 1) : 0;
-      this.engine.startBlock(stream, unit, 0, (1 + spread) * stream.drawBlockUs(queue.randoms[engine.index]));
-      removeFrom(engine.staged, stream);
-      queue.isStaged[engine.index] = false;
+      this.engine.startBlock(stream, unit, 0, (1 + spread) * stream.drawBlockUs(slot.random));
+      engine.unstage(index);
       this.deal(stream, engine.die);
       return true;
     }
@@ -224,9 +212,10 @@ export class AmdPolicy extends Policy {
   }
 
   /** Which CU the hardware picks is not known. */
-  private roomiestCu(stream: Stream, cus: i32[]): i32 {
-    const mostSharedBytes = this.sharedBytesPerCu - stream.kernel.sharedBytes;
-    let fewestWaves = this.wavesPerCu - this.wavesPerBlock[stream.kernel.id] + 1;
+  private roomiestCu(slot: StagingSlot): i32 {
+    const cus = slot.cus;
+    const mostSharedBytes = this.sharedBytesPerCu - slot.sharedBytes;
+    let fewestWaves = this.wavesPerCu - slot.waves + 1;
     let roomiest = NO_CU;
     for (let index = 0; index < cus.length; index++) {
       const unit = cus[index];

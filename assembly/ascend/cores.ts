@@ -30,6 +30,7 @@ export class Cores {
     return this.pools[core];
   }
 
+  @inline
   haveRoom(pool: CorePool, partners: i32, blocks: i32): bool {
     return this.idle[pool].length >= blocks && this.idle[CorePool.Vector].length >= blocks * partners;
   }

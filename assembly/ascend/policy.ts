@@ -46,7 +46,10 @@ export class AscendPolicy extends Policy {
       }
       policy.launches.push(launch);
       for (let at = 0; at < stream.kernels.length; at++) {
-        policy.settings.push(Settings.read(stream.kernels[at].blocks, cores));
+        const settings = Settings.read(stream.kernels[at].blocks, cores);
+        // A split launch leaves one pool while it goes on in the other.
+        if (settings.mainBlocks < stream.kernels[at].blocks) policy.hasSteadyRivals = false;
+        policy.settings.push(settings);
       }
     }
     policy.deadlocks = new DeadlockFinder(engine, cores, policy.launches);
@@ -78,11 +81,12 @@ export class AscendPolicy extends Policy {
     if (this.safeUntilUs < this.engine.residents.nextEndUs) this.wakeForFirstTimeout();
   }
 
+  mayCompete(_stream: Stream, _other: Stream): bool {
+    return true;
+  }
+
   competes(stream: Stream, other: Stream): bool {
-    for (let pool = 0; pool <= CorePool.Cpu; pool++) {
-      if (this.launches[stream.index].uses(pool) && this.launches[other.index].uses(pool)) return true;
-    }
-    return false;
+    return (this.launches[stream.index].poolsInUse & this.launches[other.index].poolsInUse) !== 0;
   }
 
   causeOfWait(stream: Stream, _rival: Stream | null): Wait {
@@ -101,25 +105,26 @@ export class AscendPolicy extends Policy {
     }
   }
 
-  /** Cores only get fewer meanwhile, so a task that was passed over needs no second look. */
+  /** Cores only get fewer meanwhile, so a task that was passed over needs no second look. One that is served goes to the back. */
   private dealIdleCores(): void {
     const queue = this.queue;
-    for (let index = 0; index < queue.length; ) {
+    let kept = 0;
+    for (let index = 0; index < queue.length; index++) {
       const task = queue[index];
       const wait = this.waitOf(task);
       if (wait !== Wait.None) {
-        if (wait !== task.wait) this.engine.waitsChanged = true;
+        if (wait !== task.wait) this.engine.waits.noteChange(task.launch.stream);
         task.wait = wait;
-        index++;
+        queue[kept++] = task;
         continue;
       }
       if (task.unplaced > 0) this.place(task);
-      for (let at = index + 1; at < queue.length; at++) queue[at - 1] = queue[at];
-      if (task.unplaced > 0) queue[queue.length - 1] = task;
-      else queue.pop();
+      if (task.unplaced > 0) queue.push(task);
     }
+    queue.length = kept;
   }
 
+  @inline
   private waitOf(task: Task): Wait {
     if (task.unplaced === 0) return Wait.None;
     if (task.needsAllCores) return Wait.AllUnits;
@@ -137,7 +142,7 @@ export class AscendPolicy extends Policy {
       this.safeUntilUs = min(this.safeUntilUs, launch.expiresUs);
     }
     task.resident++;
-    if (--task.unplaced === 0) engine.waitsChanged = true;
+    if (--task.unplaced === 0) engine.waits.noteChange(stream);
     engine.occupy(stream, core);
     engine.residents.busyUnits += task.partners;
     if (!launch.settings.hasBarrier) {

@@ -59,9 +59,13 @@ export class Task {
 
   constructor(readonly launch: Launch) {}
 
-  uses(pool: CorePool): bool {
-    if (this.unplaced + this.resident === 0) return false;
-    return this.pool === pool || (pool === CorePool.Vector && this.partners > 0);
+  /** A bit for each `CorePool`. */
+  get poolsInUse(): i32 {
+    return select(
+      0,
+      (1 << this.pool) | (i32(this.partners > 0) << CorePool.Vector),
+      this.unplaced + this.resident === 0,
+    );
   }
 }
 
@@ -94,8 +98,12 @@ export class Launch {
     this.beginTask(this.tasks[1], CorePool.Vector, offset, this.stream.kernel.blocks - offset, cores);
   }
 
+  get poolsInUse(): i32 {
+    return this.tasks[0].poolsInUse | this.tasks[1].poolsInUse;
+  }
+
   uses(pool: CorePool): bool {
-    return this.tasks[0].uses(pool) || this.tasks[1].uses(pool);
+    return ((this.poolsInUse >> pool) & 1) !== 0;
   }
 
   /** Cores of a pool that so many of its blocks take, if it is not split. */

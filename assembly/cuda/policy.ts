@@ -93,8 +93,12 @@ export class CudaPolicy extends Policy {
     if (this.current >= 0 && !this.isSwitching) this.processes[this.current].dispatch();
   }
 
+  mayCompete(stream: Stream, other: Stream): bool {
+    return this.processOf[stream.index] !== this.processOf[other.index] || super.mayCompete(stream, other);
+  }
+
   competes(stream: Stream, other: Stream): bool {
-    if (this.hasGpu(stream)) return this.hasGpu(other) && super.competes(stream, other);
+    if (this.hasGpu(stream)) return this.hasGpu(other) && super.mayCompete(stream, other);
     return this.processOf[stream.index] !== this.processOf[other.index];
   }
 
@@ -147,7 +151,7 @@ export class CudaPolicy extends Policy {
 
   private switchTo(next: i32, afterUs: f64): void {
     this.engine.residents.setSpeed(0, this.engine.now);
-    this.engine.waitsChanged = true;
+    this.engine.waits.allChanged = true;
     this.current = next;
     this.isSwitching = true;
     this.turnEndsUs = this.engine.now + afterUs;
@@ -157,7 +161,7 @@ export class CudaPolicy extends Policy {
     const engine = this.engine;
     engine.residents = this.processes[this.current].residents;
     engine.residents.setSpeed(1, engine.now);
-    engine.waitsChanged = true;
+    engine.waits.allChanged = true;
     this.isSwitching = false;
     this.turnEndsUs = engine.now + max(this.sliceUs, engine.now * CLOCK_PRECISION);
   }

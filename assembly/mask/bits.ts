@@ -13,7 +13,8 @@ export class Bits {
     this.words = words;
     const bytes = lanesFor(words) * LANE_BYTES;
     this.data = heap.alloc(bytes);
-    memory.fill(this.data, 0, bytes);
+    // `memory.fill` and `memory.copy` leave the core's code, which takes longer than a mask's few lanes.
+    for (let at = 0; at < bytes; at += LANE_BYTES) v128.store(this.data + at, i32x4.splat(0));
   }
 
   get lanes(): i32 {
@@ -31,7 +32,8 @@ export class Bits {
   write(): void {
     const words = significantWords(this.data, this.words);
     writeInt(words);
-    memory.copy(extendResult(words << 2), this.data, words << 2);
+    const out = extendResult(words << 2);
+    for (let at = 0; at < words << 2; at += 4) store<u32>(out + at, load<u32>(this.data + at));
   }
 
   /** Zero beyond the width. */

@@ -87,7 +87,7 @@ export class AdrenoPolicy extends Policy {
     } else if (this.waiting.length > 0) this.startKernel(this.waiting[0]);
   }
 
-  competes(_stream: Stream, _other: Stream): bool {
+  mayCompete(_stream: Stream, _other: Stream): bool {
     return true;
   }
 

@@ -14,7 +14,7 @@ export class Climb {
   private high: f64 = 1;
   private started: bool = false;
 
-  /** @param mayMove Whether tenants may change GPU. */
+  /** @param mayMove Whether tenants may change GPU. If not, all must be on the same GPUs, and the placement settled. */
   constructor(
     private readonly placement: Placement,
     private readonly members: Request[],
@@ -29,7 +29,8 @@ export class Climb {
       // Most requests fit whole, so that is tried first.
       const level = this.started ? this.highestWithSameSteps((this.low + this.high + NUDGE) / 2) : 1;
       this.setLevel(level);
-      if (this.mayMove ? this.placement.place(false) : this.placement.holds(false)) this.low = level;
+      if (this.mayMove ? this.placement.place(false) : this.placement.holdsAround(this.members[0]))
+        this.low = level;
       else this.high = this.highestWithFewerSteps(level);
     }
     this.started = true;

@@ -5,6 +5,8 @@ import { Request } from "./request";
 
 /** A kind of GPU, with every answer that its partitioner has given. */
 export class Model {
+  /** While a GPU is being chosen for a slice: `costOf` its request. */
+  sliceCost: i32 = 0;
   private readonly fitting: KeySet = new KeySet();
   private readonly failing: KeySet = new KeySet();
 
@@ -12,6 +14,13 @@ export class Model {
     readonly id: i32,
     readonly partitioner: Partitioner,
   ) {}
+
+  /** The least of a GPU's room that the request takes at its present level. */
+  costOf(request: Request): i32 {
+    return request.kind === AskKind.Whole
+      ? 0
+      : this.partitioner.leastCost(request.demandOn(this.partitioner));
+  }
 
   /** @param key The same for the same demands in any order. */
   fits(demands: Demand[], key: u64, lean: bool, effort: Effort): bool {
@@ -32,40 +41,36 @@ export class Gpu {
   /** The sum of their least costs. */
   load: i32 = 0;
   memoryUsed: f64 = 0;
+  /** How much of it is in use, where each tenant without a slice counts as a whole GPU. */
+  busyness: f64 = 0;
+  /** The part of its room that `load` leaves. */
+  freeFraction: f64 = 0;
+  /** Equal for GPUs that are interchangeable from here on. */
+  signature: u64 = 0;
   private demandsKey: u64 = 0;
 
   constructor(
     readonly model: Model,
     readonly memory: f64,
-  ) {}
+  ) {
+    this.sumUp();
+  }
 
   get partitioner(): Partitioner {
     return this.model.partitioner;
-  }
-
-  /** Equal for GPUs that are interchangeable from here on. */
-  get signature(): u64 {
-    return mixPair(this.demandsKey + this.model.id, reinterpret<u64>(this.memory - this.memoryUsed));
-  }
-
-  /** How much of it is in use, where each tenant without a slice counts as a whole GPU. */
-  get busyness(): f64 {
-    const partitioner = this.partitioner;
-    const sliced = (<f64>this.load * partitioner.step) / partitioner.units + partitioner.takenFraction;
-    return sliced + <f64>(this.tenants.length - this.demands.length);
   }
 
   isLastTenant(request: Request): bool {
     return this.tenants.length > 0 && this.tenants[this.tenants.length - 1] === request;
   }
 
-  /** A quick test by sums alone. `fits` has the last word. */
-  hasRoomFor(request: Request): bool {
-    if (this.memoryUsed + request.memory > this.memory) return false;
-    if (request.kind === AskKind.Whole) return true;
-    return (
-      this.load + this.partitioner.leastCost(request.demandOn(this.partitioner)) <= this.partitioner.room
-    );
+  /**
+   * A quick test by sums alone. `fits` has the last word.
+   * @param cost From its model's `costOf`.
+   */
+  @inline
+  hasRoomFor(request: Request, cost: i32): bool {
+    return this.load + cost <= this.partitioner.room && this.memoryUsed + request.memory <= this.memory;
   }
 
   fits(lean: bool, effort: Effort): bool {
@@ -75,23 +80,39 @@ export class Gpu {
   add(request: Request): void {
     this.tenants.push(request);
     this.memoryUsed += request.memory;
-    if (request.kind === AskKind.Whole) return;
-    const demand = request.demandOn(this.partitioner);
-    this.demands.push(demand);
-    this.load += this.partitioner.leastCost(demand);
-    this.demandsKey += mix(demand);
+    if (request.kind !== AskKind.Whole) {
+      const demand = request.demandOn(this.partitioner);
+      this.demands.push(demand);
+      this.load += this.partitioner.leastCost(demand);
+      this.demandsKey += mix(demand);
+    }
+    this.sumUp();
   }
 
   removeLast(): void {
     const request = this.tenants.pop();
     this.memoryUsed -= request.memory;
-    if (request.kind === AskKind.Whole) return;
-    const demand = this.demands.pop();
-    this.load -= this.partitioner.leastCost(demand);
-    this.demandsKey -= mix(demand);
+    if (request.kind !== AskKind.Whole) {
+      const demand = this.demands.pop();
+      this.load -= this.partitioner.leastCost(demand);
+      this.demandsKey -= mix(demand);
+    }
+    this.sumUp();
   }
 
   clear(): void {
     while (this.tenants.length > 0) this.removeLast();
+  }
+
+  /** A search reads these figures of every GPU for each one that it changes. */
+  private sumUp(): void {
+    const partitioner = this.partitioner;
+    const sliced = (<f64>this.load * partitioner.step) / partitioner.units + partitioner.takenFraction;
+    this.busyness = sliced + <f64>(this.tenants.length - this.demands.length);
+    this.freeFraction = <f64>(partitioner.room - this.load) / <f64>max(1, partitioner.room);
+    this.signature = mixPair(
+      this.demandsKey + this.model.id,
+      reinterpret<u64>(this.memory - this.memoryUsed),
+    );
   }
 }

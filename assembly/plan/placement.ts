@@ -21,6 +21,9 @@ export class Placement {
   private readonly order: i32[] = [];
   private readonly sizes: f64[] = [];
   private readonly deadEnds: KeySet = new KeySet();
+  private hasDeadEnds: bool = false;
+  /** By GPU: the requests that `settle` found there. */
+  private readonly settled: Request[][] = [];
   private probes: u64 = 0;
   private lean: bool = false;
   private ranOut: bool = false;
@@ -36,6 +39,7 @@ export class Placement {
   place(lean: bool): bool {
     this.lean = lean;
     this.probes++;
+    this.hasDeadEnds = false;
     this.orderSlices();
     // Filling GPUs in turn keeps whole ones free. Spreading solves many cases that filling cannot.
     if (this.search(false) || (this.ranOut && this.search(true))) return true;
@@ -45,17 +49,43 @@ export class Placement {
 
   /** Whether all requests fit, at their present levels, where they are. */
   holds(lean: bool): bool {
-    this.clear();
-    for (let index = 0; index < this.requests.length; index++) {
-      const request = this.requests[index];
-      for (let slice = 0; slice < request.gpus.length; slice++) {
-        const gpu = this.gpus[request.gpus[slice]];
-        if (!gpu.hasRoomFor(request)) return false;
-        gpu.add(request);
-      }
-    }
+    this.settle();
+    for (let index = 0; index < this.gpus.length; index++) if (!this.refill(index)) return false;
     for (let index = 0; index < this.gpus.length; index++) {
       if (!this.gpus[index].fits(lean, this.effort)) return false;
+    }
+    return true;
+  }
+
+  /** Notes where each request is, for `holdsAround`. */
+  settle(): void {
+    while (this.settled.length < this.gpus.length) this.settled.push([]);
+    for (let index = 0; index < this.gpus.length; index++) this.settled[index].length = 0;
+    for (let index = 0; index < this.requests.length; index++) {
+      const request = this.requests[index];
+      for (let slice = 0; slice < request.gpus.length; slice++)
+        this.settled[request.gpus[slice]].push(request);
+    }
+  }
+
+  /** As `holds`, where only the GPUs of this request are in doubt. */
+  holdsAround(request: Request): bool {
+    const gpus = request.gpus;
+    for (let slice = 0; slice < gpus.length; slice++) if (!this.refill(gpus[slice])) return false;
+    for (let slice = 0; slice < gpus.length; slice++) {
+      if (!this.gpus[gpus[slice]].fits(false, this.effort)) return false;
+    }
+    return true;
+  }
+
+  /** False if the sums show that the GPU's settled requests do not fit. */
+  private refill(index: i32): bool {
+    const gpu = this.gpus[index];
+    const requests = this.settled[index];
+    gpu.clear();
+    for (let at = 0; at < requests.length; at++) {
+      if (!gpu.hasRoomFor(requests[at], gpu.model.costOf(requests[at]))) return false;
+      gpu.add(requests[at]);
     }
     return true;
   }
@@ -68,9 +98,8 @@ export class Placement {
     if (request.kind === AskKind.Whole) return 0;
     let least = f64.MAX_SAFE_INTEGER;
     for (let index = 0; index < this.models.length; index++) {
-      const partitioner = this.models[index].partitioner;
-      const cost = partitioner.leastCost(request.demandOn(partitioner));
-      least = min(least, <f64>cost / <f64>max(1, partitioner.room));
+      const model = this.models[index];
+      least = min(least, <f64>model.costOf(request) / <f64>max(1, model.partitioner.room));
     }
     return least;
   }
@@ -117,12 +146,14 @@ export class Placement {
       const last = this.chosen[slice];
       if (last !== NONE) this.gpus[last].removeLast();
       const worthTrying =
-        last !== NONE || (this.hasRoomInTotal(slice) && !this.deadEnds.has(this.state(slice)));
+        last !== NONE ||
+        (this.hasRoomInTotal(slice) && !(this.hasDeadEnds && this.deadEnds.has(this.state(slice))));
       this.chosen[slice] = worthTrying ? this.addToNextGpu(slice, last, spread) : NONE;
       if (this.chosen[slice] !== NONE) {
         this.chosen[++slice] = NONE;
         continue;
       }
+      this.hasDeadEnds = true;
       this.deadEnds.add(this.state(slice));
       if (--slice < 0) return false;
       limit = min(limit, this.effort.spent + BACKTRACKING_NODES);
@@ -138,31 +169,21 @@ export class Placement {
     const idlestFirst = spread || request.kind === AskKind.Whole;
     // With one GPU there is nothing to choose, so only the full set of tenants needs the costly test.
     const isFinal = this.gpus.length > 1 || slice === this.slices.length - 1;
+    const sibling = this.siblingOf(slice);
+    for (let at = 0; at < this.models.length; at++)
+      this.models[at].sliceCost = this.models[at].costOf(request);
     let index = after;
     while (true) {
-      index = idlestFirst ? this.nextIdlest(index) : index + 1;
+      index = idlestFirst
+        ? this.nextIdlest(index, request, sibling)
+        : this.nextInOrder(index, request, sibling);
       if (index === this.gpus.length) return NONE;
-      if (!this.mayTake(slice, index)) continue;
       const gpu = this.gpus[index];
       this.effort.spent++;
       gpu.add(request);
       if (!isFinal || gpu.fits(this.lean, this.effort)) return index;
       gpu.removeLast();
     }
-  }
-
-  private mayTake(slice: i32, index: i32): bool {
-    const request = this.slices[slice];
-    const gpu = this.gpus[index];
-    if (request.pin !== ANY_GPU && request.pin !== index) return false;
-    const sibling = this.siblingOf(slice);
-    if (
-      sibling !== null &&
-      (gpu.isLastTenant(request) || !gpu.partitioner.isSameModel(sibling.partitioner))
-    ) {
-      return false;
-    }
-    return gpu.hasRoomFor(request);
   }
 
   /** The GPU of the same tenant's slice before this one. */
@@ -172,14 +193,32 @@ export class Placement {
       : null;
   }
 
-  /** The GPU that follows `after` in order of busyness, then of index; the number of GPUs if none does. */
-  private nextIdlest(after: i32): i32 {
+  @inline
+  private mayTake(index: i32, request: Request, sibling: Gpu | null): bool {
+    const gpu = this.gpus[index];
+    return (
+      gpu.hasRoomFor(request, gpu.model.sliceCost) &&
+      (request.pin === ANY_GPU || request.pin === index) &&
+      (sibling === null || (!gpu.isLastTenant(request) && gpu.partitioner.isSameModel(sibling.partitioner)))
+    );
+  }
+
+  /** The first GPU past `after` that may take the request; the number of GPUs if there is none. */
+  private nextInOrder(after: i32, request: Request, sibling: Gpu | null): i32 {
+    let index = after + 1;
+    while (index < this.gpus.length && !this.mayTake(index, request, sibling)) index++;
+    return index;
+  }
+
+  /** The same, in order of busyness, then of index. */
+  private nextIdlest(after: i32, request: Request, sibling: Gpu | null): i32 {
     const floor = after === NONE ? -1 : this.gpus[after].busyness;
     let next = this.gpus.length;
     let least = f64.MAX_VALUE;
     for (let index = 0; index < this.gpus.length; index++) {
       const busyness = this.gpus[index].busyness;
       if (busyness >= least || busyness < floor || (busyness === floor && index <= after)) continue;
+      if (!this.mayTake(index, request, sibling)) continue;
       least = busyness;
       next = index;
     }
@@ -190,19 +229,19 @@ export class Placement {
   private state(slice: i32): u64 {
     const request = this.slices[slice];
     let sum: u64 = 0;
-    for (let index = 0; index < this.gpus.length; index++) {
-      const gpu = this.gpus[index];
-      sum += mix(gpu.signature + <u64>gpu.isLastTenant(request));
-    }
+    for (let index = 0; index < this.gpus.length; index++) sum += this.gpus[index].signature;
+    // The GPUs of the tenant's other slices are not like the rest.
+    for (let other = slice - 1; other >= 0 && this.slices[other] === request; other--)
+      sum += mix(this.gpus[this.chosen[other]].signature);
     return mixPair(sum + slice, this.probes);
   }
 
   private hasRoomInTotal(slice: i32): bool {
+    const smallest = this.smallestLeft[slice];
     let usable: f64 = 0;
     for (let index = 0; index < this.gpus.length; index++) {
-      const gpu = this.gpus[index];
-      const left = <f64>(gpu.partitioner.room - gpu.load) / <f64>max(1, gpu.partitioner.room);
-      if (left + TOLERANCE >= this.smallestLeft[slice]) usable += left;
+      const left = this.gpus[index].freeFraction;
+      if (left + TOLERANCE >= smallest) usable += left;
     }
     return usable + TOLERANCE >= this.stillNeeded[slice];
   }

@@ -82,6 +82,7 @@ export class PlanSearch {
   /** Hands out what the tightest GPU, or the poorest `rest`, would otherwise keep from the others. */
   private beginLeftovers(): void {
     this.stage = Stage.Leftovers;
+    this.placement.settle();
     const rests = this.rests();
     for (let index = rests.length - 1; index >= 0; index--) {
       this.climbs.push(new Climb(this.placement, [rests[index]], false));

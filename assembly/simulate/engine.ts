@@ -6,6 +6,7 @@ import { Residents } from "./residents";
 import { Stream } from "./stream";
 import { NOBODY } from "./tally";
 import { earlier, later } from "./time";
+import { Waits } from "./waits";
 
 // A block's end carries its stream in the top 16 bits, its unit in the next 16, and a slot of the trace below.
 const STREAM_SHIFT: u64 = 48;
@@ -28,9 +29,9 @@ export class Engine {
   busyUs: f64 = 0;
   /** Streams with launches left. */
   unfinished: i32 = 0;
-  /** A policy sets this when the cause of some stream's wait may have changed. */
-  waitsChanged: bool = false;
+  readonly waits: Waits = new Waits(this.active);
 
+  private arrivals: i32 = 0;
   private policy: Policy | null = null;
   private readonly timers: EventHeap = new EventHeap();
   // When and which each traced block is, by slot.
@@ -55,6 +56,7 @@ export class Engine {
 
   start(policy: Policy): void {
     this.policy = policy;
+    this.waits.start(policy, this.streams);
     this.unfinished = this.streams.length;
     for (let index = 0; index < this.streams.length; index++) this.queueNext(this.streams[index], 0);
   }
@@ -71,7 +73,7 @@ export class Engine {
       for (; this.residents.nextEndUs <= now; left--) this.endFirstBlock(true);
       for (; this.timers.firstTime <= now; left--) this.fireFirstTimer();
       policy.dispatch();
-      if (this.waitsChanged) this.accountForWaits();
+      if (this.waits.areStale) this.waits.update(policy, now);
     }
     return true;
   }
@@ -88,8 +90,8 @@ export class Engine {
   @inline
   occupy(stream: Stream, unit: i32, delayUs: f64 = 0): void {
     if (this.now + delayUs < stream.startUs) stream.startUs = this.now + delayUs;
-    if (stream.resident++ === 0) this.waitsChanged = true;
-    if (--stream.unplaced === 0) this.waitsChanged = true;
+    if (stream.resident++ === 0) this.waits.noteChange(stream);
+    if (--stream.unplaced === 0) this.waits.noteChange(stream);
     this.residents.busyUnits += <i32>(this.residents.blocksOn[unit]++ === 0);
   }
 
@@ -147,7 +149,7 @@ export class Engine {
     stream.resident--;
     (this.policy as Policy).onBlockEnd(stream, unit);
     if (stream.resident > 0) return;
-    this.waitsChanged = true;
+    this.waits.noteChange(stream);
     if (mayEndLaunch && stream.unplaced === 0) this.endLaunch(stream, LaunchStatus.Completed);
   }
 
@@ -179,11 +181,12 @@ export class Engine {
     }
     const stream = this.streams[<i32>payload];
     stream.isActive = true;
+    stream.arrival = ++this.arrivals;
     stream.readyUs = this.now;
     stream.startUs = Infinity;
     stream.unplaced = stream.kernel.blocks;
     this.active.push(stream);
-    this.waitsChanged = true;
+    this.waits.noteArrival(stream);
     policy.onReady(stream);
   }
 
@@ -213,7 +216,7 @@ export class Engine {
     }
     stream.isActive = false;
     removeFrom(this.active, stream);
-    this.waitsChanged = true;
+    this.waits.noteEnd(stream);
     policy.onLaunchEnd(stream);
     stream.repeatAfter(now);
     this.queueNext(stream, now + policy.launchGapUs);
@@ -222,32 +225,6 @@ export class Engine {
   private queueNext(stream: Stream, notBeforeUs: f64): void {
     if (stream.takeNext()) this.timers.push(max(stream.submitUs, notBeforeUs), stream.index);
     else this.unfinished--;
-  }
-
-  private accountForWaits(): void {
-    const policy = this.policy as Policy;
-    this.waitsChanged = false;
-    for (let index = 0; index < this.active.length; index++) {
-      const stream = this.active[index];
-      const isHeldUp = policy.isHeldUp(stream);
-      const rival = isHeldUp ? this.rivalOf(stream) : null;
-      const wait = isHeldUp ? policy.causeOfWait(stream, rival) : Wait.None;
-      const isRivalsFault = rival !== null && wait !== Wait.OwnBlocks && wait !== Wait.FullEngine;
-      stream.tally.waitFor(wait, isRivalsFault ? (rival as Stream).index : NOBODY, this.now);
-    }
-  }
-
-  /** The oldest competitor with blocks on the device; failing that, for a stream with none, the oldest of all. */
-  private rivalOf(stream: Stream): Stream | null {
-    let rival: Stream | null = null;
-    for (let index = 0; index < this.active.length; index++) {
-      const other = this.active[index];
-      const isCandidate = other.resident > 0 || (rival === null && stream.resident === 0);
-      if (other === stream || !isCandidate || !(this.policy as Policy).competes(stream, other)) continue;
-      if (other.resident > 0) return other;
-      rival = other;
-    }
-    return rival;
   }
 }
 

@@ -13,6 +13,7 @@ import { CudaPolicy } from "../cuda/policy";
 import {
   beginJob,
   clearResult,
+  extendResult,
   heapGeneration,
   inputBytes,
   inputIsValid,
@@ -90,9 +91,11 @@ export function simulateProgress(): Status {
   const current = currentEngine();
   if (current === null) return Status.BadArgument;
   writeFloat(current.blocksEnded);
+  const counts = extendResult(current.streams.length * 8);
   for (let index = 0; index < current.streams.length; index++) {
-    writeInt(current.streams[index].tally.latencies.count);
-    writeInt(current.streams[index].tally.missedDeadlines);
+    const tally = current.streams[index].tally;
+    store<i32>(counts + index * 8, tally.latencies.count);
+    store<i32>(counts + index * 8, tally.missedDeadlines, 4);
   }
   return Status.Ok;
 }

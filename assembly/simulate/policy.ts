@@ -9,6 +9,8 @@ import { Stream } from "./stream";
 export abstract class Policy {
   /** From the end of a launch until the next one of its stream can start. */
   launchGapUs: f64 = 0;
+  /** Whether the policy tells `engine.waits` of all that changes the answers of `competes` and `causeOfWait`. */
+  hasSteadyRivals: bool = true;
 
   constructor(protected readonly engine: Engine) {}
 
@@ -30,9 +32,14 @@ export abstract class Policy {
     return rival === null ? Wait.OwnBlocks : Wait.OtherTenant;
   }
 
-  /** Whether `other` can hold `stream` up. */
-  competes(stream: Stream, other: Stream): bool {
+  /** Whether `other` can ever hold `stream` up. */
+  mayCompete(stream: Stream, other: Stream): bool {
     return stream.units.overlaps(other.units);
+  }
+
+  /** Whether it can now. */
+  competes(stream: Stream, other: Stream): bool {
+    return this.mayCompete(stream, other);
   }
 
   /** Comes before the stream moves on to its next launch. */

@@ -19,6 +19,12 @@ export class Stream {
   startUs: f64 = 0;
   /** Whether the launch has reached the device and not yet ended. */
   isActive: bool = false;
+  /** Counts the launches of all streams, in order of arrival. */
+  arrival: i32 = 0;
+  /** Whether it had blocks on units when the waits were last updated. */
+  heldUnits: bool = false;
+  /** Whether no other stream can ever hold it up. */
+  isAlone: bool = true;
   /** Its blocks that have not started, and those that are on a unit. */
   unplaced: i32 = 0;
   resident: i32 = 0;

@@ -25,6 +25,7 @@ export class Tally {
   constructor(readonly latencies: Latencies) {}
 
   /** From `now` on, this is what keeps the stream's next block from starting. */
+  @inline
   waitFor(wait: Wait, culprit: i32, now: f64): void {
     this.waitedUs[this.wait] += now - this.sinceUs;
     if (this.culprit !== NOBODY) this.blamedUs[this.culprit] += now - this.sinceUs;

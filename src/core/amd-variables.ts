@@ -29,6 +29,8 @@ export interface Finding<Kind> {
   readonly total: number;
 }
 
+const SPAN_WORDS_OF_SET = 4;
+
 type SpanFinder = ReturnType<typeof spanFinder>;
 
 function readFindings<Kind extends number>(result: JobResult, spanOf: SpanFinder): Finding<Kind>[] {
@@ -80,6 +82,29 @@ export function scanHsaCuMask(text: string, gpus: number, cus: number): HsaScan 
     });
   }
   return { sets, findings: readFindings(result, spanOf), spanOf };
+}
+
+/** The quick way for text that gives no finding. It adds each GPU's mask to `masks`, and returns false for other text. */
+export function scanFlawlessHsaCuMask<Mask>(
+  text: string,
+  gpus: number,
+  cus: number,
+  masks: Map<number, Mask>,
+  maskOf: (words: Words) => Mask,
+): boolean {
+  const bytes = loadVariable(text);
+  if (bytes === undefined) return false;
+  const core = sharedCore<VariableExports>();
+  const result = core.result(core.exports.amdReadHsaCuMask(bytes, gpus, cus));
+  for (let count = result.int(); count > 0; count = result.int()) {
+    result.skip(count);
+    const words = result.mask();
+    const mask = maskOf(words);
+    const maskAndIds = count + 1 + words.length;
+    for (let index = 0; index < count; index++) masks.set(result.intBefore(maskAndIds - index), mask);
+    result.skip(SPAN_WORDS_OF_SET);
+  }
+  return result.done;
 }
 
 export interface GlobalScan {

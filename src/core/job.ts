@@ -48,6 +48,15 @@ export class JobResult {
     return this.#memory[this.#at++] as number;
   }
 
+  skip(words: number): void {
+    this.#at += words;
+  }
+
+  /** The one that lies so many words back. */
+  intBefore(words: number): number {
+    return this.#memory[this.#at - words] as number;
+  }
+
   flag(): boolean {
     return this.int() !== 0;
   }
@@ -60,7 +69,10 @@ export class JobResult {
 
   mask(): Words {
     const words = new Array<number>(this.int());
-    for (let index = 0; index < words.length; index++) words[index] = this.int();
+    const memory = this.#memory;
+    const first = this.#at;
+    for (let index = 0; index < words.length; index++) words[index] = memory[first + index] as number;
+    this.skip(words.length);
     return words;
   }
 

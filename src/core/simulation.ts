@@ -195,12 +195,12 @@ export class CoreSimulation {
     return status === Status.Running;
   }
 
-  progress(): { readonly blocksEnded: number; readonly streams: readonly StreamCounts[] } {
+  /** Call `streams` before the next step, if at all. */
+  progress(): { readonly blocksEnded: number; streams(): readonly StreamCounts[] } {
     const result = this.#core.result(this.#core.exports.simulateProgress());
-    const blocksEnded = result.float();
     return {
-      blocksEnded,
-      streams: result.rest(() => ({ launches: result.int(), missedDeadlines: result.int() })),
+      blocksEnded: result.float(),
+      streams: () => result.rest(() => ({ launches: result.int(), missedDeadlines: result.int() })),
     };
   }
 

@@ -96,7 +96,7 @@ export function* runGpu(
   for (let isRunning = true; isRunning; ) {
     isRunning = simulation.step(budget);
     const progress = simulation.progress();
-    isRunning &&= !isEnough?.(progress.streams);
+    isRunning &&= !isEnough?.(progress.streams());
     yield progress.blocksEnded;
   }
   const { figures, ...summary } = simulation.finish();

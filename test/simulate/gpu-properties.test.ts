@@ -43,6 +43,32 @@ describe.each([
     .tuple(fc.array(tenant, { minLength: 1, maxLength: 4 }), fc.nat())
     .map(([tenants, seed]) => scenarioOn(device, tenants, { seed }));
 
+  test("tenants that come too late to matter change nobody's waits", () => {
+    // From nine streams on, the core updates only the waits that a change can concern.
+    const late = Array.from({ length: 8 }, (_, index) => ({
+      name: `late ${index}`,
+      mask: maskOf([0]),
+      process: "p",
+      kernels: [{ blocks: 1, threads: 32, blockUs: 1, atUs: 1e9 }],
+    }));
+    const waitsOf = ({ waits, waitedFor }) => [
+      Object.values(waits).map((us) => Math.round(us * 1e3 + 0.123)),
+      waitedFor,
+    ];
+    const crowds = fc.array(tenant, { minLength: 2, maxLength: 8 });
+    fc.assert(
+      fc.property(crowds, (written) => {
+        const tenants = written.map((each) => ({ ...each, process: vendor === "cuda" ? each.process : "p" }));
+        const scenario = scenarioOn(device, tenants);
+        const crowded = simulate({ ...scenario, tenants: [...scenario.tenants, ...late] }).tenants;
+        expect(crowded.slice(0, tenants.length).map(waitsOf)).toEqual(
+          simulate(scenario).tenants.map(waitsOf),
+        );
+      }),
+      RUNS,
+    );
+  });
+
   /** A tenant's blocks come in the order of its launches, so each can be given its own. */
   function blocksWithLaunches(scenario) {
     const result = traced(scenario);

@@ -2,7 +2,12 @@ import { type Diagnostic, error } from "../../../base/diagnostic.ts";
 import { InputError } from "../../../base/errors.ts";
 import { jsonMap } from "../../../base/json-map.ts";
 import { checkInteger, limits } from "../../../base/limits.ts";
-import { HsaFinding, type HsaScan, type StoredSet, scanHsaCuMask } from "../../../core/amd-variables.ts";
+import {
+  HsaFinding,
+  type StoredSet,
+  scanFlawlessHsaCuMask,
+  scanHsaCuMask,
+} from "../../../core/amd-variables.ts";
 import { Mask, maskOf } from "../../../mask/mask.ts";
 import { findExpression } from "../../../settings/expression.ts";
 import { checkValue, tooLongError } from "../../../settings/value.ts";
@@ -34,7 +39,8 @@ export interface HsaInspection {
   readonly diagnostics: readonly Diagnostic[];
 }
 
-function inspectScan(text: string, scan: HsaScan | undefined, host: HsaLimits): HsaInspection {
+export function inspectHsaCuMask(text: string, host: HsaLimits): HsaInspection {
+  const scan = scanHsaCuMask(text, host.gpus, host.cus);
   if (scan === undefined) return { sets: [], crashes: false, diagnostics: [tooLongError(HSA_CU_MASK)] };
   const crashes = scan.findings.some(({ kind }) => kind === HsaFinding.EmptyItem);
   const expression = findExpression(HSA_CU_MASK, text);
@@ -52,10 +58,6 @@ function inspectScan(text: string, scan: HsaScan | undefined, host: HsaLimits): 
   };
 }
 
-export function inspectHsaCuMask(text: string, host: HsaLimits): HsaInspection {
-  return inspectScan(text, scanHsaCuMask(text, host.gpus, host.cus), host);
-}
-
 function correctedText(text: string, { gpus, cus }: HsaLimits): string | undefined {
   if (cus === 0) return undefined;
   const visible = Array.from({ length: gpus }, (_, physicalIndex) => ({ physicalIndex }));
@@ -66,8 +68,8 @@ function correctedText(text: string, { gpus, cus }: HsaLimits): string | undefin
   return formatHsaCuMask(new Map(masks)) || undefined;
 }
 
-function readFlawed(text: string, scan: HsaScan | undefined, host: HsaLimits): HsaCuMaskReading {
-  const inspection = inspectScan(text, scan, host);
+function readFlawed(text: string, host: HsaLimits): HsaCuMaskReading {
+  const inspection = inspectHsaCuMask(text, host);
   const masks = jsonMap<number, Mask>();
   const diagnostics = [...inspection.diagnostics];
   for (const { gpus, mask, cuSpan } of inspection.sets) {
@@ -80,16 +82,6 @@ function readFlawed(text: string, scan: HsaScan | undefined, host: HsaLimits): H
   return { masks, diagnostics: diagnostics.map((diagnostic) => withFix(diagnostic, fix)) };
 }
 
-/** Without findings, every id exists, so nothing needs clipping. */
-function masksOfFlawless({ sets }: HsaScan): Map<number, Mask> {
-  const masks = jsonMap<number, Mask>();
-  for (const { gpus, words } of sets) {
-    const mask = maskOf(words);
-    for (const gpu of gpus) masks.set(gpu, mask);
-  }
-  return masks;
-}
-
 /**
  * What the ROCr runtime makes of a value of `HSA_CU_MASK`. Never throws on the text.
  * It knows nothing of dies, engines or WGPs: `checkMask` and `explain` do.
@@ -98,9 +90,10 @@ export function readHsaCuMask(text: string, host: HsaLimits): HsaCuMaskReading {
   checkValue(HSA_CU_MASK, text);
   const gpus = checkInteger("gpus", host?.gpus, 0, limits.devices);
   const cus = checkInteger("cus", host?.cus, 0, limits.maskBits);
-  const scan = scanHsaCuMask(text, gpus, cus);
-  if (scan?.findings.length === 0) return { masks: masksOfFlawless(scan), diagnostics: [] };
-  return readFlawed(text, scan, { gpus, cus });
+  // Without findings, every id exists, so nothing needs clipping.
+  const masks = jsonMap<number, Mask>();
+  if (scanFlawlessHsaCuMask(text, gpus, cus, masks, maskOf)) return { masks, diagnostics: [] };
+  return readFlawed(text, { gpus, cus });
 }
 
 /**
