@@ -83,14 +83,14 @@ export async function main(args: readonly string[], io: Io): Promise<number> {
     .showHelpAfterError("Add --help to see the usage.")
     .hook("preAction", (_, verb) => {
       format = formatOf(verb.name(), verb.opts());
+      // Here such an option is taken for the program, whose own arguments may be anything.
+      if (verb.name() === "run") refuseLongDashes(verb.args.slice(0, 1));
     });
   const named = Object.entries(VERBS).filter(([verb]) => verb === args[0]);
   for (const [, load] of named.length > 0 ? named : Object.entries(VERBS)) (await load())(program, terminal);
 
-  // What follows the two dashes is a program's own.
-  const ownArgs = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
   try {
-    refuseLongDashes(ownArgs);
+    if (args[0] !== "run") refuseLongDashes(args);
     await program.parseAsync(args, { from: "user" });
     return terminal.status;
   } catch (failure) {

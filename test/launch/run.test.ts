@@ -281,3 +281,11 @@ test("under MPICH, ranks still reach their launcher, and each other", async (con
     3,
   );
 });
+
+test("a typographic dash is named in an option, and passed on in a program's arguments", async (context) => {
+  const host = hostWith(context);
+  const passed = await start(host.words("run", "--share 25% echo –verbose")).ended;
+  expect([passed.status, passed.stdout]).toEqual([0, "–verbose\n"]);
+  const refused = await start(host.words("run", "–share 25% -- true")).ended;
+  expect([refused.status, refused.stderr]).toEqual([2, expect.stringContaining("typographic dash")]);
+});
