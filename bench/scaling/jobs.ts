@@ -74,8 +74,9 @@ const blockJobs = SIMULATED.map<Job>((device) => ({
   prepare: (blocks) => simulating({ device, tenants: sharingTenants(4, blocks) }),
 }));
 
+// On Ascend the time grows with the square of the tenants, and a thousand would take minutes.
 const tenantJobs = SIMULATED.flatMap<Job>((device) =>
-  [4, 100].map((size) => ({
+  (device.startsWith("ascend") ? [4] : [4, 100]).map((size) => ({
     name: `simulate ${device}: tenants that share it, 2,000 blocks each`,
     size,
     prepare: (tenants) => simulating({ device, tenants: sharingTenants(tenants, 2000 * tenants) }),
