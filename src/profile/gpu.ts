@@ -4,7 +4,7 @@ import { inputError } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
 import type { Device } from "../device/device.ts";
 import { catalogue, lookUpDevice } from "../vendors/devices.ts";
-import { type JsonObject, wholeNumber } from "./recording.ts";
+import { type JsonObject, nameOf, wholeNumber } from "./recording.ts";
 
 export interface Gpu {
   readonly vendor: "cuda" | "amd";
@@ -85,7 +85,7 @@ function tracedGpu(properties: JsonObject): Gpu | undefined {
   const isAmd =
     warpThreads === 64 ||
     "maxSharedMemoryPerMultiProcessor" in properties ||
-    /AMD|Radeon/.test(String(properties.name));
+    /AMD|Radeon/.test(nameOf(properties));
   // On RDNA, HIP counts pairs of CUs.
   const granule = isAmd && warpThreads === 32 ? 2 : 1;
   return {
@@ -129,7 +129,7 @@ export function identifyGpu(devices: readonly JsonObject[], index: number): Iden
       `The trace has no deviceProperties for GPU ${index}. Name the GPU that it was recorded on, as in --device h100.`,
     );
   }
-  const title = typeof properties.name === "string" ? properties.name : "";
+  const title = nameOf(properties);
   const candidates = lookalikes(traced, wholeNumber(properties.totalGlobalMem) ?? 0);
   const named = lookUpDevice(title);
   const match = candidates.find((device) => device === named) ?? candidates[0];

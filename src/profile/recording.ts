@@ -72,7 +72,7 @@ const timeOf = (value: unknown) =>
 /** One of more than eleven days is a time that the profiler lost. */
 const durationOf = (value: unknown) => (Number(timeOf(value)) <= limits.timeUs ? timeOf(value) : undefined);
 
-const nameOf = ({ name }: JsonObject): string => (typeof name === "string" ? name : "");
+export const nameOf = ({ name }: JsonObject): string => (typeof name === "string" ? name : "");
 
 const extentOf = (value: unknown): Extent | undefined =>
   Array.isArray(value) && value.length > 0 && value.every((size) => (wholeNumber(size) ?? 0) > 0)

@@ -102,11 +102,17 @@ test.each([
   await expect(importText(text)).rejects.toThrow(message);
 });
 
+test("a name that is not text counts as none", async () => {
+  const name = { toString: "Launch" };
+  const traceEvents = [kernel("a", 2, 5), { cat: "cuda_runtime", name }];
+  const { device } = await importText(JSON.stringify({ deviceProperties: [{ ...H100, name }], traceEvents }));
+  expect(device).toBe("h100");
+});
+
 test("times that no scenario can hold are left out or refused", async () => {
   const importKernels = (...traceEvents) =>
     importText(JSON.stringify({ deviceProperties: [H100], traceEvents }));
-  const oddCall = { cat: "cuda_runtime", name: { toString: "Launch" } };
-  const { tenant } = await importKernels(kernel("lost", 1, 1.7e15), kernel("a", 2, 5), oddCall);
+  const { tenant } = await importKernels(kernel("lost", 1, 1.7e15), kernel("a", 2, 5));
   expect(tenant.kernels).toMatchObject([{ name: "a", blockUs: 5 }]);
   await expect(importKernels(kernel("a", 1, 5), kernel("b", 1.7e15, 5))).rejects.toThrow("two clocks");
 });
