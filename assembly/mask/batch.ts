@@ -40,9 +40,27 @@ function overlapFour(first: usize, bytes: usize, other: usize): u32 {
   return i32x4.extract_lane(i8x16.min_u(i8x16.narrow_i16x8_s(halves, halves), i8x16.splat(1)), 0);
 }
 
+// Masks of 257 to 384 bits, as on an MI300X, get loops of their own: constant offsets halve the instructions.
+const COMMON_STRIDE: u32 = 3;
+
+function countCommon(at: usize): u64 {
+  const low = popcnt(load<u64>(at)) + popcnt(load<u64>(at, 8)) + popcnt(load<u64>(at, 16));
+  return low + popcnt(load<u64>(at, 24)) + popcnt(load<u64>(at, 32)) + popcnt(load<u64>(at, 40));
+}
+
+function overlapsCommon(at: usize, a: v128, b: v128, c: v128): bool {
+  const low = v128.or(v128.and(a, v128.load(at)), v128.and(b, v128.load(at, 16)));
+  return v128.any_true(v128.or(low, v128.and(c, v128.load(at, 32))));
+}
+
 export function batchCounts(masks: usize, count: u32, stride: u32, out: usize): Status {
   if (!holdsMasks(masks, count, stride) || !inputHolds(out, <u64>count * 2)) return Status.BadArgument;
   const bytes = stride * LANE_BYTES;
+  if (stride === COMMON_STRIDE) {
+    for (let at = masks, to = out; to < out + count * 2; at += bytes, to += 2)
+      store<u16>(to, inline.always(countCommon(at)));
+    return Status.Ok;
+  }
   let index: u32 = 0;
   for (; index + 4 <= count; index += 4)
     store<u64>(out + index * 2, inline.always(countFour(masks + index * bytes, bytes)));
@@ -68,6 +86,14 @@ export function batchOverlaps(masks: usize, count: u32, stride: u32, other: usiz
   if (!holdsMasks(masks, count, stride) || !holdsMasks(other, 1, stride)) return Status.BadArgument;
   if (!inputHolds(out, count)) return Status.BadArgument;
   const bytes = stride * LANE_BYTES;
+  if (stride === COMMON_STRIDE) {
+    const a = v128.load(other);
+    const b = v128.load(other, 16);
+    const c = v128.load(other, 32);
+    for (let at = masks, to = out; to < out + count; at += bytes, to++)
+      store<u8>(to, <u8>inline.always(overlapsCommon(at, a, b, c)));
+    return Status.Ok;
+  }
   let index: u32 = 0;
   for (; index + 4 <= count; index += 4)
     store<u32>(out + index, inline.always(overlapFour(masks + index * bytes, bytes, other)));

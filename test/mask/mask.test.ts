@@ -78,6 +78,21 @@ describe("against a bigint model", () => {
     );
   });
 
+  test.each([100, 256, 304, 384, 1024, 4096])("counts and overlaps of a batch of %i bits", (width) => {
+    const bit = fc.nat(width - 1).map((index) => 1n << BigInt(index));
+    const value = fc.oneof(bit, fc.bigInt(0n, ones(width)));
+    fc.assert(
+      fc.property(fc.array(value, { maxLength: 10 }), value, (some, other) => {
+        const list = [ones(width), ...some];
+        const batch = MaskBatch.from(list.map(Mask.fromBigInt));
+        expect([...batch.counts()]).toEqual(list.map((a) => indexesOf(a).length));
+        expect([...batch.overlaps(Mask.fromBigInt(other))]).toEqual(
+          list.map((a) => Number((a & other) !== 0n)),
+        );
+      }),
+    );
+  });
+
   test("batches", () => {
     fc.assert(
       fc.property(fc.array(values, { maxLength: 11 }), values, (list, value) => {
