@@ -9,8 +9,13 @@ export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
     setupFiles: ["test/support/setup.ts"],
-    reporters: ["dot", "./test/support/no-skips-in-ci.ts"],
+    reporters: ["dot", "./test/support/no-skips-in-ci.ts", "./test/studio/coverage.ts"],
     testTimeout: 60_000,
-    coverage: { include: ["src/**"], exclude: ["**/*.generated.ts"] },
+    coverage: {
+      include: ["src/**/*.{ts,tsx}"],
+      exclude: ["**/*.generated.ts"],
+      reporter: ["text-summary", "json-summary", "html"],
+      thresholds: { lines: 90 },
+    },
   },
 });

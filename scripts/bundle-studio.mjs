@@ -2,21 +2,22 @@
 import { copyFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { fromRoot } from "./process.mjs";
 
-export async function bundleStudio() {
+/** @param {import("rolldown").OutputOptions} output */
+export async function bundleStudio(dir = "dist/studio", output = { minify: true }) {
   const { build } = await import("rolldown");
   await build({
     cwd: fromRoot(""),
     input: { studio: "src/studio/main.tsx", "worker-thread": "src/worker/worker-thread.ts" },
     platform: "browser",
-    output: { dir: "dist/studio", chunkFileNames: "[name]-[hash].js", minify: true },
+    output: { dir, chunkFileNames: "[name]-[hash].js", ...output },
   });
   const own = readdirSync(fromRoot("src/studio/styles")).sort();
   const sheets = ["node_modules/uplot/dist/uPlot.min.css", ...own.map((name) => `src/studio/styles/${name}`)];
   writeFileSync(
-    fromRoot("dist/studio/studio.css"),
+    fromRoot(`${dir}/studio.css`),
     sheets.map((path) => readFileSync(fromRoot(path), "utf8")).join("\n"),
   );
   for (const name of ["index.html", "icon.svg"])
-    copyFileSync(fromRoot(`src/studio/${name}`), fromRoot(`dist/studio/${name}`));
-  copyFileSync(fromRoot("dist/THIRD-PARTY-LICENSES.txt"), fromRoot("dist/studio/THIRD-PARTY-LICENSES.txt"));
+    copyFileSync(fromRoot(`src/studio/${name}`), fromRoot(`${dir}/${name}`));
+  copyFileSync(fromRoot("dist/THIRD-PARTY-LICENSES.txt"), fromRoot(`${dir}/THIRD-PARTY-LICENSES.txt`));
 }

@@ -1,7 +1,7 @@
 import { afterAll, expect, onTestFinished } from "vitest";
 import { writeLink } from "../../src/studio/link.ts";
 import { launchChromium, serveFolder } from "../support/browser.ts";
-import { fromRoot } from "../support/files.ts";
+import { watchCoverage } from "./coverage.ts";
 
 let browser: ReturnType<typeof launchChromium> | undefined;
 afterAll(async () => (await browser?.catch(() => undefined))?.close());
@@ -19,7 +19,8 @@ export async function openStudio(context, state, options = {}) {
     ...options,
   });
   browser = launching;
-  const url = await serveFolder(fromRoot("dist/studio"), { base: "/some/path/" });
+  const coverage = await watchCoverage(page);
+  const url = await serveFolder(coverage.folder, { base: "/some/path/" });
   const complaints = [];
   page.on("console", (message) => complaints.push(message.text()));
   page.on("pageerror", (error) => complaints.push(error.stack));
@@ -28,6 +29,7 @@ export async function openStudio(context, state, options = {}) {
     (request) => request.url().includes(new URL(url).origin) || complaints.push(request.url()),
   );
   onTestFinished(async () => {
+    await coverage.save();
     await page.close();
     expect(complaints).toEqual([]);
   });
