@@ -1,9 +1,10 @@
 import { plan, type Scenario, type Tenant } from "coremask";
-import { interleave, milliseconds, printTable, runNode } from "./measure.ts";
+import { cpuMilliseconds, interleave, printTable, runNode } from "./measure.ts";
 import { randomShares } from "./workloads.ts";
 
 const TENANTS = 64;
 const GPUS = 8;
+const NODE_ALONE = "const { user, system } = process.cpuUsage(); console.log((user + system) / 1000)";
 
 function scenarioOf(ask: (index: number) => Omit<Tenant, "name">): Scenario {
   const tenants = Array.from({ length: TENANTS }, (_, index) => ({ name: `t${index}`, ...ask(index) }));
@@ -28,10 +29,10 @@ function scenarios(): Record<string, Scenario> {
 /** The first call in a process, which also compiles the core. */
 function firstCall(scenario: Scenario): number {
   const program = `import { plan } from "coremask";
-    const start = performance.now();
+    const start = process.cpuUsage();
     plan(${JSON.stringify(scenario)});
-    const time = performance.now() - start;
-    console.log(time);`;
+    const { user, system } = process.cpuUsage(start);
+    console.log((user + system) / 1000);`;
   return Number(runNode("--input-type=module", "-e", program));
 }
 
@@ -40,13 +41,13 @@ export function planSpeed(): void {
     if (plan(scenario).tenants.length !== TENANTS) throw new Error(`"${name}" did not plan.`);
     const times = interleave(15, [
       () => firstCall(scenario),
-      () => milliseconds(() => plan(scenario)),
-      () => milliseconds(() => runNode("-e", "0")),
+      () => cpuMilliseconds(() => plan(scenario)),
+      () => Number(runNode("-e", NODE_ALONE)),
     ]);
     return [name, ...times.map((time) => time.toFixed(1))];
   });
   printTable(
-    [`${TENANTS} tenants over ${GPUS} MI300X`, "First call, ms", "Later calls, ms", "`node -e 0`, ms"],
+    [`${TENANTS} tenants over ${GPUS} MI300X`, "First call, ms", "Later calls, ms", "Node's own start, ms"],
     rows,
   );
 }

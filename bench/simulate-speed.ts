@@ -3,13 +3,14 @@ import { sharingTenants } from "./workloads.ts";
 
 const DEVICES = ["h100", "mi300x", "ascend-910b2", "adreno-740"];
 
-/** Time in milliseconds and peak memory in MiB, of a fresh process that simulates four tenants sharing a device. */
+/** CPU time in milliseconds and peak memory in MiB, of a fresh process that simulates four tenants sharing a device. */
 function run(device: string, blocks: number): { time: number; memory: number } {
   const tenants = sharingTenants(4, blocks);
   const program = `import { simulate } from "coremask";
-    const start = performance.now();
+    const start = process.cpuUsage();
     simulate(${JSON.stringify({ device, tenants })}, { kernels: false });
-    const time = performance.now() - start;
+    const { user, system } = process.cpuUsage(start);
+    const time = (user + system) / 1000;
     console.log(JSON.stringify({ time, memory: process.resourceUsage().maxRSS / 1024 }));`;
   return JSON.parse(runNode("--input-type=module", "-e", program));
 }

@@ -142,6 +142,15 @@ export const jobs: readonly Job[] = [
       ),
   },
   {
+    name: "plan rx7900xtx: GPUs, each asked for twice its CUs",
+    size: 25,
+    prepare(gpus) {
+      const shares = randomShares(gpus, TENANTS_PER_GPU, 2);
+      const tenants = shares.map((share, index) => ({ name: `t${index}`, units: Math.ceil(96 * share) }));
+      return () => plan({ device: "rx7900xtx", gpus, tenants });
+    },
+  },
+  {
     name: "plan mi300x: tenants on 256 GPUs",
     size: 100,
     prepare: (tenants) =>

@@ -9,6 +9,20 @@ const MEBIBYTE = 2 ** 20;
 export const fits = (planner: Planner, problem: Problem, nearest = false): boolean =>
   allocate(planner, problem, nearest).outcome === PlanOutcome.Planned;
 
+/** GPUs that repeat one description are interchangeable, so no more of them are tried than the tenant spans. */
+export function fitsAlone(planner: Planner, devices: readonly Device[], tenant: CheckedTenant): boolean {
+  const copies = new Map<Device, number>();
+  const isNeeded = (device: Device): boolean => {
+    const earlier = copies.get(device) ?? 0;
+    copies.set(device, earlier + 1);
+    return earlier < tenant.gpus;
+  };
+  return fits(planner, {
+    devices: tenant.gpu === undefined ? devices.filter(isNeeded) : devices,
+    tenants: [tenant],
+  });
+}
+
 /** The least number from `low` to `high` that passes a test which stays passed; `high + 1` if none does. */
 export function firstPassing(low: number, high: number, passes: (count: number) => boolean): number {
   if (low > high) return low;
@@ -22,15 +36,19 @@ export function mostFor({ gpu, gpus }: CheckedTenant, amounts: readonly number[]
 }
 
 /** Cuts each need down to what the tenant could have if it were alone. */
-function trim(planner: Planner, devices: readonly Device[], tenant: CheckedTenant): CheckedTenant {
+function trim(
+  planner: Planner,
+  devices: readonly Device[],
+  capacities: readonly number[],
+  tenant: CheckedTenant,
+): CheckedTenant {
   const { ask } = tenant;
   const spans = (gpus: number): boolean =>
-    fits(planner, { devices, tenants: [{ ...tenant, ask: { kind: "whole" }, memoryBytes: 0, gpus }] });
+    fitsAlone(planner, devices, { ...tenant, ask: { kind: "whole" }, memoryBytes: 0, gpus });
   const narrowed = { ...tenant, gpus: firstPassing(2, tenant.gpus, (gpus) => !spans(gpus)) - 1 };
-  const mostUnits = (): number => mostFor(narrowed, devices.map(planner.capacity));
   return {
     ...narrowed,
-    ask: ask.kind === "units" ? { ...ask, units: Math.min(ask.units, mostUnits()) } : ask,
+    ask: ask.kind === "units" ? { ...ask, units: Math.min(ask.units, mostFor(narrowed, capacities)) } : ask,
     memoryBytes: Math.min(tenant.memoryBytes, mostFor(narrowed, devices.map(memoryOf))),
   };
 }
@@ -46,7 +64,8 @@ export function nearestTenants(
   written: readonly Tenant[],
   { devices, tenants }: Problem,
 ): Tenant[] {
-  const trimmed = tenants.map((tenant) => trim(planner, devices, tenant));
+  const capacities = devices.map(planner.capacity);
+  const trimmed = tenants.map((tenant) => trim(planner, devices, capacities, tenant));
   const first = (count: number): Problem => ({ devices, tenants: trimmed.slice(0, count) });
   const kept = fits(planner, first(tenants.length), true)
     ? tenants.length

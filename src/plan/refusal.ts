@@ -9,13 +9,14 @@ import type { CheckedTenant, Tenant } from "../scenario/scenario.ts";
 import type { Planner } from "../vendors/planner.ts";
 import { type Allocation, memoryOf, type Problem } from "./allocate.ts";
 import { maskFaults } from "./findings.ts";
-import { firstPassing, fits, mostFor, nearestTenants } from "./nearest.ts";
+import { firstPassing, fits, fitsAlone, mostFor, nearestTenants } from "./nearest.ts";
 import type { Planning } from "./planning.ts";
 
 /** Why one tenant would not fit even if it were alone. */
 function faultOf(
   { planner, unit }: Planning,
   devices: readonly Device[],
+  capacities: readonly number[],
   tenant: CheckedTenant,
 ): Diagnostic | undefined {
   const { name, ask, gpus, memoryBytes } = tenant;
@@ -25,9 +26,9 @@ function faultOf(
     const message = `${quote(name)} needs ${inBytes(memoryBytes)}${where}, but can get at most ${inBytes(memory)}.`;
     return error("not-enough-memory", message, { tenant: name });
   }
-  if (fits(planner, { devices, tenants: [tenant] })) return undefined;
-  if (ask.kind === "units" && fits(planner, { devices, tenants: [{ ...tenant, ask: { kind: "rest" } }] })) {
-    const most = mostFor(tenant, devices.map(planner.capacity));
+  if (fitsAlone(planner, devices, tenant)) return undefined;
+  if (ask.kind === "units" && fitsAlone(planner, devices, { ...tenant, ask: { kind: "rest" } })) {
+    const most = mostFor(tenant, capacities);
     const message = `${quote(name)} asks for ${ask.units} effective ${unit}s${where}, but a whole GPU is worth ${most}.`;
     return error("too-many-units", message, { tenant: name });
   }
@@ -97,7 +98,10 @@ export function explainRefusal(
   scenario: Problem,
   allocation: Allocation,
 ): { readonly nearest: readonly Tenant[]; readonly diagnostics: readonly Diagnostic[] } {
-  const faults = scenario.tenants.flatMap((tenant) => faultOf(planning, scenario.devices, tenant) ?? []);
+  const capacities = scenario.devices.map(planning.planner.capacity);
+  const faults = scenario.tenants.flatMap(
+    (tenant) => faultOf(planning, scenario.devices, capacities, tenant) ?? [],
+  );
   const [reason = conflictOf(planning, scenario, allocation), ...others] = faults;
   const nearest = nearestTenants(planning.planner, written, scenario);
   const dropped = written.slice(nearest.length);
