@@ -20,7 +20,7 @@ test("on an MI300X the curve is what plans and consecutive bits get", () => {
 });
 
 test("a vendor without masks has no consecutive bits, and a device that cannot be divided no curve", () => {
-  const curve = speedCurve({ device: "h100" });
-  expect(curve[15]).toEqual({ units: 16, planned: 16 / 132, consecutive: null });
+  const curve = speedCurve({ device: "ascend-910b2" });
+  expect(curve[11]).toEqual({ units: 12, planned: 12 / 24, consecutive: null });
   expect(speedCurve({ device: "adreno-740" })).toEqual([]);
 });
