@@ -146,7 +146,7 @@ export class AscendPolicy extends Policy {
     engine.occupy(stream, core);
     engine.residents.busyUnits += task.partners;
     if (!launch.settings.hasBarrier) {
-      engine.scheduleEnd(stream, core, task.nextIndex++, engine.now, stream.drawBlockUs());
+      engine.scheduleEnd(stream, core, task.nextIndex++, engine.now, stream.drawBlockUs(stream.random));
       return;
     }
     launch.heldCores.push(core);
@@ -159,7 +159,13 @@ export class AscendPolicy extends Policy {
     const stream = launch.stream;
     for (let block = 0; block < launch.heldCores.length; block++) {
       const core = launch.heldCores[block];
-      this.engine.scheduleEnd(stream, core, block, launch.heldSinceUs[block], stream.drawBlockUs());
+      this.engine.scheduleEnd(
+        stream,
+        core,
+        block,
+        launch.heldSinceUs[block],
+        stream.drawBlockUs(stream.random),
+      );
     }
     launch.heldCores.length = 0;
     launch.heldSinceUs.length = 0;

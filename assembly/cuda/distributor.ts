@@ -117,6 +117,7 @@ export class Distributor {
     }
   }
 
+  @inline
   free(stream: Stream, unit: i32): void {
     const footprint = this.claims[stream.index].footprint;
     const sm = this.sms[unit];
@@ -197,6 +198,7 @@ export class Distributor {
     );
   }
 
+  @inline
   private place(claim: Claim, sm: Sm): void {
     const engine = this.engine;
     const delays = this.delays;

@@ -80,7 +80,12 @@ export class Engine {
 
   /** Puts the stream's next block on a unit, where it starts after `delayUs` and takes `blockUs`. */
   @inline
-  startBlock(stream: Stream, unit: i32, delayUs: f64 = 0, blockUs: f64 = stream.drawBlockUs()): void {
+  startBlock(
+    stream: Stream,
+    unit: i32,
+    delayUs: f64 = 0,
+    blockUs: f64 = stream.drawBlockUs(stream.random),
+  ): void {
     const index = stream.kernel.blocks - stream.unplaced;
     this.occupy(stream, unit, delayUs);
     this.scheduleEnd(stream, unit, index, this.now + delayUs, delayUs + blockUs);

@@ -88,7 +88,8 @@ export class Stream {
       this.upcoming.push(kernel.nextSubmission(this.submitUs, endUs), kernel.index);
   }
 
-  drawBlockUs(random: Random = this.random): f64 {
+  @inline
+  drawBlockUs(random: Random): f64 {
     const kernel = this.kernel;
     if (kernel.blockJitter === 0) return kernel.blockUs;
     return kernel.blockUs * (1 + kernel.blockJitter * (2 * random.next() - 1));
