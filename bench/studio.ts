@@ -24,7 +24,7 @@ interface TraceEvent {
   readonly dur?: number;
 }
 
-/** The page's main-thread tasks while `act` runs, from Chromium's own trace, and when it got events of that type. */
+/** From Chromium's own trace of the main thread while `act` runs: its tasks, its paints, and events of that type. */
 async function traced(page: Page, type: string, act: () => Promise<void>) {
   const browser = page.context().browser();
   await browser?.startTracing(page, {
@@ -39,34 +39,42 @@ async function traced(page: Page, type: string, act: () => Promise<void>) {
   );
   const [first] = inputs;
   if (first === undefined) throw new Error(`The page got no ${type} event.`);
-  const tasks = trace.traceEvents
-    .filter(({ name, pid, tid }) => name === "RunTask" && pid === first.pid && tid === first.tid)
-    .map(({ ts, dur = 0 }) => ({ endUs: ts + dur, ms: dur / 1000 }));
-  return { tasks, inputsUs: inputs.map(({ ts }) => ts).sort((a, b) => a - b) };
+  const spans = (wanted: string) =>
+    trace.traceEvents
+      .filter(({ name, pid, tid }) => name === wanted && pid === first.pid && tid === first.tid)
+      .map(({ ts, dur = 0 }) => ({ endUs: ts + dur, ms: dur / 1000 }))
+      .sort((a, b) => a.endUs - b.endUs);
+  return {
+    tasks: spans("RunTask"),
+    paints: spans("Paint"),
+    inputsUs: inputs.map(({ ts }) => ts).sort((a, b) => a - b),
+  };
 }
 
 const twoFrames = (page: Page): Promise<unknown> =>
   page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve))));
 
-/** All the main thread's time from one click on a unit to the next: script, style, layout and paint. */
-async function editTimes(page: Page): Promise<number[]> {
+/** The main thread's work after each press on a unit: up to the end of the frame that shows it, and up to the next press. */
+async function editTimes(page: Page): Promise<Record<"toFrame" | "toNext", number[]>> {
   const places = await page
     .locator(".chip .unit")
     .evaluateAll((units) => units.map((unit) => unit.getBoundingClientRect().toJSON() as DOMRect));
-  const { tasks, inputsUs } = await traced(page, "pointerdown", async () => {
+  const { tasks, paints, inputsUs } = await traced(page, "pointerdown", async () => {
     for (let edit = 0; edit <= EDITS; edit++) {
       const { x, y } = places[(edit * 37) % places.length] as DOMRect;
       await page.mouse.click(x + 8, y + 8);
       await twoFrames(page);
     }
   });
-  return inputsUs
-    .slice(1)
-    .map((untilUs, edit) =>
-      tasks
-        .filter(({ endUs }) => endUs > (inputsUs[edit] as number) && endUs <= untilUs)
-        .reduce((sum, { ms }) => sum + ms, 0),
-    );
+  const firstAfter = (spans: typeof tasks, fromUs: number): number =>
+    Number(spans.find(({ endUs }) => endUs >= fromUs)?.endUs);
+  const workBetween = (fromUs: number, untilUs: number): number =>
+    tasks.filter(({ endUs }) => endUs > fromUs && endUs <= untilUs).reduce((sum, { ms }) => sum + ms, 0);
+  const presses = inputsUs.slice(0, -1);
+  return {
+    toFrame: presses.map((pressUs) => workBetween(pressUs, firstAfter(tasks, firstAfter(paints, pressUs)))),
+    toNext: presses.map((pressUs, edit) => workBetween(pressUs, Number(inputsUs[edit + 1]))),
+  };
 }
 
 /** The longest task of each step of a drag, with all but a sliver of the run in view. */
@@ -103,11 +111,13 @@ export async function studio(): Promise<void> {
   for (const deviceScaleFactor of [1, 2]) {
     await withStudio({ viewport: { width: 1440, height: 900 }, deviceScaleFactor }, async (page) => {
       await page.waitForSelector(".chip");
-      for (const [title, measure] of [
-        ["An edit of the MI300X's mask", editTimes],
-        ["A task while two timelines of a million blocks pan", panTimes],
+      const { toFrame, toNext } = await editTimes(page);
+      for (const [title, times] of [
+        ["An edit of the MI300X's mask, until it is painted", toFrame],
+        ["The same, until the next press", toNext],
+        ["A task while two timelines of a million blocks pan", await panTimes(page)],
       ] as const) {
-        const times = (await measure(page)).sort((a, b) => a - b);
+        times.sort((a, b) => a - b);
         const figures = [median(times), times[Math.floor(0.95 * times.length)] ?? 0, times.at(-1) ?? 0];
         rows.push([title, String(deviceScaleFactor), ...figures.map((ms) => ms.toFixed(1))]);
       }
