@@ -59,7 +59,8 @@ function useEditing(editing: ChipEditing | undefined): JSX.IntrinsicElements["fi
   const top = () => ref.current?.getBoundingClientRect().top ?? 0;
   useLayoutEffect(() => {
     // A narrow screen has the text and its findings above the chip, which must not move under the pointer.
-    if (topBeforeEdit.current !== undefined) scrollBy(0, top() - topBeforeEdit.current);
+    const shift = topBeforeEdit.current === undefined ? 0 : top() - topBeforeEdit.current;
+    if (shift !== 0) scrollBy(0, shift);
     topBeforeEdit.current = undefined;
     if (!stop.current?.isConnected) moveStop(ref.current?.querySelector("button") ?? null);
   });
