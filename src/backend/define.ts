@@ -1,3 +1,4 @@
+import { checkText } from "../base/arguments.ts";
 import { CoremaskError } from "../base/errors.ts";
 import { deepFreeze } from "../base/freeze.ts";
 import { checkInteger } from "../base/limits.ts";
@@ -26,6 +27,7 @@ class CheckedDevice extends Guard<DriverDevice> implements OpenDevice {
 
 /** Makes a backend of a driver, adding all the checks and waits that `Backend` promises. */
 export function defineBackend(driver: Driver): Backend {
+  checkText("A driver's name", driver?.name);
   const { name } = driver;
   const survey = (): { devices: readonly DeviceInfo[]; reason: string; cause?: CoremaskError } => {
     try {

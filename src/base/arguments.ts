@@ -3,6 +3,18 @@ import { inputError } from "./errors.ts";
 import { didYouMean } from "./suggest.ts";
 import { listed, quote, show } from "./text.ts";
 
+export function checkText(what: string, value: unknown): asserts value is string {
+  if (typeof value !== "string")
+    throw inputError("invalid-argument", `${what} must be text, not ${show(value)}.`);
+}
+
+/** `Array.from` would take a number, or any object, for an empty list. */
+export function checkList<List>(what: string, value: List): List {
+  if (typeof value === "object" && value !== null && (Symbol.iterator in value || "length" in value))
+    return value;
+  throw inputError("invalid-argument", `${what} must be a list, not ${show(value)}.`);
+}
+
 /** Refuses a Map, a Promise and the like too, which would otherwise pass for an object with no members. */
 export function checkObject(what: string, value: unknown): Readonly<Record<string, unknown>> {
   const kind = Object.prototype.toString.call(value).slice("[object ".length, -1);
@@ -44,8 +56,7 @@ export function checkCallbacks<Options extends object>(
 export function textMembers(noun: string, value: unknown): Record<string, string> {
   const members = Object.entries(checkObject(`The ${noun}s`, value)).filter(([, text]) => text !== undefined);
   for (const [name, text] of members) {
-    if (typeof text !== "string")
-      throw inputError("invalid-argument", `The ${noun} ${quote(name)} must be text, not ${show(text)}.`);
+    checkText(`The ${noun} ${quote(name)}`, text);
   }
   return Object.fromEntries(members) as Record<string, string>;
 }

@@ -100,8 +100,9 @@ function describeMember({ input, key }: Step, known: readonly string[], path: st
   }
   const name = String(key);
   const absent = known.filter((member) => !(member in input));
-  // valibot stops at an object's first unknown member; the user wants them all.
-  const others = Object.keys(input).filter((member) => !known.includes(member));
+  // valibot stops at an object's first unknown member; the user wants them all. Inherited ones count for it too.
+  const others: string[] = [];
+  for (const member in input) if (!known.includes(member)) others.push(member);
   const unknown = known.length > 0 ? others.slice(0, MOST_PROBLEMS) : [name];
   if (!Object.hasOwn(input, name) && known.includes(name)) {
     if (unknown.every((member) => closest(member, absent) !== name)) {

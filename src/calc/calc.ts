@@ -1,9 +1,9 @@
-import { checkMembers } from "../base/arguments.ts";
+import { checkMembers, checkText } from "../base/arguments.ts";
 import { type Diagnostic, error } from "../base/diagnostic.ts";
 import { InputError, inputError } from "../base/errors.ts";
 import { deepFreeze } from "../base/freeze.ts";
 import { checkInteger, checkLimit, limits } from "../base/limits.ts";
-import { counted, quote, show } from "../base/text.ts";
+import { counted, quote } from "../base/text.ts";
 import type { Device } from "../device/device.ts";
 import { Mask } from "../mask/mask.ts";
 import { findExpression } from "../settings/expression.ts";
@@ -104,8 +104,7 @@ export function calculate(
   expression: string,
   options: CalcOptions,
 ): { calculation: Calculation; settings: Record<string, string> } {
-  if (typeof expression !== "string")
-    throw inputError("invalid-argument", `An expression must be text, not ${show(expression)}.`);
+  checkText("An expression", expression);
   checkLimit("characters in an expression", expression.length, limits.variableBytes);
   const unexpanded = findExpression("The expression", expression);
   if (unexpanded !== undefined) throw inputError(unexpanded.code, unexpanded.message);

@@ -76,6 +76,8 @@ function load(packed: PackedMasks): LoadedBatch {
   const bytes = packed.words.byteLength;
   if (bytes > MOST_RESIDENT_BYTES) return new LoadedBatch(new Core(), packed, bytes);
   residentCore ??= new Core();
+  // Loading ends the last batch's stay, even if it fails.
+  resident = undefined;
   resident = { packed, loaded: new LoadedBatch(residentCore, packed, bytes) };
   return resident.loaded;
 }

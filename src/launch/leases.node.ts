@@ -1,8 +1,8 @@
 // Listing and releasing leases.
-import { checkMembers } from "../base/arguments.ts";
-import { CoremaskError, inputError, refusal } from "../base/errors.ts";
+import { checkMembers, checkText } from "../base/arguments.ts";
+import { CoremaskError, refusal } from "../base/errors.ts";
 import { deepFreeze } from "../base/freeze.ts";
-import { quote, show } from "../base/text.ts";
+import { quote } from "../base/text.ts";
 import { vendorOf } from "../vendors/registry.ts";
 import { livenessOf } from "./holder.node.ts";
 import type { LeasedSlice } from "./launcher.ts";
@@ -125,8 +125,7 @@ export async function dropEntry(path: string, id: string): Promise<void> {
  */
 export async function release(nameOrId: string, options: LedgerOptions = {}): Promise<boolean> {
   checkMembers("The options", options, ["stateDir", "env"]);
-  if (typeof nameOrId !== "string")
-    throw inputError("invalid-argument", `Expected a lease's name or id, not ${show(nameOrId)}.`);
+  checkText("A lease's name or id", nameOrId);
   const { path } = findLedger(options);
   const ledger = readLedger(path);
   const lease =

@@ -1,6 +1,7 @@
 import { inputError } from "../base/errors.ts";
 import { limits } from "../base/limits.ts";
-import { quote } from "../base/text.ts";
+import { quote, show } from "../base/text.ts";
+import { isRecord } from "../base/validate.ts";
 import type { Environment } from "./launcher.ts";
 
 /** A process's place among those of its job on this node. */
@@ -67,6 +68,9 @@ function slurmTasks(env: Environment): number {
 
 /** The local rank and size that Open MPI, MPICH, Slurm or torchrun gave a process. */
 export function readRank(env: Environment): Rank {
+  // `process.env` is no plain object everywhere.
+  if (!isRecord(env))
+    throw inputError("invalid-argument", `The environment must be an object, not ${show(env)}.`);
   const started = ENGINES.filter(({ rank }) => env[rank] !== undefined);
   // Scripts often copy another engine's rank to LOCAL_RANK, without a size.
   const engine = started.find(({ size }) => env[size] !== undefined) ?? started.at(-1);

@@ -1,3 +1,4 @@
+import { checkList } from "../base/arguments.ts";
 import { checkLimit } from "../base/limits.ts";
 import {
   batchCombine,
@@ -23,7 +24,7 @@ export class MaskBatch implements Iterable<Mask> {
   }
 
   static from(masks: Iterable<Mask>): MaskBatch {
-    return new MaskBatch(pack(Array.from(masks, wordsOf)));
+    return new MaskBatch(pack(Array.from(checkList("The masks", masks), wordsOf)));
   }
 
   get length(): number {
@@ -32,7 +33,7 @@ export class MaskBatch implements Iterable<Mask> {
 
   /** Like an array's `at`: a negative index counts from the end. */
   at(index: number): Mask | undefined {
-    const row = Math.trunc(index) + (index <= -1 ? this.length : 0);
+    const row = (Math.trunc(Number(index)) || 0) + (index <= -1 ? this.length : 0);
     return row >= 0 && row < this.length ? this.#row(row) : undefined;
   }
 

@@ -1,3 +1,4 @@
+import { checkList, checkText } from "../base/arguments.ts";
 import type { Span } from "../base/diagnostic.ts";
 import { type InputError, inputError } from "../base/errors.ts";
 import { checkInteger, checkLimit, limits } from "../base/limits.ts";
@@ -90,8 +91,7 @@ export class Mask implements Iterable<number> {
 
   /** Reads ranges (`0-15,32`) or hex (`0xffff`). Blank text is the empty mask. */
   static parse(text: string): Mask {
-    if (typeof text !== "string")
-      throw inputError("invalid-argument", `A mask must be text, not ${show(text)}.`);
+    checkText("A mask", text);
     checkLimit("characters in a mask", text.length, limits.variableBytes);
     const parsed = core.parse(text);
     if ("words" in parsed) return new Mask(parsed.words);
@@ -112,7 +112,7 @@ export class Mask implements Iterable<number> {
 
   static fromIndexes(indexes: Iterable<number>): Mask {
     const words: number[] = [];
-    for (const index of indexes) {
+    for (const index of checkList("The indexes", indexes)) {
       const word = checkInteger("A bit", index, 0, LAST_BIT) >> 5;
       while (words.length <= word) words.push(0);
       words[word] = (words[word] ?? 0) | (1 << index);
@@ -122,7 +122,10 @@ export class Mask implements Iterable<number> {
 
   /** From 32-bit words, signed or unsigned. Word 0 holds bits 0 to 31, as in HIP and HSA. */
   static fromWords(words: ArrayLike<number>): Mask {
-    const copy = Array.from(words, (word) => checkInteger("A word", word, -(2 ** 31), 2 ** 32 - 1) | 0);
+    const copy = Array.from(
+      checkList("The words", words),
+      (word) => checkInteger("A word", word, -(2 ** 31), 2 ** 32 - 1) | 0,
+    );
     while (copy.at(-1) === 0) copy.pop();
     checkLimit("bits in a mask", copy.length * 32, limits.maskBits);
     return new Mask(copy);

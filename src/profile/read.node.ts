@@ -2,10 +2,10 @@ import { createReadStream } from "node:fs";
 import { open, stat } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
-import { InputError, inputError } from "../base/errors.ts";
+import { checkText } from "../base/arguments.ts";
+import { InputError } from "../base/errors.ts";
 import { limits } from "../base/limits.ts";
 import { fileError, namingFile, systemCode } from "../base/read-file.node.ts";
-import { show } from "../base/text.ts";
 import { isGzip, tooLarge } from "./bytes.ts";
 import { type ImportedProfile, importProfile, type ProfileOptions } from "./import.ts";
 
@@ -49,8 +49,7 @@ async function* chunksOf(path: string): AsyncGenerator<Uint8Array> {
 
 /** `importProfile` of a file, a pipe or, for `-`, standard input. Every error about the trace names the file. */
 export async function readProfile(path: string, options: ProfileOptions = {}): Promise<ImportedProfile> {
-  if (typeof path !== "string")
-    throw inputError("invalid-argument", `A path must be text, not ${show(path)}.`);
+  checkText("A path", path);
   try {
     return await importProfile(chunksOf(path), options);
   } catch (cause) {

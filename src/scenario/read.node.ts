@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { checkObject, checkText } from "../base/arguments.ts";
 import { type Diagnostic, error } from "../base/diagnostic.ts";
 import { InputError } from "../base/errors.ts";
 import { namingFile, readTextFile } from "../base/read-file.node.ts";
@@ -44,6 +45,8 @@ function readNamedFile(device: unknown, folder: string): ImportedDevices | undef
  * @throws InputError with a line and column for each problem.
  */
 export function readScenarioFile(path: string, overrides: Partial<Scenario> = {}): ScenarioFile {
+  checkText("A path", path);
+  checkObject("The overrides", overrides);
   const text = readTextFile(path);
   return namingFile(path, () => {
     const { scenario: inFile, locate } = readScenarioWithin(

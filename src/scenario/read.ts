@@ -1,8 +1,9 @@
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter } from "yaml";
+import { checkText } from "../base/arguments.ts";
 import type { Diagnostic } from "../base/diagnostic.ts";
 import { inputError } from "../base/errors.ts";
 import { checkLimit, limits } from "../base/limits.ts";
-import { inBytes, printable, quote, show } from "../base/text.ts";
+import { inBytes, printable, quote } from "../base/text.ts";
 import { joinPath } from "../base/validate.ts";
 import type { Scenario } from "./scenario.ts";
 import { explainSyntax, type Refuse, refuseCommonSlips, withoutWrapping } from "./slips.ts";
@@ -159,7 +160,7 @@ export function readScenarioText(text: string): ScenarioSource {
 
 /** Refuses text that needs more than `heapBytes` to read. */
 export function readScenarioWithin(text: string, heapBytes: number): ScenarioSource {
-  if (typeof text !== "string") throw inputError("invalid-argument", `Expected text, not ${show(text)}.`);
+  checkText("A scenario file's content", text);
   checkLimit("bytes in a scenario", new TextEncoder().encode(text).length, limits.fileBytes);
   checkLimit("lines, commas and brackets in a scenario", countSeparators(text), MOST_SEPARATORS);
   const lineCounter = new LineCounter();

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { checkText } from "../base/arguments.ts";
 import { type InputError, inputError } from "../base/errors.ts";
 import { checkInteger } from "../base/limits.ts";
 import { quote } from "../base/text.ts";
@@ -46,6 +47,7 @@ function explainFailure(cause: unknown, pid: number, procRoot: string): InputErr
  * as with Python's `os.environ`.
  */
 export function readProcessEnvironment(pid: number, procRoot = "/proc"): Record<string, string> {
+  checkText("A path", procRoot);
   const directory = join(procRoot, String(checkInteger("A process id", pid, 1, 2 ** 31 - 1)));
   let dump: string;
   try {

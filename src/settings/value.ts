@@ -1,13 +1,11 @@
 // What holds for the value of any vendor's variable.
+import { checkText } from "../base/arguments.ts";
 import { type Diagnostic, error } from "../base/diagnostic.ts";
-import { InputError, inputError } from "../base/errors.ts";
+import { InputError } from "../base/errors.ts";
 import { limits } from "../base/limits.ts";
-import { show } from "../base/text.ts";
 
 export function checkValue(variable: string, text: unknown): void {
-  if (typeof text !== "string") {
-    throw inputError("invalid-argument", `The value of ${variable} must be text, not ${show(text)}.`);
-  }
+  checkText(`The value of ${variable}`, text);
 }
 
 export function tooLongError(variable: string): Diagnostic {

@@ -1,4 +1,4 @@
-import { checkCallbacks, checkMembers, checkObject } from "../base/arguments.ts";
+import { checkCallbacks, checkMembers } from "../base/arguments.ts";
 import type { Diagnostic } from "../base/diagnostic.ts";
 import { inputError } from "../base/errors.ts";
 import { deepFreeze } from "../base/freeze.ts";
@@ -89,6 +89,5 @@ export function* simulateInSteps(scenario: Scenario, options: SimulateOptions = 
  * @throws InputError if the scenario is malformed, has no kernels, or is past a limit.
  */
 export function simulate(scenario: Scenario, options: SimulateOptions & ProgressOptions = {}): Simulation {
-  checkObject("The options", options);
   return complete(simulateInSteps(scenario, options), options);
 }

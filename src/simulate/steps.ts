@@ -1,4 +1,4 @@
-import { checkCallbacks } from "../base/arguments.ts";
+import { checkCallbacks, checkObject } from "../base/arguments.ts";
 import { CoremaskError } from "../base/errors.ts";
 
 /** Work that pauses every few milliseconds to yield how far it is, from 0 to 1. Dropping it cancels it. */
@@ -17,6 +17,7 @@ export function cancelled(signal: AbortSignal): CoremaskError {
 
 /** Runs to the end. @throws CoremaskError with the code `cancelled` if the signal is aborted. */
 export function complete<Result>(steps: Steps<Result>, options: ProgressOptions = {}): Result {
+  checkObject("The options", options);
   checkCallbacks(options, ["onProgress", "signal"]);
   const { onProgress, signal } = options;
   for (;;) {

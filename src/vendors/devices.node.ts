@@ -1,8 +1,9 @@
 import { statSync } from "node:fs";
+import { checkText } from "../base/arguments.ts";
 import { InputError, inputError } from "../base/errors.ts";
 import { deepFreeze } from "../base/freeze.ts";
 import { fileError, fileLabel, namingFile, readTextFile, systemCode } from "../base/read-file.node.ts";
-import { listed, quote, show } from "../base/text.ts";
+import { listed, quote } from "../base/text.ts";
 import { readKfdFolder, readKfdTree } from "./amd/devices/kfd-tree.node.ts";
 import { importDevices, lookUpDevice, unknownDevice } from "./devices.ts";
 import type { ImportedDevices } from "./importer.ts";
@@ -45,9 +46,7 @@ export function discoverDevices(): ImportedDevices {
 
 /** Reads a catalogue name, a file, a folder or, for `-`, standard input. `./mi300x` is a file. */
 export function readDevices(nameOrPath: string): ImportedDevices {
-  if (typeof nameOrPath !== "string") {
-    throw inputError("invalid-argument", `Expected a device's name or a path, not ${show(nameOrPath)}.`);
-  }
+  checkText("A device's name or path", nameOrPath);
   if (nameOrPath === "-") return readFile(nameOrPath);
   const isPath = /[./\\]/.test(nameOrPath);
   const device = isPath ? undefined : lookUpDevice(nameOrPath);

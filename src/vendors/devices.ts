@@ -1,4 +1,5 @@
 import { looseObject, picklist } from "valibot";
+import { checkText } from "../base/arguments.ts";
 import { type Diagnostic, warning } from "../base/diagnostic.ts";
 import { InputError, inputError } from "../base/errors.ts";
 import { withoutColours } from "../base/file-text.ts";
@@ -49,9 +50,7 @@ export function lookUpDevice(name: string): Device | undefined {
 
 /** The catalogue's device of that name. An unknown name is an `InputError` that suggests the nearest. */
 export function findDevice(name: string): Device {
-  if (typeof name !== "string") {
-    throw inputError("invalid-argument", `A device's name must be text, not ${show(name)}.`);
-  }
+  checkText("A device's name", name);
   const device = lookUpDevice(name);
   if (device !== undefined) return device;
   throw unknownDevice(name, `There is no device ${quote(name)} in the catalogue.`);

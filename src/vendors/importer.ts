@@ -1,8 +1,8 @@
+import { checkText } from "../base/arguments.ts";
 import type { Diagnostic } from "../base/diagnostic.ts";
 import { inputError } from "../base/errors.ts";
 import { deepFreeze } from "../base/freeze.ts";
 import { checkLimit, limits } from "../base/limits.ts";
-import { show } from "../base/text.ts";
 import type { Device } from "../device/device.ts";
 import { type Line, listingLines } from "../device/listing.ts";
 
@@ -21,7 +21,7 @@ export interface Importer<D extends Device = Device> {
 }
 
 export function checkDeviceText(text: string): void {
-  if (typeof text !== "string") throw inputError("invalid-argument", `Expected text, not ${show(text)}.`);
+  checkText("A device file's content", text);
   checkLimit("bytes in a device file", text.length, limits.fileBytes);
 }
 

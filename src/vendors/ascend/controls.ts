@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { checkObject } from "../../base/arguments.ts";
 import { once } from "../../base/once.ts";
 import { MAX_TIMEOUT_SECONDS } from "../../core/ascend.ts";
 import type { Control } from "../control.ts";
@@ -74,6 +75,8 @@ export function resolveControls(
   tenant: AscendTenantControls,
   kernel: AscendKernelControls = {},
 ): Required<KernelSettings> {
+  checkObject("A tenant's controls", tenant);
+  checkObject("A kernel's controls", kernel);
   const pick = <Name extends keyof AscendKernelControls>(name: Name) => kernel[name] ?? tenant[name];
   // A tenant has one kind at most, so of two kinds the other is the kernel's.
   const timeout =

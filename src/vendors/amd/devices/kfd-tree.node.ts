@@ -1,5 +1,6 @@
 import { accessSync, constants, existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { checkText } from "../../../base/arguments.ts";
 import { type Diagnostic, info, warning } from "../../../base/diagnostic.ts";
 import { InputError, inputError } from "../../../base/errors.ts";
 import { deepFreeze } from "../../../base/freeze.ts";
@@ -22,6 +23,7 @@ const VIDEO_MEMORY_HEAPS = ["1", "2"];
  */
 export function readKfdTree(root?: string): ImportedDevices<AmdDevice> {
   if (root === undefined) return readKfdHost("/");
+  checkText("A path", root);
   const imported = readKfdFolder(root);
   if (imported !== undefined) return imported;
   if (!existsSync(root)) throw inputError("file-not-found", `There is no folder ${fileLabel(root)}.`);

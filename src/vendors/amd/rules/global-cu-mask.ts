@@ -1,6 +1,7 @@
 import type { Diagnostic } from "../../../base/diagnostic.ts";
 import { inputError } from "../../../base/errors.ts";
 import { checkInteger, limits } from "../../../base/limits.ts";
+import { closest } from "../../../base/suggest.ts";
 import { show } from "../../../base/text.ts";
 import { GlobalOutcome, scanGlobalCuMask } from "../../../core/amd-variables.ts";
 import { Mask, maskOf } from "../../../mask/mask.ts";
@@ -78,6 +79,9 @@ export function readGlobalCuMask(
 ): GlobalCuMaskReading {
   checkValue(GLOBAL_CU_MASK, text);
   const cus = checkInteger("cus", gpu?.cus, 0, limits.maskBits);
+  // Other members may stay, so that one object can describe the GPU to both readers.
+  const slip = Object.keys(gpu).find((member) => member !== "wgp" && closest(member, ["wgp", "wgpMode"]));
+  if (slip) throw inputError("unknown-member", `There is no member ${show(slip)}. Did you mean "wgp"?`);
   const { wgp = false } = gpu;
   if (typeof wgp !== "boolean")
     throw inputError("invalid-argument", `wgp must be true or false, not ${show(wgp)}.`);
