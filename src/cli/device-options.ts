@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { inputError } from "../base/errors.ts";
+import { type InputError, inputError } from "../base/errors.ts";
 import { readDevices } from "../vendors/devices.node.ts";
-import { resolveDevices } from "../vendors/devices.ts";
+import { lookUpDevice, resolveDevices } from "../vendors/devices.ts";
 import type { ImportedDevices } from "../vendors/importer.ts";
 import { wholeNumber } from "./options.ts";
 
@@ -32,4 +32,21 @@ export async function chooseDevices({ device, gpus }: DeviceOptions): Promise<Im
     "no-device",
     `${reasons}${where}Name a device, as in --device mi300x; "coremask devices --catalogue" lists the models.`,
   );
+}
+
+const MOST_WORDS_IN_NAME = 6;
+
+/** The real cause of a failure, if the shell split a device's name such as RX 7900 XTX into arguments. */
+export function splitNameError(args: readonly string[]): InputError | undefined {
+  const at = args.findIndex((argument) => ["-d", "--device", "--from", "--"].includes(argument));
+  if (at < 0 || args[at] === "--") return undefined;
+  for (let count = MOST_WORDS_IN_NAME; count > 1; count--) {
+    const words = args.slice(at + 1, at + 1 + count);
+    const isName = words.length === count && words.every((word) => /^\w[\w-]*$/.test(word));
+    const device = isName ? lookUpDevice(words.join(" ")) : undefined;
+    if (device === undefined) continue;
+    const message = `A device's name is one argument. Put "${words.join(" ")}" in quotes, or write ${device.name}.`;
+    return inputError("bad-usage", message, { fix: `${args[at]} ${device.name}` });
+  }
+  return undefined;
 }

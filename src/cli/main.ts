@@ -93,8 +93,9 @@ export async function main(args: readonly string[], io: Io): Promise<number> {
     if (args[0] !== "run") refuseLongDashes(args);
     await program.parseAsync(args, { from: "user" });
     return terminal.status;
-  } catch (failure) {
-    if (failure instanceof CommanderError && failure.exitCode === 0) return ExitStatus.Fine;
+  } catch (thrown) {
+    if (thrown instanceof CommanderError && thrown.exitCode === 0) return ExitStatus.Fine;
+    const failure = (await import("./device-options.ts")).splitNameError(args) ?? thrown;
     const diagnostics = diagnosticsOf(failure);
     format ??= guessFormat(args);
     if (format === "json") terminal.printJson({ diagnostics });

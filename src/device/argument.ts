@@ -3,7 +3,7 @@ import { inputError } from "../base/errors.ts";
 import { quote, show } from "../base/text.ts";
 import { isRecord, validate } from "../base/validate.ts";
 import type { CatalogueEntry, Device } from "./device.ts";
-import { closestName, deviceNamed } from "./names.ts";
+import { deviceNamed, unknownName } from "./names.ts";
 
 /** The devices of one vendor. */
 interface DeviceKind<D extends Device> {
@@ -28,9 +28,5 @@ function namedDevice<D extends Device>(kind: DeviceKind<D>, name: string): D {
   const entries = kind.catalogue();
   const device = deviceNamed(name, entries);
   if (device !== undefined) return device;
-  const fix = closestName(name, entries);
-  const hint = fix === undefined ? "" : ` Did you mean "${fix}"?`;
-  throw inputError("unknown-device", `There is no ${kind.noun} ${quote(name)} in the catalogue.${hint}`, {
-    fix,
-  });
+  throw unknownName(name, entries, `There is no ${kind.noun} ${quote(name)} in the catalogue.`);
 }

@@ -1,4 +1,6 @@
+import { type InputError, inputError } from "../base/errors.ts";
 import { closest } from "../base/suggest.ts";
+import { listed, quote } from "../base/text.ts";
 import type { CatalogueEntry, Device } from "./device.ts";
 
 const squeeze = (name: string) => name.toLowerCase().replace(/\((?:tm|r)\)|[\s\p{P}\p{Cf}™®]/gu, "");
@@ -37,16 +39,34 @@ export function deviceNamed<D extends Device>(
   return (exact ?? entries.find((entry) => isNameOf(name, entry)))?.device;
 }
 
-/** The catalogue name that `name` is most likely a misspelling of. */
-export function closestName(name: string, entries: readonly CatalogueEntry[]): string | undefined {
+/** The catalogue names that `name` most likely means: the shortest that start with it, or else the nearest. */
+function closestNames(name: string, entries: readonly CatalogueEntry[]): string[] {
   const brands = [...new Set(entries.flatMap(brandWords))];
   const models = new Map<string, string>();
   for (const entry of entries) {
     for (const known of namesOf(entry)) models.set(withoutBrands(known, brands), entry.device.name);
   }
   const model = withoutBrands(name, brands);
-  if (model === "") return undefined;
-  // Of names equally near, one that only adds a suffix is the same family; one with another digit is not.
-  const completions = [...models.keys()].filter((known) => known.startsWith(model));
-  return models.get(closest(model, [...completions, ...models.keys()]) ?? "");
+  if (model === "") return [];
+  // A name that only adds a suffix is the same family; one with another digit is not.
+  const family = /\d/.test(model) ? [...models.keys()].filter((known) => known.startsWith(model)) : [];
+  const shortest = Math.min(...family.map(({ length }) => length));
+  const meant =
+    family.length > 0 ? family.filter(({ length }) => length === shortest) : [closest(model, models.keys())];
+  return [...new Set(meant.flatMap((known) => models.get(known ?? "") ?? []))];
+}
+
+/**
+ * An `unknown-device` error that suggests the nearest names, and has a fix if there is just one.
+ * @param otherwise What follows `problem` if no name is near.
+ */
+export function unknownName(
+  name: string,
+  entries: readonly CatalogueEntry[],
+  problem: string,
+  otherwise = "",
+): InputError {
+  const names = closestNames(name, entries);
+  const hint = names.length > 0 ? ` Did you mean ${listed(names.map(quote), "or")}?` : otherwise;
+  return inputError("unknown-device", problem + hint, { fix: names.length === 1 ? names[0] : undefined });
 }

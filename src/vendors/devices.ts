@@ -11,7 +11,7 @@ import type { CatalogueEntry, Device } from "../device/device.ts";
 import { withoutIdentity } from "../device/device.ts";
 import { readJson } from "../device/json-file.ts";
 import { listingLines } from "../device/listing.ts";
-import { closestName, deviceNamed } from "../device/names.ts";
+import { deviceNamed, unknownName } from "../device/names.ts";
 import { looksSaved, openSaved, SAVED_FORMAT, type SavedDevices, savedText } from "../device/saved.ts";
 import type { ImportedDevices } from "./importer.ts";
 import { checkDeviceText } from "./importer.ts";
@@ -64,10 +64,7 @@ export function unknownDevice(name: string, problem: string): InputError {
     const names = alike.map(({ device }) => device.name);
     return inputError("unknown-device", `${problem} Name the model: ${listed(names, "or")}.`);
   }
-  const fix = closestName(name, catalogue());
-  const hint =
-    fix === undefined ? "For the names, run: coremask devices --catalogue" : `Did you mean "${fix}"?`;
-  return inputError("unknown-device", `${problem} ${hint}`, { fix });
+  return unknownName(name, catalogue(), problem, " For the names, run: coremask devices --catalogue");
 }
 
 /** A frozen copy of a description, checked by its vendor's rules. The catalogue's own need neither. */

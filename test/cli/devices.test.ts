@@ -34,3 +34,14 @@ test("every backend is available or gives its reason", async () => {
   expect(backends.map(({ name }) => name)).toContain("kfd");
   for (const { available, reason } of backends) expect(Boolean(reason)).toBe(!available);
 });
+
+test.each([
+  ["plan --device RX 7900 XTX a=25%", "--device rx7900xtx"],
+  ["explain -d AMD Instinct MI300X HSA_CU_MASK=0:0-7", "-d mi300x"],
+  ["ps -d MI300X CPX", "-d mi300x-cpx"],
+  ["devices --from Radeon VII", "--from radeon-vii"],
+])("a name that the shell split is named as the cause: %s", async (line, fix) => {
+  const run = await coremask(`${line} --json`);
+  expect(run.status).toBe(2);
+  expect(run.json().diagnostics).toMatchObject([{ code: "bad-usage", fix }]);
+});

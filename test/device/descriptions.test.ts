@@ -63,11 +63,17 @@ describe("the catalogue", () => {
   test.each([
     ["AMD Instinct MI30X", "mi300x"],
     ["rx7900xt", "rx7900xtx"],
+    ["RX 7900", "rx7900xtx"],
+    ["mi300", undefined],
     ["AMD", undefined],
     ["constructor", undefined],
   ])("refuses %j", (typed, fix) => {
     const problem = refusal(() => findDevice(typed));
     expect([problem.code, problem.fix]).toEqual(["unknown-device", fix]);
+  });
+
+  test("offers each model that a short name could mean", () => {
+    expect(() => findDevice("MI300")).toThrow('Did you mean "mi300a" or "mi300x"?');
   });
 
   test("cannot be changed through a result", () => {
