@@ -1,7 +1,9 @@
 // Bytes as people paste them: plain hex, C arrays, and the output of xxd, hexdump, od, gdb and lldb.
+
 import { type InputError, inputError } from "../base/errors.ts";
 import { checkLimit, limits } from "../base/limits.ts";
 import { quote } from "../base/text.ts";
+import { skipPrompt } from "./prompt.ts";
 
 const ADDRESS = /^(?:0x)?([\da-f]{4,16})(?:\s*<[^\n]{0,200}?>)?:\s+/i;
 /** hexdump and od put no colon after an offset. */
@@ -9,8 +11,6 @@ const OFFSET = /^([\da-f]{6,8})(?:\s+|$)/i;
 const ARRAY_START = /^[\w\s*[\]]{1,200}=\s*\{|^<Buffer\b|^b(?=["']\\x)/;
 const SEPARATORS = /(?:[\s\u200b,;:{}[\]<>"'`]|\\x)+/;
 const COMMENT = /(?:#|\/\/|\/\*).*/;
-/** A command that a shell or a debugger shows above its output. */
-const PROMPT = /^(?:\((?:gdb|lldb)\)|[$%>❯] |PS |\S{0,64}@[^$#%]{1,200}[$#%] )/;
 const BYTES_IN_PROSE =
   /(?:\b(?:0x)?[\da-f]{2}\b[\s,]+){4}|\b0x[\da-f]{8}\b.*\b0x[\da-f]{8}\b|[\da-f]{8}0{8}/i;
 const DATE = /^\d{1,4}[-/.]\d\d?[-/.]\d/;
@@ -170,7 +170,7 @@ function divide(rows: readonly Row[]): { bytes: Uint8Array; rest: string } {
       reader.read(row);
       return "";
     }
-    if (wordsOf(text).length === 0 || PROMPT.test(text)) return text;
+    if (wordsOf(text).length === 0 || skipPrompt(text, 0) > 0 || text.startsWith("> ")) return text;
     if (BYTES_IN_PROSE.test(text) && !ASSIGNMENT.test(text)) {
       throw fault(`${quote(text)} seems to be part of the dump, but holds more than hex.`, row);
     }

@@ -1,15 +1,13 @@
 import { type Diagnostic, warning } from "../base/diagnostic.ts";
 import type { LineKind } from "./bare.ts";
 import type { Collector } from "./collector.ts";
+import { skipPrompt } from "./prompt.ts";
 import { CommandLine, goesOnAsCommand, spacesAroundEquals } from "./shell.ts";
 import { readCmd, readPowerShell } from "./windows.ts";
 import { endOfLine, matchAt, OPENING_QUOTE, type SplitLine, splitLine } from "./words.ts";
 
 const BLANK = /[\s\u200b]*/y;
 const COMMENT = /#|\/\/|;|::|@?rem\b/iy;
-/** An optional `(venv)`, then a prompt of sh, zsh, PowerShell or cmd.exe. */
-const PROMPT =
-  /(?:\([\w.-]{1,64}\) )?(?:(?:\[[^\]\n]{1,200}\]|[\w.-]{1,64}@[^\n$#%>=]{1,200}|\w{0,8}sh-[\d.]{1,8}|~[^\s$#]{0,200} ?)[$#%>] |[$%❯] |PS(?: [^\n>]{1,260})?>|[A-Z]:\\[^\n>]{0,260}>)/y;
 /** Markdown's quotation mark, and the bullets of Markdown and YAML. */
 const BULLET = /[->*•][ \t]+/y;
 const CODE_SPAN = /^([ \t\ufeff]*)`([^`\n]+)`(?=[ \t]*$)/gm;
@@ -94,7 +92,7 @@ class StatementReader {
   #kindOfLine(start: number): LineKind {
     if (this.#hereEnd !== undefined || matchAt(BULLET, this.#text, start)) return "data";
     if (this.#isScript) return "script";
-    const isPrompted = matchAt(PROMPT, this.#text, start) !== null;
+    const isPrompted = skipPrompt(this.#text, start) > start;
     this.#hasPrompts ||= isPrompted;
     return isPrompted ? "prompted" : this.#hasPrompts ? "data" : "unknown";
   }
@@ -112,7 +110,7 @@ class StatementReader {
   #readStatement(start: number): number {
     const afterBullet = this.#skip(BULLET, start);
     if (afterBullet > start) return afterBullet;
-    const at = this.#skip(/[ \t]*/y, this.#skip(PROMPT, start));
+    const at = this.#skip(/[ \t]*/y, skipPrompt(this.#text, start));
     if (matchAt(ENVIRONMENT_KEY, this.#text, at)) {
       this.#leaveBlocks(at - this.#lineStart);
       this.#blocks.push(at - this.#lineStart);
