@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { limits } from "../base/limits.ts";
+import { Mask } from "../mask/mask.ts";
 import type { ControlScope } from "../vendors/control.ts";
 import { controlsFor } from "../vendors/controls.ts";
 import { MEMORY_TEXT, SHARE_TEXT } from "./quantities.ts";
@@ -21,8 +22,21 @@ function optional<S extends v.GenericSchema>(schema: S, description: string, key
   return v.optional(described(schema, description, keywords));
 }
 
-const wholeNumber = (least: number, most = Number.MAX_SAFE_INTEGER) =>
-  v.pipe(v.number(), v.integer(), v.minValue(least), v.maxValue(most));
+function maskMessage({ input }: v.StringIssue): string {
+  const message = 'A mask must be text, such as "0-15" or "0xff00".';
+  if (typeof input === "number")
+    return `${message} Put it in quotes: a number could mean one unit or a set of bits.`;
+  return input instanceof Mask ? `${message} Pass this Mask's toHex().` : message;
+}
+
+/** The standard advice, to write only the number, would turn 25% into 25 units. Empty leaves the standard message. */
+const unitsMessage = ({ input }: v.NumberIssue): string =>
+  typeof input === "string" && input.includes("%")
+    ? 'A percentage is a share. Write "share" in place of "units".'
+    : "";
+
+const wholeNumber = (least: number, most = Number.MAX_SAFE_INTEGER, typeMessage?: typeof unitsMessage) =>
+  v.pipe(v.number(typeMessage), v.integer(), v.minValue(least), v.maxValue(most));
 const duration = () => v.pipe(v.number(), v.gtValue(0), v.maxValue(limits.timeUs));
 const time = () => v.pipe(v.number(), v.minValue(0), v.maxValue(limits.timeUs));
 
@@ -71,7 +85,10 @@ function tenantSchema() {
       v.pipe(v.string(), v.regex(/\S/, "A name must not be empty.")),
       "Unique among the tenants.",
     ),
-    units: optional(wholeNumber(1), "At least this many effective units, on each GPU that it uses."),
+    units: optional(
+      wholeNumber(1, undefined, unitsMessage),
+      "At least this many effective units, on each GPU that it uses.",
+    ),
     share: optional(
       v.union([
         described(v.string(), "Such as 25%, 1/3 or rest.", { pattern: SHARE_TEXT.source }),
@@ -81,9 +98,7 @@ function tenantSchema() {
       { examples: ["25%", "1/3", 0.25, "rest"] },
     ),
     mask: optional(
-      v.string(
-        'A mask must be text, such as "0-15" or "0xff00". Put it in quotes: a number could mean one unit or a set of bits.',
-      ),
+      v.string(maskMessage),
       "Exactly these units, as ranges or hex. It may overlap another tenant's.",
       { examples: ["0-15,32-47", "0xff00"] },
     ),

@@ -3,9 +3,11 @@ import { Ajv } from "ajv";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { InputError } from "../../src/base/errors.ts";
+import { Mask } from "../../src/mask/mask.ts";
 import { checkScenario } from "../../src/scenario/check.ts";
 import { scenarioSchema } from "../../src/scenario/schema.ts";
 import { findDevice, saveDevices } from "../../src/vendors/devices.ts";
+import { refusal } from "../support/findings.ts";
 import { problemsOf } from "./support.ts";
 
 const jsonSchema = toJsonSchema(scenarioSchema, { errorMode: "ignore", typeMode: "input" });
@@ -172,4 +174,15 @@ test("throws nothing but InputError, and accepts nothing that the JSON Schema re
     }),
     { numRuns: 3000 },
   );
+});
+
+test.each([
+  [{ units: "25%" }, 'A percentage is a share. Write "share" in place of "units".'],
+  [{ units: "32" }, 'Expected a number, not "32". Write it without quotes.'],
+  [{ mask: 15 }, expect.stringContaining("Put it in quotes")],
+  [{ mask: Mask.full(8) }, expect.stringContaining("toHex()")],
+  [{ mask: [0, 1] }, 'A mask must be text, such as "0-15" or "0xff00".'],
+])("the advice for %j leads to what was meant", (ask, message) => {
+  const scenario = { device: "mi300x", tenants: [{ name: "a", ...ask }] };
+  expect(refusal(() => checkScenario(scenario))).toMatchObject({ code: "wrong-type", message });
 });
