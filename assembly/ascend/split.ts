@@ -14,7 +14,7 @@ function areCoreCounts(aiCores: i32, vectorCores: i32): bool {
  * The blocks of a split kernel that go to the AI Cores. The rest go to the Vector Cores, with this as their
  * offset. The caller keeps the arguments within `MAX_BLOCK_DIM` and `MAX_ASCEND_CORES`.
  */
-export function aiCoreBlocks(blockDim: i32, aiCores: i32, vectorCores: i32): i32 {
+function aiCoreBlocks(blockDim: i32, aiCores: i32, vectorCores: i32): i32 {
   const cores = aiCores + vectorCores;
   return blockDim <= cores ? min(blockDim, aiCores) : divideUp(blockDim * aiCores, cores);
 }

@@ -24,7 +24,7 @@ export const FINISHES: readonly Choice[] = [
 ];
 
 /** Those whose clock is known. */
-export const adrenos = (): OpenClDevice[] =>
+const adrenos = (): OpenClDevice[] =>
   catalogue()
     .map(({ device }) => device as OpenClDevice)
     .filter(({ vendor, clocks }) => vendor === "opencl" && clocks !== undefined);
