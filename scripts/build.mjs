@@ -94,7 +94,12 @@ async function bundle() {
     resolve: { mainFields: ["module", "main"] },
     external: [/^node:/, "yaml", /\.wasm$/],
     makeAbsoluteExternalsRelative: false,
-    output: { dir: "dist", chunkFileNames: "chunks/[name]-[hash].js" },
+    output: {
+      dir: "dist",
+      chunkFileNames: "chunks/[name]-[hash].js",
+      // It builds tables as it loads, so a page's bundler can drop it only as a whole file.
+      codeSplitting: { groups: [{ name: "jsonc-parser", test: /node_modules[\\/]jsonc-parser/ }] },
+    },
   });
   const licences = INLINED.map((name) => {
     const folder = fromRoot(`node_modules/${name}`);
