@@ -171,6 +171,12 @@ describe("rocminfo", () => {
     expect(codes(result)).toEqual(found);
   });
 
+  test.each(["GPU Cache Info:", "GPV", "G"])("refuses the type %s, and does not skip its agent", (type) => {
+    expect(() => importDevices(rocminfo(otherAgent(type), gpuAgent()))).toThrow(
+      `"Device Type" must be CPU, GPU or DSP, not "${type}".`,
+    );
+  });
+
   test.each([
     [rocminfo(otherAgent("CPU"), otherAgent("CPU"), otherAgent("DSP")), "2 CPU agents and 1 DSP agent"],
     ["\x1b[31mROCk module is NOT loaded, possibly no GPU devices\x1b[0m\n", "NOT loaded"],

@@ -70,7 +70,8 @@ function required(agent: Agent, label: string): Line {
 function deviceType(agent: Agent): string {
   const { text, number: line } = required(agent, "Device Type");
   const type = text.toUpperCase();
-  if (/^[A-Z]{3}/.test(type)) return type;
+  // Skipping a damaged type would renumber the GPUs after it. AIE is the runtime's own name for an NPU.
+  if (["CPU", "GPU", "DSP", "AIE"].includes(type)) return type;
   throw inputError("invalid-value", `"Device Type" must be CPU, GPU or DSP, not ${quote(text)}.`, { line });
 }
 
