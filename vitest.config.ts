@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
@@ -10,6 +11,8 @@ export default defineConfig({
     include: ["test/**/*.test.ts"],
     setupFiles: ["test/support/setup.ts"],
     reporters: ["dot", "./test/support/no-skips-in-ci.ts", "./test/studio/coverage.ts"],
+    // The default leaves a core free, which doubles the time on two.
+    maxWorkers: availableParallelism(),
     testTimeout: 60_000,
     coverage: {
       include: ["src/**/*.{ts,tsx}"],
