@@ -55,6 +55,11 @@ export const withStateOption = (command: Command): Command =>
     "where the ledger is (default: /var/lib/coremask if it exists, or else your own)",
   );
 
+function unitCount(text: string): number {
+  if (text.includes("%")) throw new InvalidArgumentError("For a percentage, use --share.");
+  return wholeNumber(1)(text);
+}
+
 export function withLeaseOptions(command: Command): Command {
   command
     .option(
@@ -63,7 +68,7 @@ export function withLeaseOptions(command: Command): Command {
     )
     .addOption(
       new Option("-u, --units <count>", "at least this many effective units")
-        .argParser(wholeNumber(1))
+        .argParser(unitCount)
         .conflicts("share"),
     )
     .option("--gpu <list>", "these GPUs: indexes among the visible ones, PCI addresses or UUIDs")

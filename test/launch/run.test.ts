@@ -289,3 +289,8 @@ test("a typographic dash is named in an option, and passed on in a program's arg
   const refused = await start(host.words("run", "–share 25% -- true")).ended;
   expect([refused.status, refused.stderr]).toEqual([2, expect.stringContaining("typographic dash")]);
 });
+
+test("a percentage given as units is pointed to --share", async () => {
+  const run = await coremask("run --device mi300x --units 25% --dry-run");
+  expect([run.status, run.stderr]).toEqual([2, expect.stringContaining("use --share")]);
+});
