@@ -6,13 +6,13 @@ import { fileURLToPath } from "node:url";
 export const fromRoot = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 
 /**
- * Runs Node in the project's root, and exits with its status if it fails.
+ * Runs Node, by default in the project's root, and exits with its status if it fails.
  * @param {string[]} args
- * @param {{ quiet?: boolean }} [options] `quiet` keeps standard output clean by sending it to standard error.
+ * @param {{ quiet?: boolean, cwd?: string | undefined }} [options] `quiet` keeps standard output clean by sending it to standard error.
  */
-export function runNode(args, { quiet = false } = {}) {
+export function runNode(args, { quiet = false, cwd = fromRoot("") } = {}) {
   const { status } = spawnSync(process.execPath, args, {
-    cwd: fromRoot(""),
+    cwd,
     stdio: ["inherit", quiet ? 2 : "inherit", "inherit"],
   });
   if (status !== 0) process.exit(status ?? 1);

@@ -27,7 +27,11 @@ const tasks = {
       "native",
       ...args,
     ]),
-  start: (args) => runNode(args.length > 0 ? ["dist/cli.cjs", ...args] : ["scripts/tour.mjs"]),
+  // npm moves to the root, but the user's paths are relative to where they typed the command.
+  start: (args) =>
+    args.length > 0
+      ? runNode([fromRoot("dist/cli.cjs"), ...args], { cwd: process.env.INIT_CWD })
+      : runNode(["scripts/tour.mjs"]),
   test: (args) => runTool("vitest", ["run", ...args]),
   check: () => {
     runTool("@biomejs/biome", ["ci", "--colors=off", "--error-on-warnings", "."]);
