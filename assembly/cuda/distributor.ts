@@ -81,8 +81,9 @@ export class Distributor {
     private readonly footprints: Footprint[],
     private readonly claims: Claim[],
     tieOrder: i32[],
+    sortsEnds: bool,
   ) {
-    this.residents = new Residents(tieOrder.length);
+    this.residents = new Residents(tieOrder.length, sortsEnds);
     this.sms = new StaticArray<Sm>(tieOrder.length);
     this.ranked = new StaticArray<Sm>(tieOrder.length);
     this.open = new StaticArray<Sm>(tieOrder.length);

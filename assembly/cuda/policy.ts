@@ -17,6 +17,8 @@ const CLOCK_PRECISION = 1e-14;
 /** Each process has its own SMs and blocks in memory. An SM takes as much as `SM_WEIGHT` blocks. */
 const MOST_RESIDENT_BLOCKS: i64 = 1 << 23;
 const SM_WEIGHT = 32;
+/** Later ones do without the memory that sorting takes. */
+const SORTING_PROCESSES = 8;
 
 /** NVIDIA's scheduling. Each process has its own distributor, and processes take turns on the whole GPU. */
 export class CudaPolicy extends Policy {
@@ -56,7 +58,10 @@ export class CudaPolicy extends Policy {
       if (process === policy.processes.length) {
         if (<i64>(process + 1) * tieOrder.length * max(SM_WEIGHT, limits.blocks) > MOST_RESIDENT_BLOCKS)
           return null;
-        policy.processes.push(new Distributor(engine, limits, delays, footprints, claims, tieOrder));
+        const sortsEnds = process < SORTING_PROCESSES;
+        policy.processes.push(
+          new Distributor(engine, limits, delays, footprints, claims, tieOrder, sortsEnds),
+        );
       }
       policy.processOf.push(policy.processes[process]);
       claims.push(new Claim(stream, tieOrder.length));

@@ -51,7 +51,7 @@ export class Engine {
 
   useUnits(units: i32): void {
     this.units = units;
-    this.residents = new Residents(units);
+    this.residents = new Residents(units, true);
   }
 
   start(policy: Policy): void {
@@ -144,8 +144,7 @@ export class Engine {
   @inline
   private endFirstBlock(mayEndLaunch: bool): void {
     const residents = this.residents;
-    const payload = residents.ends.firstPayload;
-    residents.ends.pop();
+    const payload = residents.ends.pop();
     const stream = this.streams[<i32>(payload >> STREAM_SHIFT)];
     const unit = <i32>(payload >> UNIT_SHIFT) & 0xffff;
     if (this.recording & Recording.Blocks) this.recordBlock(stream, unit, <i32>payload);

@@ -1,4 +1,4 @@
-const ENTRY_BYTES: usize = 16;
+export const ENTRY_BYTES: usize = 16;
 /** Four halve the levels of a binary heap, and a level's comparisons can run side by side. */
 const CHILDREN = 4;
 /** Fills the entries past the end with bits that sort after any time's, so that a last child needs no test for siblings. */
@@ -79,7 +79,7 @@ export class EventHeap {
 }
 
 /** 1 or 0, without a branch to mispredict. The bits of floats that are not negative sort as the floats do. */
-function precedes(timeA: u64, payloadA: u64, timeB: u64, payloadB: u64): i32 {
+export function precedes(timeA: u64, payloadA: u64, timeB: u64, payloadB: u64): i32 {
   return <i32>(timeA < timeB + <u64>(payloadA < payloadB));
 }
 

@@ -1,4 +1,6 @@
-import { EventHeap } from "./heap";
+import { EndQueue } from "./ends";
+
+const MOST_SORTED_ENDS = 16_384;
 
 /**
  * Blocks that are on units, and the clock by which they progress. The clock can slow with the GPU's,
@@ -6,7 +8,7 @@ import { EventHeap } from "./heap";
  */
 export class Residents {
   /** By the work clock. */
-  readonly ends: EventHeap = new EventHeap();
+  readonly ends: EndQueue;
   readonly blocksOn: StaticArray<i32>;
   busyUnits: i32 = 0;
   /** Work microseconds in each real one. */
@@ -14,7 +16,9 @@ export class Residents {
   private realOriginUs: f64 = 0;
   private workOriginUs: f64 = 0;
 
-  constructor(units: i32) {
+  /** @param sortsEnds Trades memory for speed where hundreds of blocks are resident. */
+  constructor(units: i32, sortsEnds: bool = false) {
+    this.ends = new EndQueue(sortsEnds ? MOST_SORTED_ENDS : 0);
     this.blocksOn = new StaticArray<i32>(units);
   }
 
