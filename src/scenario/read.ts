@@ -3,7 +3,7 @@ import { checkText } from "../base/arguments.ts";
 import type { Diagnostic } from "../base/diagnostic.ts";
 import { inputError } from "../base/errors.ts";
 import { checkLimit, limits } from "../base/limits.ts";
-import { inBytes, printable, quote } from "../base/text.ts";
+import { inBytes, quote } from "../base/text.ts";
 import { joinPath } from "../base/validate.ts";
 import type { Scenario } from "./scenario.ts";
 import { explainSyntax, type Refuse, refuseCommonSlips, withoutWrapping } from "./slips.ts";
@@ -38,7 +38,7 @@ function checkStructure(root: unknown, refuse: Refuse): void {
     if (isAlias(node)) {
       const size =
         sizes.get(node.source) ??
-        refuse("syntax-error", `The alias *${printable(node.source)} has no complete anchor before it.`, at);
+        refuse("syntax-error", `The alias ${quote(`*${node.source}`)} has no complete anchor before it.`, at);
       aliasedValues += size;
       if (++aliases <= MOST_ALIASES && aliasedValues <= MOST_ALIASED_VALUES) return size;
       refuse(
@@ -197,7 +197,7 @@ function toData(document: Document): Scenario {
   } catch (cause) {
     throw inputError(
       "syntax-error",
-      `This is not valid YAML: ${printable(cause instanceof Error ? cause.message : String(cause))}.`,
+      explainSyntax("", cause instanceof Error ? cause.message : String(cause), 0),
     );
   }
 }

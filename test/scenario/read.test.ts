@@ -173,6 +173,7 @@ test.each([
   ["two documents", `${HEAD}---\n${HEAD}`, "second YAML document", 3],
   ["a list", "- name: a", "is an object", 1],
   ["an alias bomb", `k0: &k0 x\n${bomb.join("\n")}`, "Too many aliases", 8],
+  ["a long alias with no anchor", `a: *${"b".repeat(9000)}`, `"*${"b".repeat(56)}..." has no`, 1],
   ["an alias inside its anchor", "a: &a [*a]", "no complete anchor", 1],
   ["deep nesting", `a: ${"[".repeat(100)}${"]".repeat(100)}`, "nested", 1],
   ["a merge of no object", "<<: 1", "not valid YAML", undefined],
