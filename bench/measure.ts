@@ -61,3 +61,11 @@ export function printTable(header: readonly string[], rows: readonly (readonly (
   for (const cells of [header, header.map(() => "---"), ...rows]) console.log(`| ${cells.join(" | ")} |`);
   console.log();
 }
+
+/** The most that this process has held. It imports nothing, so its source can run in another process. */
+export function peakMebibytes(): number {
+  if (process.platform !== "linux") return process.resourceUsage().maxRSS / 1024;
+  // There, `maxRSS` starts at the parent's size.
+  const status = process.getBuiltinModule("node:fs").readFileSync("/proc/self/status", "utf8");
+  return Number(/VmHWM:\s*(\d+)/.exec(status)?.[1]) / 1024;
+}

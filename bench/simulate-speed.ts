@@ -1,4 +1,4 @@
-import { median, printTable, runNode } from "./measure.ts";
+import { median, peakMebibytes, printTable, runNode } from "./measure.ts";
 import { sharingTenants } from "./workloads.ts";
 
 const DEVICES = ["h100", "mi300x", "ascend-910b2", "adreno-740"];
@@ -11,7 +11,7 @@ function run(device: string, blocks: number): { time: number; memory: number } {
     simulate(${JSON.stringify({ device, tenants })}, { kernels: false });
     const { user, system } = process.cpuUsage(start);
     const time = (user + system) / 1000;
-    console.log(JSON.stringify({ time, memory: process.resourceUsage().maxRSS / 1024 }));`;
+    console.log(JSON.stringify({ time, memory: (${peakMebibytes})() }));`;
   return JSON.parse(runNode("--input-type=module", "-e", program));
 }
 
