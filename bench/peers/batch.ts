@@ -14,12 +14,21 @@ const HWLOC_PROGRAM = "build/hwloc-peer";
 type Columns = readonly [counts: Uint16Array, overlaps: Uint8Array];
 const toLists = (columns: Columns): number[][] => columns.map((column) => [...column]);
 
-function ours({ masks, probe }: MaskSet): Runner {
+/** Like the peers, it writes into arrays that it keeps. */
+function ours({ masks, probe }: MaskSet): Pick<Race, "ours" | "others"> {
   const batch = MaskBatch.from(masks);
-  return inProcess("coremask", (): Columns => [batch.counts(), batch.overlaps(probe)], toLists);
+  const [counts, overlaps] = [new Uint16Array(masks.length), new Uint8Array(masks.length)];
+  const allocating = (): Columns => [batch.counts(), batch.overlaps(probe)];
+  return {
+    ours: inProcess(
+      "coremask",
+      (): Columns => [batch.counts(counts), batch.overlaps(probe, overlaps)],
+      toLists,
+    ),
+    others: [inProcess("into new arrays", allocating, toLists)],
+  };
 }
 
-/** The peers write into arrays that they keep. */
 function bitsetPeers({ masks, probe }: MaskSet): Runner[] {
   const [counts, overlaps] = [new Uint16Array(masks.length), new Uint8Array(masks.length)];
   const answer = (): number[][] => {
@@ -76,7 +85,7 @@ function hwlocPeer({ masks, probe }: MaskSet): Runner {
 }
 
 const races = (masks: number, peers: (set: MaskSet) => Runner[]): Race[] =>
-  maskSets(masks).map((set) => ({ work: set.title, ours: ours(set), peers: peers(set) }));
+  maskSets(masks).map((set) => ({ work: set.title, ...ours(set), peers: peers(set) }));
 
 export const batchJs = (masks = MASKS): Race[] => races(masks, bitsetPeers);
 

@@ -59,9 +59,14 @@ class LoadedBatch {
       this.core.words[start + index] = operand[index] ?? 0;
   }
 
-  counts(length: number): Uint16Array {
-    return new Uint16Array(this.core.words.buffer, this.out, length).slice();
+  counts(length: number, into?: Uint16Array): Uint16Array {
+    return copied<Uint16Array>(new Uint16Array(this.core.words.buffer, this.out, length), into);
   }
+}
+
+function copied<Column extends Uint8Array | Uint16Array>(view: Column, into: Column | undefined): Column {
+  into?.set(view);
+  return into ?? (view.slice() as Column);
 }
 
 /** WASM memory never shrinks, so anything larger gets an instance that is dropped afterwards. */
@@ -82,27 +87,27 @@ function load(packed: PackedMasks): LoadedBatch {
   return resident.loaded;
 }
 
-export function batchCounts(packed: PackedMasks): Uint16Array {
+export function batchCounts(packed: PackedMasks, into?: Uint16Array): Uint16Array {
   const loaded = load(packed);
   const { core, lanes, masks, out } = loaded;
   core.check(core.exports._batchCounts(masks, packed.count, lanes, out));
-  return loaded.counts(packed.count);
+  return loaded.counts(packed.count, into);
 }
 
-export function batchCountShared(packed: PackedMasks, other: Words): Uint16Array {
+export function batchCountShared(packed: PackedMasks, other: Words, into?: Uint16Array): Uint16Array {
   const loaded = load(packed);
   const { core, lanes, masks, operand, out } = loaded;
   loaded.setOperand(other);
   core.check(core.exports._batchCountShared(masks, packed.count, lanes, operand, out));
-  return loaded.counts(packed.count);
+  return loaded.counts(packed.count, into);
 }
 
-export function batchOverlaps(packed: PackedMasks, other: Words): Uint8Array {
+export function batchOverlaps(packed: PackedMasks, other: Words, into?: Uint8Array): Uint8Array {
   const loaded = load(packed);
   const { core, lanes, masks, operand, out } = loaded;
   loaded.setOperand(other);
   core.check(core.exports._batchOverlaps(masks, packed.count, lanes, operand, out));
-  return new Uint8Array(core.words.buffer, out, packed.count).slice();
+  return copied<Uint8Array>(new Uint8Array(core.words.buffer, out, packed.count), into);
 }
 
 export function batchOverlapMatrix(packed: PackedMasks): Uint16Array {

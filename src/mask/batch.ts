@@ -1,4 +1,5 @@
 import { checkList } from "../base/arguments.ts";
+import { inputError } from "../base/errors.ts";
 import { checkLimit } from "../base/limits.ts";
 import {
   batchCombine,
@@ -41,19 +42,22 @@ export class MaskBatch implements Iterable<Mask> {
     for (let row = 0; row < this.length; row++) yield this.#row(row);
   }
 
-  /** Each mask's number of bits. */
-  counts(): Uint16Array {
-    return batchCounts(this.#packed);
+  /**
+   * Each mask's number of bits.
+   * @param into Filled and returned, in place of a new array. It must be as long as the batch.
+   */
+  counts(into?: Uint16Array): Uint16Array {
+    return batchCounts(this.#packed, this.#checkColumn(into, Uint16Array));
   }
 
-  /** 1 for each mask that shares a bit with `other`, else 0. */
-  overlaps(other: Mask): Uint8Array {
-    return batchOverlaps(this.#packed, wordsOf(other));
+  /** 1 for each mask that shares a bit with `other`, else 0. `into` is as for `counts`. */
+  overlaps(other: Mask, into?: Uint8Array): Uint8Array {
+    return batchOverlaps(this.#packed, wordsOf(other), this.#checkColumn(into, Uint8Array));
   }
 
-  /** How many bits each mask shares with `other`. */
-  overlapCounts(other: Mask): Uint16Array {
-    return batchCountShared(this.#packed, wordsOf(other));
+  /** How many bits each mask shares with `other`. `into` is as for `counts`. */
+  overlapCounts(other: Mask, into?: Uint16Array): Uint16Array {
+    return batchCountShared(this.#packed, wordsOf(other), this.#checkColumn(into, Uint16Array));
   }
 
   /** How many bits each pair shares: masks `a` and `b` are at `a * length + b`. */
@@ -80,6 +84,15 @@ export class MaskBatch implements Iterable<Mask> {
 
   toJSON(): string[] {
     return Array.from(this, (mask) => mask.toHex());
+  }
+
+  #checkColumn<Column extends Uint8Array | Uint16Array>(
+    into: Column | undefined,
+    { name }: { name: string },
+  ) {
+    if (into === undefined || (into?.[Symbol.toStringTag] === name && into.length === this.length))
+      return into;
+    throw inputError("invalid-argument", `The array to fill must be a ${name} of length ${this.length}.`);
   }
 
   #row(row: number): Mask {

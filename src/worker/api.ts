@@ -1,6 +1,6 @@
 // The types of `coremask/worker`, derived from the library's own.
 import type * as library from "../index.ts";
-import type { BATCH_JOBS, FUNCTIONS, NAMESPACES } from "./names.ts";
+import type { FUNCTIONS, NAMESPACES } from "./names.ts";
 
 /** Those members of `Source`, with each giving a promise. */
 export type Asynchronous<Source, Names extends keyof Source> = {
@@ -27,10 +27,9 @@ export interface CoremaskWorker
   readonly size: number;
   /** The methods of a `MaskBatch` that give counts, with the batch as their first argument. */
   readonly batch: {
-    readonly [Job in (typeof BATCH_JOBS)[number]]: (
-      batch: library.MaskBatch,
-      ...args: Parameters<library.MaskBatch[Job]>
-    ) => Promise<Uint16Array>;
+    counts(batch: library.MaskBatch): Promise<Uint16Array>;
+    overlapCounts(batch: library.MaskBatch, other: library.Mask): Promise<Uint16Array>;
+    overlapMatrix(batch: library.MaskBatch): Promise<Uint16Array>;
   };
   /** Makes a simulated backend in a worker. Its kernels can have no functions, since those cannot be sent. */
   backend(name: "simulated", options: library.SimulatedOptions): Promise<RemoteSimulatedBackend>;

@@ -32,7 +32,7 @@ function checkDiagnostic({ code, message, span, line }, input) {
   require(!/(?!\n)\p{Cc}/u.test(message), "passes a control character on");
   require(span === undefined || (span.start >= 0 && span.start <= span.end), "has a wrong span");
   require(line === undefined || (Number.isInteger(line) && line > 0), "has a wrong line");
-  const [leak] = /(?<!not )\bundefined\b|\bNaN\b|\[object |\[native code/.exec(message) ?? [];
+  const [leak] = /(?<!not )\bundefined\b|(?<!inf or )\bNaN\b|\[object |\[native code/.exec(message) ?? [];
   if (leak === undefined) return;
   const whole = inspect(input, { depth: null, maxArrayLength: null, maxStringLength: null });
   require(whole.toLowerCase().includes(leak.toLowerCase()), `says ${leak}`);

@@ -114,6 +114,18 @@ describe("against a bigint model", () => {
   });
 });
 
+test("a batch fills the caller's array, and refuses one of another kind or length", () => {
+  const batch = MaskBatch.from([Mask.full(300), Mask.range(8, 9)]);
+  const [counts, flags] = [Uint16Array.of(7, 7), Uint8Array.of(7, 7)];
+  expect(batch.counts(counts)).toBe(counts);
+  expect([...counts]).toEqual([300, 2]);
+  expect(batch.overlapCounts(Mask.full(4), counts)).toBe(counts);
+  expect(batch.overlaps(Mask.full(4), flags)).toBe(flags);
+  expect([...counts, ...flags]).toEqual([4, 0, 1, 0]);
+  for (const wrong of [flags, new Uint16Array(3), [0, 0], null])
+    expect(() => batch.counts(wrong)).toThrow("must be a Uint16Array of length 2");
+});
+
 describe("as the core's ring of masks wraps", () => {
   const widest = [...Mask.full(4096).toWords()];
   /** Each is stored on its first use. */
