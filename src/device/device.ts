@@ -9,6 +9,8 @@ export interface Device {
   /** Working CUs, SMs or AI cores. */
   readonly units: number;
   readonly memoryBytes?: number;
+  /** The memory's peak bandwidth. Without it, the catalogue entry with the same name and units gives it. */
+  readonly memoryBytesPerSecond?: number;
 }
 
 export interface CatalogueEntry<D extends Device = Device> {

@@ -5,7 +5,7 @@ import { quote } from "../base/text.ts";
 import type { AcquireOptions } from "./acquire.node.ts";
 import type { Demand } from "./allocate.ts";
 import { chooseDaemon } from "./daemon.node.ts";
-import { type GpuRecord, nameOf } from "./gpu-identity.ts";
+import { asStored, type GpuRecord, nameOf } from "./gpu-identity.ts";
 import { requireHolder } from "./holder.node.ts";
 import type { PlacedSlice } from "./launcher.ts";
 import type { LeaseRecord, Ledger } from "./ledger-format.ts";
@@ -53,7 +53,7 @@ export class Claim {
     if (free.length === 0)
       return { ledger: mayWait && isBusy(diagnostics) ? this.#queuedIn(ledger) : others, diagnostics };
 
-    const slices = free.map((slice) => ({ ...slice, ...(demand.gpus[slice.gpu] as GpuRecord) }));
+    const slices = free.map((slice) => ({ ...slice, ...asStored(demand.gpus[slice.gpu] as GpuRecord) }));
     const daemon = chooseDaemon(demand, slices, ledger, this.#options);
     const record = {
       ...this.#entry,

@@ -9,9 +9,15 @@ import { AGENT_NAVI21, gpuAgent, KFD_NAVI21, kfdCpu, kfdGpu, otherAgent, rocminf
 const only = (text) => importDevices(text).devices[0];
 const names = (text) => importDevices(text).devices.map(({ name }) => name);
 
+/** A catalogue device without its bandwidth, which no listing gives. */
+function asImported(name) {
+  const { memoryBytesPerSecond: _bandwidth, ...device } = findDevice(name);
+  return device;
+}
+
 describe("KFD properties", () => {
   test("gives per-die figures, and the UUID to the last bit", () => {
-    const mi300x = findDevice("mi300x");
+    const mi300x = asImported("mi300x");
     expect(importDevices(kfdGpu())).toStrictEqual({
       devices: [{ ...mi300x, uuid: "GPU-fedcba9876543211", pci: "0001:c1:01.2", renderMinor: 128 }],
       diagnostics: [],
@@ -128,8 +134,8 @@ describe("rocminfo", () => {
     );
     expect(result).toStrictEqual({
       devices: [
-        { ...findDevice("mi300x"), memoryBytes: 2 ** 30, uuid: "GPU-00000000000000a1" },
-        { ...findDevice("rx6900xt"), memoryBytes: 2 ** 30 },
+        { ...asImported("mi300x"), memoryBytes: 2 ** 30, uuid: "GPU-00000000000000a1" },
+        { ...asImported("rx6900xt"), memoryBytes: 2 ** 30 },
       ],
       diagnostics: [],
     });

@@ -240,6 +240,19 @@ test("a ledger of version 1 opens whole, and keeps members that it does not know
   editLease(host, ({ later }) => expect(later).toBe(1));
 });
 
+test("a GPU is the same with or without its bandwidth, which release 0.1.0 could not read in the ledger", async (context) => {
+  const host = hostWith(context, "mi300x");
+  const { memoryBytesPerSecond: _bandwidth, ...older } = findDevice("mi300x");
+  const take = (device, name) => acquire({ ...host.options, device, name, units: 32 });
+  const first = await take(older, "a");
+  expect((await take(findDevice("mi300x"), "a")).id).toBe(first.id);
+  await take(findDevice("mi300x"), "b");
+  editLedger(host, ({ leases }) =>
+    expect(leases.map(({ slices }) => slices[0].device)).toEqual([older, older]),
+  );
+  await expect(acquire({ ...host.options, share: 1 })).rejects.toMatchObject({ code: "full" });
+});
+
 test("a write that runs out of room leaves the ledger whole, and starts no program", async (context) => {
   const host = hostWith(context);
   await acquire({ ...host.options, name: "kept", units: 32 });

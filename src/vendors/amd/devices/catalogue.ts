@@ -54,6 +54,7 @@ function wholeEntry(product: Product): CatalogueEntry<AmdDevice> {
     arraysPerEngine: wgp ? 2 : 1,
     wgp,
     ...(memoryGiB === undefined ? {} : { memoryBytes: memoryGiB * 2 ** 30 }),
+    memoryBytesPerSecond: product.gbPerSecond * 1e9,
     waveSize: wgp ? 32 : 64,
     wavesPerCu: product.wavesPerCu ?? 32,
     ldsBytes: (product.ldsKiB ?? 64) * 1024,
@@ -72,15 +73,20 @@ function partitionEntry(
   mode: string,
   dies: number,
 ): CatalogueEntry<AmdDevice> {
-  const { name, title, units, memoryBytes } = whole.device;
+  const { name, title, units } = whole.device;
   const partitions = whole.device.dies / dies;
+  const shareOf = (member: "memoryBytes" | "memoryBytesPerSecond") => {
+    const total = whole.device[member];
+    return total === undefined ? {} : { [member]: Math.floor(total / partitions) };
+  };
   const device: AmdDevice = {
     ...whole.device,
     name: `${name}-${mode}`,
     title: `${title}, ${mode.toUpperCase()} partition`,
     units: units / partitions,
     dies,
-    ...(memoryBytes === undefined ? {} : { memoryBytes: Math.floor(memoryBytes / partitions) }),
+    ...shareOf("memoryBytes"),
+    ...shareOf("memoryBytesPerSecond"),
   };
   // AMD states the memory of this partition alone. The others are given an equal share as well.
   const isMemoryStated = device.name === "mi300x-cpx";
@@ -92,6 +98,8 @@ function partitionEntry(
       ...new Set([...whole.source.split("; "), SOURCES.modes]),
       ...(isMemoryStated ? [SOURCES.partitioning] : []),
     ].join("; "),
-    unverified: isMemoryStated ? whole.unverified : [...new Set([...whole.unverified, "memoryBytes"])],
+    unverified: [
+      ...new Set([...whole.unverified, ...(isMemoryStated ? [] : ["memoryBytes"]), "memoryBytesPerSecond"]),
+    ],
   };
 }

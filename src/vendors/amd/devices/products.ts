@@ -13,6 +13,8 @@ export const SOURCES = {
   reports: "users' public benchmark reports",
   navi31: "rocminfo in vampireLibrarianMonk/amd-gpu-hello 03581ac9, README.md",
   strixHalo: "rocminfo in danbev/learning-ai 17eb4132, notes/gmktec.md",
+  wikipedia: "bandwidth in Wikipedia's tables, as voidful/gpu-info-api 03a6b34 has them in gpu.json",
+  handbook: "bandwidth in stas00/ml-engineering 744d01e, compute/accelerator/README.md",
 } as const;
 
 /** What differs between products. The wave size and the arrays per engine follow from `gfx`. */
@@ -27,6 +29,8 @@ export interface Product {
   readonly enginesPerDie: number;
   /** Left out where the GPU borrows a variable part of the host's memory. */
   readonly memoryGiB?: number;
+  /** The memory's peak bandwidth. */
+  readonly gbPerSecond: number;
   /** 32 unless given. */
   readonly wavesPerCu?: number;
   /** 64 unless given. */
@@ -52,9 +56,11 @@ export const PRODUCTS: readonly Product[] = [
     units: 60,
     enginesPerDie: 4,
     memoryGiB: 16,
+    gbPerSecond: 1024,
     wavesPerCu: 40,
     chipIds: [0x66af],
     sources: ["specs", "topologies"],
+    unverified: ["memoryBytesPerSecond"],
   },
   {
     name: "mi50",
@@ -63,9 +69,10 @@ export const PRODUCTS: readonly Product[] = [
     units: 60,
     enginesPerDie: 4,
     memoryGiB: 16,
+    gbPerSecond: 1024,
     wavesPerCu: 40,
     chipIds: [0x66a1],
-    sources: ["specs"],
+    sources: ["specs", "wikipedia"],
     unverified: FROM_SIBLING,
   },
   {
@@ -75,9 +82,10 @@ export const PRODUCTS: readonly Product[] = [
     units: 64,
     enginesPerDie: 4,
     memoryGiB: 32,
+    gbPerSecond: 1024,
     wavesPerCu: 40,
     chipIds: [0x66a1],
-    sources: ["specs"],
+    sources: ["specs", "wikipedia"],
     unverified: FROM_SIBLING,
   },
   {
@@ -87,9 +95,10 @@ export const PRODUCTS: readonly Product[] = [
     units: 120,
     enginesPerDie: 8,
     memoryGiB: 32,
+    gbPerSecond: 1229,
     wavesPerCu: 40,
     chipIds: [0x738c],
-    sources: ["specs", "profiler"],
+    sources: ["specs", "profiler", "wikipedia"],
     unverified: ["arraysPerEngine"],
   },
   {
@@ -99,8 +108,9 @@ export const PRODUCTS: readonly Product[] = [
     units: 104,
     enginesPerDie: 8,
     memoryGiB: 64,
+    gbPerSecond: 1638,
     chipIds: [0x740f],
-    sources: ["specs", "plugin"],
+    sources: ["specs", "plugin", "wikipedia"],
   },
   {
     name: "mi250",
@@ -110,8 +120,9 @@ export const PRODUCTS: readonly Product[] = [
     units: 104,
     enginesPerDie: 8,
     memoryGiB: 64,
+    gbPerSecond: 1638,
     chipIds: [0x740c],
-    sources: ["specs"],
+    sources: ["specs", "wikipedia"],
     unverified: FROM_SIBLING,
   },
   {
@@ -122,8 +133,9 @@ export const PRODUCTS: readonly Product[] = [
     units: 110,
     enginesPerDie: 8,
     memoryGiB: 64,
+    gbPerSecond: 1638,
     chipIds: [0x7408, 0x740c],
-    sources: ["specs", "listings"],
+    sources: ["specs", "listings", "wikipedia"],
     unverified: ["wavesPerCu"],
   },
   {
@@ -134,9 +146,10 @@ export const PRODUCTS: readonly Product[] = [
     dies: 6,
     enginesPerDie: 4,
     memoryGiB: 128,
+    gbPerSecond: 5300,
     modes: { tpx: 2, cpx: 1 },
     chipIds: [0x74a0, 0x74b4],
-    sources: ["specs", "profiler"],
+    sources: ["specs", "profiler", "wikipedia"],
     unverified: ["arraysPerEngine"],
   },
   {
@@ -148,9 +161,10 @@ export const PRODUCTS: readonly Product[] = [
     dies: 8,
     enginesPerDie: 4,
     memoryGiB: 192,
+    gbPerSecond: 5300,
     modes: EIGHT_DIE_MODES,
     chipIds: [0x74a1, 0x74b5, 0x74a9, 0x74bd],
-    sources: ["specs", "topologies", "profiler"],
+    sources: ["specs", "topologies", "profiler", "wikipedia"],
   },
   {
     name: "mi308x",
@@ -160,10 +174,11 @@ export const PRODUCTS: readonly Product[] = [
     dies: 4,
     enginesPerDie: 4,
     memoryGiB: 192,
+    gbPerSecond: 5300,
     modes: { dpx: 2, cpx: 1 },
     chipIds: [0x74a2, 0x74b6, 0x74a8, 0x74bc],
     sources: ["modes", "reports"],
-    unverified: [...FROM_SIBLING, "memoryBytes", "ldsBytes"],
+    unverified: [...FROM_SIBLING, "memoryBytes", "ldsBytes", "memoryBytesPerSecond"],
   },
   {
     name: "mi325x",
@@ -173,9 +188,10 @@ export const PRODUCTS: readonly Product[] = [
     dies: 8,
     enginesPerDie: 4,
     memoryGiB: 256,
+    gbPerSecond: 6000,
     modes: EIGHT_DIE_MODES,
     chipIds: [0x74a5, 0x74b9],
-    sources: ["specs"],
+    sources: ["specs", "handbook"],
     unverified: FROM_SIBLING,
   },
   {
@@ -186,10 +202,11 @@ export const PRODUCTS: readonly Product[] = [
     dies: 8,
     enginesPerDie: 4,
     memoryGiB: 288,
+    gbPerSecond: 8000,
     ldsKiB: 160,
     modes: EIGHT_DIE_MODES,
     chipIds: [0x75a0, 0x75b0],
-    sources: ["newerSpecs", "topologies"],
+    sources: ["newerSpecs", "topologies", "handbook"],
   },
   {
     name: "mi355x",
@@ -199,10 +216,11 @@ export const PRODUCTS: readonly Product[] = [
     dies: 8,
     enginesPerDie: 4,
     memoryGiB: 288,
+    gbPerSecond: 8000,
     ldsKiB: 160,
     modes: EIGHT_DIE_MODES,
     chipIds: [0x75a3, 0x75b3],
-    sources: ["newerSpecs", "emulator"],
+    sources: ["newerSpecs", "emulator", "handbook"],
   },
   {
     name: "rx6800",
@@ -211,8 +229,9 @@ export const PRODUCTS: readonly Product[] = [
     units: 60,
     enginesPerDie: 3,
     memoryGiB: 16,
+    gbPerSecond: 512,
     chipIds: [0x73bf],
-    sources: ["specs", "listings"],
+    sources: ["specs", "listings", "wikipedia"],
     unverified: ["enginesPerDie"],
   },
   {
@@ -222,8 +241,9 @@ export const PRODUCTS: readonly Product[] = [
     units: 72,
     enginesPerDie: 4,
     memoryGiB: 16,
+    gbPerSecond: 512,
     chipIds: [0x73bf],
-    sources: ["specs"],
+    sources: ["specs", "wikipedia"],
     unverified: FROM_SIBLING,
   },
   {
@@ -233,8 +253,9 @@ export const PRODUCTS: readonly Product[] = [
     units: 80,
     enginesPerDie: 4,
     memoryGiB: 16,
+    gbPerSecond: 512,
     chipIds: [0x73bf, 0x73af],
-    sources: ["specs", "listings"],
+    sources: ["specs", "listings", "wikipedia"],
   },
   {
     name: "rx7800xt",
@@ -243,8 +264,9 @@ export const PRODUCTS: readonly Product[] = [
     units: 60,
     enginesPerDie: 3,
     memoryGiB: 16,
+    gbPerSecond: 624,
     chipIds: [0x747e],
-    sources: ["specs", "reports"],
+    sources: ["specs", "reports", "wikipedia"],
     unverified: ["arraysPerEngine", "wavesPerCu"],
   },
   {
@@ -254,8 +276,9 @@ export const PRODUCTS: readonly Product[] = [
     units: 96,
     enginesPerDie: 6,
     memoryGiB: 24,
+    gbPerSecond: 960,
     chipIds: [0x744c],
-    sources: ["specs", "navi31"],
+    sources: ["specs", "navi31", "wikipedia"],
   },
   {
     name: "rx9070xt",
@@ -264,8 +287,9 @@ export const PRODUCTS: readonly Product[] = [
     units: 64,
     enginesPerDie: 4,
     memoryGiB: 16,
+    gbPerSecond: 640,
     chipIds: [0x7550],
-    sources: ["topologies"],
+    sources: ["topologies", "wikipedia"],
     unverified: ["title", "memoryBytes"],
   },
   {
@@ -275,7 +299,9 @@ export const PRODUCTS: readonly Product[] = [
     gfx: "gfx1151",
     units: 40,
     enginesPerDie: 2,
+    gbPerSecond: 256,
     chipIds: [0x1586],
     sources: ["strixHalo"],
+    unverified: ["memoryBytesPerSecond"],
   },
 ];

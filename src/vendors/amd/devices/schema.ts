@@ -118,6 +118,7 @@ export const amdDeviceSchema = /* @__PURE__ */ once(() => {
     wgp: v.boolean(),
     cusPerArray: v.optional(v.array(v.array(v.array(whole(0, MAX_AMD_CUS_PER_ARRAY))))),
     memoryBytes: v.optional(memoryBytes()),
+    memoryBytesPerSecond: v.optional(memoryBytes()),
     waveSize: v.optional(v.picklist([32, 64])),
     wavesPerCu: v.optional(whole(1, 1024)),
     ldsBytes: v.optional(whole(1, 2 ** 30)),

@@ -43,6 +43,7 @@ export const cudaDeviceSchema = /* @__PURE__ */ once(() => {
     blocksPerSm: whole(1, 1024),
     sharedBytesPerSm: whole(1, 2 ** 30),
     memoryBytes: memoryBytes(),
+    memoryBytesPerSecond: v.optional(memoryBytes()),
     pci: v.optional(pciAddress()),
     uuid: v.optional(
       textLike(/^GPU-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/, "a UUID as nvidia-smi -L prints it"),
