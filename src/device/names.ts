@@ -9,7 +9,10 @@ const squeeze = (name: string) => name.toLowerCase().replace(/\((?:tm|r)\)|[\s\p
 function brandWords({ device }: CatalogueEntry): string[] {
   const words = (device.title ?? "").split(" ");
   const model = words.findIndex((word) => /\d/.test(word));
-  return [device.vendor, ...words.slice(0, model)].map(squeeze).filter(Boolean);
+  // "PRO" belongs to the model: an RTX 6000 is not an RTX PRO 6000.
+  return [device.vendor, ...words.slice(0, model)]
+    .map(squeeze)
+    .filter((word) => word !== "" && word !== "pro");
 }
 
 function withoutBrands(name: string, brands: readonly string[]): string {

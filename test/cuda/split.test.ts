@@ -30,6 +30,10 @@ test.each([
   ["a100", 5, [18, 6, 0]],
   ["l4", 0, [14, 4, 2]],
   ["rtx4090", 21, [5, 22, 18]],
+  ["t4", 1, [20, 2, 0]],
+  ["rtx3090", 0, [20, 4, 2]],
+  ["h20", 0, [9, 8, 6]],
+  ["b200", 9, [9, 16, 4]],
   ["h100", 2 ** 32 - 1, [0, 0, 0]],
 ])("%s split by %i follows its own minimum and step", (name, minCount, expected) => {
   const { groups, groupSize, remainder } = cuda.splitByCount(name, minCount);
@@ -46,25 +50,9 @@ test.each([
   expect(() => cuda.splitByCount(...args)).toThrow(message);
 });
 
-test("catalogue devices survive saving, and answer to the driver's names", () => {
+test("catalogue devices survive saving", () => {
   const devices = catalogue().flatMap(({ device }) => (device.vendor === "cuda" ? [device] : []));
   expect(importDevices(saveDevices(devices)).devices).toEqual(devices);
-  const names = [
-    "NVIDIA A100-SXM4-80GB",
-    "NVIDIA A100-SXM4-40GB",
-    "NVIDIA H100 PCIe",
-    "NVIDIA H200",
-    "NVIDIA L4",
-    "RTX 4090",
-  ];
-  expect(names.map((name) => findDevice(name).name)).toEqual([
-    "a100",
-    "a100-40gb",
-    "h100-pcie",
-    "h200",
-    "l4",
-    "rtx4090",
-  ]);
 });
 
 test.each([

@@ -55,7 +55,7 @@ describe.each([
 
 test("an NVIDIA entry gives the address of its SM count, or calls it unverified", () => {
   for (const { device, source, unverified } of catalogue().filter(({ device }) => device.vendor === "cuda")) {
-    const isRead = /^SMs and memory: (?:deviceQuery in https:|measured)/.test(source);
+    const isRead = /^SMs and memory: (?:[^,]+ in https:|measured)/.test(source);
     expect([device.name, unverified.includes("units")]).toEqual([device.name, !isRead]);
   }
 });

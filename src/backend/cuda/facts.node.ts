@@ -1,4 +1,5 @@
 import { is } from "valibot";
+import { deviceNamed } from "../../device/names.ts";
 import type { CudaDevice } from "../../vendors/cuda/device.ts";
 import { cudaCatalogue } from "../../vendors/cuda/devices/catalogue.ts";
 import { cudaDeviceSchema } from "../../vendors/cuda/devices/schema.ts";
@@ -22,14 +23,10 @@ export interface CudaFacts extends Pick<CudaDevice, Figures> {
 
 /** The catalogue's name where it knows the product, since what was measured is filed under that. */
 function shortName({ name: product, units }: CudaFacts): string {
+  const known = deviceNamed(product, cudaCatalogue());
+  if (known?.units === units) return known.name;
   const words = product.toLowerCase().match(/[a-z0-9]+/g) ?? [];
-  const name = words.filter((word) => word !== "nvidia" && word !== "geforce").join("-");
-  const bare = (text: string) => text.replaceAll("-", "");
-  const entry = cudaCatalogue().find(
-    ({ device, aliases }) =>
-      device.units === units && [device.name, ...aliases].map(bare).includes(bare(name)),
-  );
-  return entry?.device.name ?? name;
+  return words.filter((word) => word !== "nvidia" && word !== "geforce").join("-");
 }
 
 export function descriptionOf(facts: CudaFacts): CudaDevice | null {
