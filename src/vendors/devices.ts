@@ -56,6 +56,15 @@ export function findDevice(name: string): Device {
   throw unknownDevice(name, `There is no device ${quote(name)} in the catalogue.`);
 }
 
+/** Peak bytes a second. Imports and older files have no figure, and take that of their catalogue entry. */
+export function bandwidthOf(device: Device): number | undefined {
+  if (device.memoryBytesPerSecond !== undefined) return device.memoryBytesPerSecond;
+  const known = lookUpDevice(device.name);
+  return known?.vendor === device.vendor && known.units === device.units
+    ? known.memoryBytesPerSecond
+    : undefined;
+}
+
 /** An `unknown-device` error that goes on to suggest a name. */
 export function unknownDevice(name: string, problem: string): InputError {
   // People also name a card by one of its traits, such as gfx942.

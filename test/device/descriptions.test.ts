@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import {
+  bandwidthOf,
   catalogue,
   checkDevice,
   findDevice,
@@ -93,6 +94,28 @@ describe("the catalogue", () => {
   });
 });
 
+describe("bandwidthOf", () => {
+  const { memoryBytesPerSecond: _bandwidth, ...older } = findDevice("h100");
+
+  test("knows every NVIDIA and AMD device", () => {
+    const unknown = catalogue().filter(({ device }) => !(bandwidthOf(device) > 0));
+    expect(new Set(unknown.map(({ device }) => device.vendor))).toEqual(new Set(["ascend", "opencl"]));
+  });
+
+  test.each([
+    ["a whole card", findDevice("mi300x"), 5.3e12],
+    ["a partition", findDevice("mi300x-cpx"), 5.3e12 / 8],
+    ["a device with its own figure", { ...older, memoryBytesPerSecond: 1e12 }, 1e12],
+    ["a device with none", older, 3.35e12],
+    ["a device saved under the driver's name", { ...older, name: "gh200-480gb" }, 4e12],
+    ["a device with other units", { ...older, units: 120 }, undefined],
+    ["a device with another name", { ...older, name: "mine" }, undefined],
+    ["a device with another vendor's name", { ...older, name: "mi300x", units: 304 }, undefined],
+  ])("of %s, from a file", (_case, device, bandwidth) => {
+    expect(importDevices(saveDevices(device)).devices.map(bandwidthOf)).toEqual([bandwidth]);
+  });
+});
+
 describe("checkDevice", () => {
   const even = { ...exact, cusPerArray: undefined };
 
@@ -103,6 +126,7 @@ describe("checkDevice", () => {
     [{ ...even, units: "76" }, "units", /a number, not "76"/],
     [{ ...even, enginesPerDie: 9 }, "enginesPerDie", /at most 8/],
     [{ ...even, gfx: "gfx1100" }, "wgp", /must be true/],
+    [{ ...even, memoryBytesPerSecond: 0 }, "memoryBytesPerSecond", /at least 1/],
     [{ ...even, uuid: "0123" }, "uuid", /16 lower-case/],
     [{ ...even, name: "\x1b[2J" }, "name", /printable/],
     [{ ...even, vendor: "AMD" }, "vendor", /Did you mean "amd"/],
