@@ -37,3 +37,10 @@ export {
   ringWidth as _ringWidth,
 } from "./mask/ring";
 export { openclUnpack as _openclUnpack } from "./opencl/unpack";
+export {
+  requestsBegin as _requestsBegin,
+  requestsFinish as _requestsFinish,
+  requestsProgress as _requestsProgress,
+  requestsStep as _requestsStep,
+} from "./requests/service";
+export { stepCost as _stepCost } from "./requests/step";

@@ -4,6 +4,7 @@ import { accuracy } from "./accuracy.ts";
 import { proveOnH100 } from "./h100/prove.ts";
 import { twoPrograms } from "./h100/two-programs.ts";
 import { leaseStress } from "./lease-stress.ts";
+import { modelAccuracy } from "./models.ts";
 import { pageSize } from "./page-size.ts";
 import { contests, racePeers } from "./peers/index.ts";
 import { planQuality } from "./plan-quality.ts";
@@ -18,6 +19,7 @@ const benchmarks: Record<string, () => void | Promise<void>> = {
   "plan-speed": planSpeed,
   "plan-quality": planQuality,
   accuracy,
+  models: modelAccuracy,
   "simulate-speed": simulateSpeed,
   scaling,
   workers,

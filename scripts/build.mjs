@@ -30,6 +30,7 @@ const INLINED = [
   "@preact/signals",
   "@preact/signals-core",
   "uplot",
+  "d3-dsv",
 ];
 const EMBEDDED_CORE = "src/core/binary.generated.ts";
 

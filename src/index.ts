@@ -25,13 +25,23 @@ export type { DeploymentFormat, DeploymentOptions } from "./plan/deploy/options.
 export { plan, planInSteps } from "./plan/plan.ts";
 export type { Plan, PlannedGpu, PlannedSlice, PlannedTenant } from "./plan/result.ts";
 export { type ImportedProfile, importProfile, type ProfileOptions } from "./profile/import.ts";
-export type { Kernel, Scenario, Tenant } from "./scenario/scenario.ts";
+export type {
+  Kernel,
+  MeasuredStep,
+  Requests,
+  Scenario,
+  Tenant,
+  Traced,
+  TraceFile,
+} from "./scenario/scenario.ts";
 export { formatSettings, type SettingsStyle } from "./settings/write.ts";
 export { type CompareOptions, type Comparison, compare, compareInSteps } from "./simulate/compare.ts";
 export type * from "./simulate/recording.ts";
 export type {
+  Basis,
   SimulatedGpu,
   SimulatedLaunch,
+  SimulatedRequests,
   SimulatedTenant,
   Simulation,
   Timeline,

@@ -23,7 +23,7 @@ export {
 } from "./launch/leases.node.ts";
 export type { LedgerOptions, LedgerPlace } from "./launch/state-folder.node.ts";
 export { readProfile } from "./profile/read.node.ts";
-export { readScenarioFile, type ScenarioFile } from "./scenario/read.node.ts";
+export { readScenarioFile, type ScenarioFile } from "./profile/scenario.node.ts";
 export { readScenarioText, type ScenarioSource } from "./scenario/read.ts";
 export { readProcessEnvironment } from "./settings/process.node.ts";
 export { readKfdTree } from "./vendors/amd/devices/kfd-tree.node.ts";

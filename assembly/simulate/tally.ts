@@ -4,6 +4,8 @@ import { Latencies } from "./latencies";
 import { Timeline } from "./timeline";
 
 export const NOBODY = -1;
+/** Less is the rounding of the clock. */
+const LEAST_WAIT_US = 0.001;
 
 /** All that is counted about one stream. */
 export class Tally {
@@ -33,6 +35,15 @@ export class Tally {
     this.wait = wait;
     this.culprit = culprit;
     this.sinceUs = now;
+  }
+
+  /** For a run that knows how long it waited, and not when. */
+  addWait(wait: Wait, us: f64): void {
+    if (us > LEAST_WAIT_US) this.waitedUs[wait] += us;
+  }
+
+  blame(culprit: i32): void {
+    while (this.blamedUs.length <= culprit) this.blamedUs.push(f64(this.blamedUs.length === culprit));
   }
 
   /**

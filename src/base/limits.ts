@@ -1,4 +1,5 @@
 import { MAX_DEVICES, MAX_MASK_BITS, MAX_TENANTS, MAX_VARIABLE_BYTES } from "../../assembly/abi/limits.ts";
+import { MAX_LOGGED_REQUESTS } from "../../assembly/abi/requests.ts";
 import { MAX_KERNELS, MAX_SIMULATED_BLOCKS, MAX_TIME_US } from "../../assembly/abi/simulate.ts";
 import { inputError } from "./errors.ts";
 import { show } from "./text.ts";
@@ -16,6 +17,8 @@ export const limits = {
   recordedBlocks: 2_000_000,
   /** Entries in the `kernels` of one simulated tenant. */
   kernels: MAX_KERNELS,
+  /** Entries in one tenant's `requests.atUs`. */
+  loggedRequests: MAX_LOGGED_REQUESTS,
   timeUs: MAX_TIME_US,
   fileBytes: 16 * 1024 * 1024,
   traceBytes: 2 ** 31,

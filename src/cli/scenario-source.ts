@@ -31,7 +31,7 @@ function controlsAmong(options: object): Partial<Scenario> {
 /** Reads a scenario file. Options override its members. */
 export async function chooseScenario(path: string, options: DeviceOptions): Promise<ChosenScenario> {
   // Loading the YAML parser takes a noticeable part of a run, so only files pay for it.
-  const { readScenarioFile } = await import("../scenario/read.node.ts");
+  const { readScenarioFile } = await import("../profile/scenario.node.ts");
   const chosen = options.device === undefined ? undefined : await chooseDevices({ device: options.device });
   const file = readScenarioFile(path, {
     ...controlsAmong(options),

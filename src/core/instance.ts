@@ -63,9 +63,11 @@ export class Core<Exports = unknown> {
     return pointer;
   }
 
-  load(input: JobInput): void {
-    const pointer = this.reserve(input.words.length * 4);
-    this.words.set(input.words, pointer >> 2);
+  /** @param rest Words that follow the input's. */
+  load({ words }: JobInput, rest: ArrayLike<number> = []): void {
+    const start = this.reserve((words.length + rest.length) * 4) >> 2;
+    this.words.set(words, start);
+    this.words.set(rest, start + words.length);
   }
 
   /** Stores text as UTF-8, and returns its length in bytes. */

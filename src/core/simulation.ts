@@ -116,7 +116,18 @@ export interface RunSummary {
 
 /** WASM memory never shrinks, so an instance that grew past this is not kept for the next run. */
 const MOST_SPARE_BYTES = 16 * 1024 * 1024;
-let spare: Core<SimulateExports> | undefined;
+let spare: Core | undefined;
+
+/** An instance for one run, so that other jobs can go on between its steps. */
+export function takeCore<Exports>(): Core<Exports> {
+  const core = spare ?? new Core();
+  spare = undefined;
+  return core as Core<Exports>;
+}
+
+export function returnCore(core: Core): void {
+  if (core.words.byteLength <= MOST_SPARE_BYTES) spare = core;
+}
 
 function encode(streams: readonly StreamInput[], seed: number, recording: number): JobInput {
   const input = new JobInput().ints(recording, seed, streams.length);
@@ -132,7 +143,7 @@ function encode(streams: readonly StreamInput[], seed: number, recording: number
   return input;
 }
 
-function readStream(result: JobResult): StreamSummary {
+export function readStream(result: JobResult): StreamSummary {
   const floats = (length: number): number[] => Array.from({ length }, () => result.float());
   return {
     launches: result.int(),
@@ -152,15 +163,14 @@ function readStream(result: JobResult): StreamSummary {
   };
 }
 
-/** One device's simulation, in an instance of its own so that other jobs can run between its steps. */
+/** One device's simulation, block by block. */
 export class CoreSimulation {
   readonly #core: Core<SimulateExports>;
   readonly #listeners: Listeners;
   readonly #streamCount: number;
 
   constructor(streams: readonly StreamInput[], policy: PolicyInput, seed: number, listeners: Listeners) {
-    this.#core = spare ?? new Core();
-    spare = undefined;
+    this.#core = takeCore();
     this.#listeners = listeners;
     this.#streamCount = streams.length;
     const recording =
@@ -215,7 +225,7 @@ export class CoreSimulation {
       streams: Array.from({ length: this.#streamCount }, () => readStream(result)),
       figures: result.rest(() => result.float()),
     };
-    if (this.#core.words.byteLength <= MOST_SPARE_BYTES) spare = this.#core;
+    returnCore(this.#core);
     return summary;
   }
 }

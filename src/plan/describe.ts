@@ -20,23 +20,29 @@ export function withSlices(
   { tenants }: CheckedScenario,
   allocation: Allocation,
 ): GrantedTenant[] {
-  return tenants.map(({ name, ask, process, controls, kernels, memoryBytes, deadlineUs }, index) => {
-    const slices = allocation.slices[index] ?? [];
-    const { device } = slices[0] as GrantedSlice;
-    const share = ask.kind === "share" ? tidy(ask.fraction * planner.capacity(device)) : null;
-    return {
-      name,
-      path: `tenants[${index}]`,
-      asked: ask.kind,
-      askedUnits: !planner.isDivisible ? null : ask.kind === "units" ? ask.units : share,
-      process,
-      controls,
-      kernels: kernels.map((kernel) => ({ ...kernel, controls: { ...controls, ...kernel.controls } })),
-      memoryBytes,
-      deadlineUs,
-      slices,
-    };
-  });
+  return tenants.map(
+    ({ name, ask, process, controls, kernels, requests, memoryBytes, deadlineUs }, index) => {
+      const slices = allocation.slices[index] ?? [];
+      const { device } = slices[0] as GrantedSlice;
+      const share = ask.kind === "share" ? tidy(ask.fraction * planner.capacity(device)) : null;
+      return {
+        name,
+        path: `tenants[${index}]`,
+        asked: ask.kind,
+        askedUnits: !planner.isDivisible ? null : ask.kind === "units" ? ask.units : share,
+        process,
+        controls,
+        kernels:
+          Object.keys(controls).length === 0
+            ? kernels
+            : kernels.map((kernel) => ({ ...kernel, controls: { ...controls, ...kernel.controls } })),
+        requests,
+        memoryBytes,
+        deadlineUs,
+        slices,
+      };
+    },
+  );
 }
 
 /** Variables hold for a whole process, so tenants that name the same one get the union of their slices. */

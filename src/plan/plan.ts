@@ -3,15 +3,16 @@ import { deepFreeze } from "../base/freeze.ts";
 import { PlanOutcome } from "../core/plan.ts";
 import { checkScenario } from "../scenario/check.ts";
 import type { CheckedScenario, Scenario, Tenant } from "../scenario/scenario.ts";
-import { modelLimits } from "../simulate/measure.ts";
+import { modelLimits } from "../simulate/basis.ts";
 import { complete, type ProgressOptions, type Steps, scaled } from "../simulate/steps.ts";
 import { allocate, type Problem } from "./allocate.ts";
 import { describeGpus, describeTenants, type GrantedTenant, withSlices } from "./describe.ts";
 import { reviewPlan } from "./findings.ts";
+import { describeMiss, forecast, nearestTargets } from "./forecast.ts";
 import { adaptToDevice, type Planning, planningFor } from "./planning.ts";
 import { explainRefusal } from "./refusal.ts";
 import type { Plan } from "./result.ts";
-import { checkTargets, sizeTargets } from "./targets.ts";
+import { sizeTargets } from "./targets.ts";
 
 /** A plan, with what a simulation of it needs. */
 export interface Arrangement {
@@ -19,7 +20,7 @@ export interface Arrangement {
   readonly planning: Planning;
   /** With every latency target turned into units. */
   readonly problem: Problem;
-  /** Empty if the request cannot be met. */
+  /** Empty if the request cannot be met. With a missed target, the slices that come closest. */
   readonly granted: readonly GrantedTenant[];
 }
 
@@ -39,22 +40,30 @@ export function* arrange(written: readonly Tenant[], scenario: CheckedScenario):
   }
 
   const granted = withSlices(planner, scenario, allocation);
-  const targets = yield* scaled(checkTargets(planning, scenario, granted), () => 1);
+  const { forecasts, misses } = yield* scaled(forecast(planning, scenario, granted), () => 1);
   const gpus = describeGpus(planner, devices, allocation.slices.flat());
-  const tenants = describeTenants(planner, granted, gpus).map((tenant, index) => {
-    const predicted = targets.predictedUs[index];
-    return predicted === undefined
-      ? tenant
-      : { ...tenant, predictedP99Us: Number.isFinite(predicted) ? predicted : null };
-  });
+  const tenants = describeTenants(planner, granted, gpus).map((tenant, index) => ({
+    ...tenant,
+    ...forecasts.get(index),
+  }));
   const diagnostics = [
-    ...targets.diagnostics,
+    ...misses.map((miss) => describeMiss(planning, granted, miss)),
     ...adapted.diagnostics,
     ...reviewPlan(planning, problem, allocation, tenants),
     ...planner.review(devices, granted),
-    ...(targets.predictedUs.length > 0 ? [modelLimits(planning.testbed)] : []),
+    ...(forecasts.size + misses.length > 0 ? modelLimits(planning.testbed, granted) : []),
   ];
-  return { plan: { gpus, tenants, exhaustive, diagnostics }, planning, problem, granted };
+  const plan =
+    misses.length > 0
+      ? {
+          gpus: describeGpus(planner, devices, []),
+          tenants: [],
+          exhaustive,
+          nearest: nearestTargets(written, granted, misses),
+          diagnostics,
+        }
+      : { gpus, tenants, exhaustive, diagnostics };
+  return { plan, planning, problem, granted };
 }
 
 /** `plan`, in steps of a few milliseconds. Only latency targets make it take more than one. */
@@ -65,7 +74,7 @@ export function* planInSteps(scenario: Scenario): Steps<Plan> {
 
 /**
  * Turns a scenario's shares, unit counts, latency targets and fixed masks into disjoint slices and their settings.
- * A request that cannot be met gives no tenants, an error among the diagnostics, and `nearest`.
+ * A request that cannot be met, or a target that is missed, gives no tenants, an error among the diagnostics, and `nearest`.
  * @throws InputError if the scenario is malformed.
  */
 export function plan(scenario: Scenario, options: ProgressOptions = {}): Plan {

@@ -5,7 +5,7 @@ import type { StreamControls } from "../vendors/planner.ts";
 /** Plain data, equal to what `coremask plan --json` prints. */
 export interface Plan {
   readonly gpus: readonly PlannedGpu[];
-  /** In the scenario's order. Empty if the request cannot be met. */
+  /** In the scenario's order. Empty if the request cannot be met, which includes a missed target. */
   readonly tenants: readonly PlannedTenant[];
   /** False if the search was cut short. The plan is still valid, but a better one may exist. */
   readonly exhaustive: boolean;
@@ -48,8 +48,11 @@ export interface PlannedTenant extends PlannedSlice {
   readonly effectiveShare: number;
   /** What it said that it needs on each GPU. Nothing enforces it. */
   readonly memoryBytes: number;
-  /** Only for a latency target: its simulated p99, or null if its launches fail. */
-  readonly predictedP99Us?: number | null;
+  /** Only for a latency target: its simulated p99, and the range whose top meets the target. */
+  readonly predictedP99Us?: number;
+  readonly p99RangeUs?: readonly [low: number, high: number];
+  /** Only for a target with requests: the highest rate that its slice keeps within it, beside the others as they are. */
+  readonly maxRequestsPerSecond?: number;
   /** One for each GPU that it spans. */
   readonly slices: readonly PlannedSlice[];
   /** Variables that confine a process of its own to its slices. */

@@ -1,11 +1,11 @@
-import { type Diagnostic, error } from "../base/diagnostic.ts";
+// Turns latency targets into sizes of slices.
 import { inputError } from "../base/errors.ts";
-import { counted, inMicroseconds, quote } from "../base/text.ts";
 import { PlanOutcome } from "../core/plan.ts";
 import type { Ask, CheckedScenario } from "../scenario/scenario.ts";
 import { checkSize } from "../simulate/measure.ts";
 import { inParts } from "../simulate/parts.ts";
-import { predictP99 } from "../simulate/predict.ts";
+import { predictP99, TOP } from "../simulate/predict.ts";
+import { hasWork } from "../simulate/run.ts";
 import { type Steps, scaled } from "../simulate/steps.ts";
 import { allocate, type Problem } from "./allocate.ts";
 import { type GrantedTenant, withSlices } from "./describe.ts";
@@ -29,8 +29,9 @@ export function* sizesOf(
   scenario: CheckedScenario,
   base: Problem,
   index: number,
+  leastUnits = 1,
 ): Generator<Sizing> {
-  for (let units = 1; ; ) {
+  for (let units = leastUnits; ; ) {
     const problem = withAsk(base, index, { kind: "units", units });
     const allocation = allocate(planner, problem);
     if (allocation.outcome !== PlanOutcome.Planned) return;
@@ -40,17 +41,25 @@ export function* sizesOf(
   }
 }
 
-function targetsOf({ tenants }: CheckedScenario): { readonly index: number; readonly p99Us: number }[] {
-  return tenants.flatMap(({ ask, kernels }, index) => {
-    if (ask.kind !== "target") return [];
-    if (kernels.length > 0) return [{ index, p99Us: ask.p99Us }];
-    const message = "A latency target needs kernels to simulate. Add them, or ask for units or a share.";
+export interface Target {
+  /** Of its tenant. */
+  readonly index: number;
+  readonly p99Us: number;
+}
+
+export function targetsOf({ tenants }: CheckedScenario): Target[] {
+  return tenants.flatMap((tenant, index) => {
+    if (tenant.ask.kind !== "target") return [];
+    if (hasWork(tenant)) return [{ index, p99Us: tenant.ask.p99Us }];
+    const message =
+      "A latency target needs kernels, a profile or measured times to simulate. Add them, or ask for units or a share.";
     throw inputError("missing-member", message, { path: `tenants[${index}].targetP99Us` });
   });
 }
 
 type Predictor = (sizing: Sizing, giveUpAboveUs?: number) => Steps<number>;
 
+const HALF_WAY_STEPS = 100;
 /** A gain below this factor is not worth a larger slice. */
 const WORTHWHILE_GAIN = 1.01;
 /** Covers the error of an approximate percentile, so that a size which is given up could not have been chosen. */
@@ -72,47 +81,113 @@ function* closestOf(sizings: readonly Sizing[], p99Of: Predictor): Steps<Sizing 
   return falling.findLast((_, at) => (predictions[at] as number) <= boundAfter(predictions.slice(0, at)));
 }
 
-/**
- * The smallest slice that meets the target, or failing that the smallest of those that come closest.
- * Every size is tried in turn, because a larger slice is not always a faster one.
- */
-function* search(
-  planning: Planning,
-  scenario: CheckedScenario,
-  base: Problem,
-  index: number,
-  p99Us: number,
-): Steps<Problem> {
-  const sizes = sizesOf(planning, scenario, base, index);
-  const sizings: Sizing[] = [];
-  const sizingAt = (at: number): Sizing | undefined => {
-    while (sizings.length <= at) {
-      const next = sizes.next();
-      if (next.done) break;
-      sizings.push(next.value);
+/** Neighbours slow each other, so a size is judged with everybody's slices in place. */
+class Search {
+  readonly #planning: Planning;
+  readonly #scenario: CheckedScenario;
+  /** By tenant and everybody's slices. The same ones come up again and again. */
+  readonly #verdicts = new Map<string, boolean>();
+
+  constructor(planning: Planning, scenario: CheckedScenario) {
+    this.#planning = planning;
+    this.#scenario = scenario;
+  }
+
+  #top({ granted }: Sizing, index: number, giveUpAboveUs?: number): Steps<number> {
+    const { testbed } = this.#planning;
+    return scaled(predictP99(testbed, granted, granted[index] as GrantedTenant, TOP, giveUpAboveUs), () => 0);
+  }
+
+  *#meets(sizing: Sizing, targets: readonly Target[]): Steps<boolean> {
+    const slices = sizing.granted.map(({ slices }) =>
+      slices.map(({ gpu, mask }) => `${gpu}:${mask?.toHex()}`),
+    );
+    for (const { index, p99Us } of targets) {
+      const key = `${index} ${slices.join(" ")}`;
+      const isMet = this.#verdicts.get(key) ?? (yield* this.#top(sizing, index, p99Us)) <= p99Us;
+      this.#verdicts.set(key, isMet);
+      if (!isMet) return false;
     }
-    return sizings[at];
-  };
-  const p99Of: Predictor = ({ granted }, giveUpAboveUs) =>
-    scaled(predictP99(planning.testbed, granted, granted[index] as GrantedTenant, giveUpAboveUs), () => 0);
-  const mostUnits = Math.max(...scenario.devices.map(({ units }) => units));
-  const rising = inParts<"met" | "missed" | "no-such-size">({
-    count: mostUnits + 1,
-    *run(at) {
-      const sizing = sizingAt(at);
-      if (sizing === undefined) return "no-such-size";
-      checkSize(sizing.granted, false);
-      return (yield* p99Of(sizing, p99Us)) <= p99Us ? "met" : "missed";
-    },
-    isLast: (verdict) => verdict !== "missed",
-  });
-  const verdicts = yield* scaled(rising, () => (sizings.at(-1)?.effectiveUnits ?? 0) / mostUnits / 2);
-  const last = sizingAt(verdicts.length - 1);
-  const chosen = last ?? (yield* scaled(closestOf(sizings, p99Of), (fraction) => (1 + fraction) / 2));
-  return chosen?.problem ?? base;
+    return true;
+  }
+
+  /** The first size of one tenant's slice that meets the targets. Each is tried, as a larger one is not always faster. */
+  *#firstMeeting(
+    base: Problem,
+    index: number,
+    leastUnits: number,
+    targets: readonly Target[],
+  ): Steps<Problem | undefined> {
+    const sizes = sizesOf(this.#planning, this.#scenario, base, index, leastUnits);
+    const sizings: Sizing[] = [];
+    const sizingAt = (at: number): Sizing | undefined => {
+      while (sizings.length <= at) {
+        const next = sizes.next();
+        if (next.done) break;
+        sizings.push(next.value);
+      }
+      return sizings[at];
+    };
+    const meets = (sizing: Sizing) => this.#meets(sizing, targets);
+    const verdicts = yield* inParts<"met" | "missed" | "no-such-size">({
+      count: Math.max(...base.devices.map(({ units }) => units)) + 1,
+      *run(at) {
+        const sizing = sizingAt(at);
+        return sizing === undefined ? "no-such-size" : (yield* meets(sizing)) ? "met" : "missed";
+      },
+      isLast: (verdict) => verdict !== "missed",
+    });
+    return sizingAt(verdicts.length - 1)?.problem;
+  }
+
+  /** Grows slices until all the targets are met at once. Undefined if one runs out of room. */
+  *grow(base: Problem, targets: readonly Target[]): Steps<Problem | undefined> {
+    let problem: Problem | undefined = base;
+    for (let turn = 0, settled = 0; settled < targets.length; turn++) {
+      const target = targets[turn % targets.length] as Target;
+      const units = unitsAsked(problem, target);
+      problem = yield* this.#firstMeeting(problem, target.index, units, [target]);
+      if (problem === undefined) return undefined;
+      settled = unitsAsked(problem, target) === units ? settled + 1 : 1;
+    }
+    return problem;
+  }
+
+  /** A slice that grew beside a large `rest` may need less, now that the others have taken from that. */
+  *shrink(base: Problem, targets: readonly Target[]): Steps<Problem> {
+    let problem = base;
+    for (let turn = 0, settled = 0; targets.length > 1 && settled < targets.length; turn++) {
+      const target = targets[turn % targets.length] as Target;
+      const ownFirst = [target, ...targets.filter((other) => other !== target)];
+      const found = (yield* this.#firstMeeting(problem, target.index, 1, ownFirst)) ?? problem;
+      const isSmaller = unitsAsked(found, target) < unitsAsked(problem, target);
+      if (isSmaller) problem = found;
+      settled = isSmaller ? 1 : settled + 1;
+    }
+    return problem;
+  }
+
+  /** For a target that is missed: the smallest slice that comes closest, of those that cost no other its target. */
+  *approach(base: Problem, { index }: Target, met: readonly Target[]): Steps<Problem> {
+    const harmless: Sizing[] = [];
+    for (const sizing of sizesOf(this.#planning, this.#scenario, base, index)) {
+      if (!(yield* this.#meets(sizing, met))) break;
+      harmless.push(sizing);
+      yield 0;
+    }
+    return (
+      (yield* closestOf(harmless, (sizing, giveUpAboveUs) => this.#top(sizing, index, giveUpAboveUs)))
+        ?.problem ?? base
+    );
+  }
 }
 
-/** Replaces each latency target by a number of units. Earlier tenants choose first. */
+function unitsAsked({ tenants }: Problem, { index }: Target): number {
+  const ask = tenants[index]?.ask;
+  return ask?.kind === "units" ? ask.units : 1;
+}
+
+/** Replaces each latency target by a number of units. Where not all can be met, earlier tenants come first. */
 export function* sizeTargets(
   planning: Planning,
   scenario: CheckedScenario,
@@ -123,43 +198,27 @@ export function* sizeTargets(
     (sized, { index }) => withAsk(sized, index, { kind: "units", units: 1 }),
     adapted,
   );
-  // One target's slice can change another's shape or neighbours, so with several they get a second turn.
-  const turns = targets.length > 1 ? [...targets, ...targets] : targets;
-  for (const [turn, { index, p99Us }] of turns.entries()) {
-    const searching = search(planning, scenario, problem, index, p99Us);
-    problem = yield* scaled(searching, (fraction) => (turn + fraction) / turns.length);
+  if (targets.length === 0) return problem;
+  const [smallest] = sizesOf(planning, scenario, problem, (targets[0] as Target).index);
+  if (smallest === undefined) return problem;
+  checkSize(planning.testbed, smallest.granted, false);
+
+  // How many runs a search takes is not known, so its progress only nears the end.
+  let steps = 0;
+  const paced = <Result>(work: Steps<Result>) =>
+    scaled(work, () => ++steps / (steps + HALF_WAY_STEPS * targets.length));
+  const search = new Search(planning, scenario);
+  const together = yield* paced(search.grow(problem, targets));
+  if (together !== undefined) return yield* paced(search.shrink(together, targets));
+
+  let met: Target[] = [];
+  for (const target of targets.length > 1 ? targets : []) {
+    const grown = yield* paced(search.grow(problem, [target, ...met]));
+    if (grown === undefined) continue;
+    met = [target, ...met];
+    problem = yield* paced(search.shrink(grown, met));
   }
+  for (const target of targets.filter((each) => !met.includes(each)))
+    problem = yield* paced(search.approach(problem, target, met));
   return problem;
-}
-
-export interface TargetOutcome {
-  /** By tenant; undefined without a target, and infinite if a launch fails. */
-  readonly predictedUs: readonly (number | undefined)[];
-  readonly diagnostics: readonly Diagnostic[];
-}
-
-/** Simulates each tenant with a target on the slices that it finally got. */
-export function* checkTargets(
-  planning: Planning,
-  scenario: CheckedScenario,
-  granted: readonly GrantedTenant[],
-): Generator<unknown, TargetOutcome> {
-  const predictedUs: (number | undefined)[] = [];
-  const diagnostics: Diagnostic[] = [];
-  for (const { index, p99Us } of targetsOf(scenario)) {
-    checkSize(granted, false);
-    const tenant = granted[index] as GrantedTenant;
-    const predicted = yield* predictP99(planning.testbed, granted, tenant);
-    predictedUs[index] = predicted;
-    if (predicted <= p99Us) continue;
-    const size = counted(tenant.slices[0]?.effectiveUnits ?? 0, planning.unit);
-    const closest = Number.isFinite(predicted)
-      ? `The closest is ${inMicroseconds(predicted)}, on ${size}, which is what it is given here.`
-      : "Its launches time out or never end.";
-    const message = `No slice gives ${quote(tenant.name)} a p99 of ${inMicroseconds(p99Us)} beside the others. ${closest}`;
-    diagnostics.push(
-      error("target-missed", message, { tenant: tenant.name, path: `${tenant.path}.targetP99Us` }),
-    );
-  }
-  return { predictedUs, diagnostics };
 }

@@ -109,14 +109,19 @@ async function* unpacked(chunks: Chunks): AsyncGenerator<Uint8Array> {
   yield* isGzip(start) ? checked(gunzipped(whole()), true) : whole();
 }
 
-/** Invalid bytes become U+FFFD, because PyTorch writes some into the names of Python frames. */
-export async function* textOf(chunks: Chunks): AsyncGenerator<string> {
+/** Decodes chunks in turn. Invalid bytes become U+FFFD, because PyTorch writes some into the names of Python frames. */
+export function textDecoder(): (chunk: Uint8Array) => Generator<string> {
   let decoder: TextDecoder | undefined;
-  for await (const chunk of unpacked(chunks)) {
+  return function* (chunk) {
     if (decoder === undefined) {
       refuseArchive(chunk);
       decoder = new TextDecoder(encodingOf(chunk));
     }
     for (const piece of pieces(chunk, TEXT_PIECE_BYTES)) yield decoder.decode(piece, { stream: true });
-  }
+  };
+}
+
+export async function* textOf(chunks: Chunks): AsyncGenerator<string> {
+  const decode = textDecoder();
+  for await (const chunk of unpacked(chunks)) yield* decode(chunk);
 }

@@ -1,85 +1,114 @@
 // What an import says about its method, and about what it left out.
 import { type Diagnostic, info, warning } from "../base/diagnostic.ts";
 import { toNanosecond } from "../base/numbers.ts";
-import { counted, listed, namesOf, percent } from "../base/text.ts";
-import type { Gpu } from "./gpu.ts";
-import type { Launches } from "./launches.ts";
-import type { RecordedKernel, RecordedStream, Recording } from "./recording.ts";
-import { totalUs } from "./steps.ts";
-
-/** The code of the findings that every import has. */
-export const METHOD = "import-method";
+import { counted, inMicroseconds, listed, percent } from "../base/text.ts";
+import type { Folded } from "./fold.ts";
+import { hasGrid } from "./kernels.ts";
+import { type Launch, totalUs } from "./launches.ts";
+import type { RecordedStream, Recording } from "./recording.ts";
+import type { Evidence, Steps } from "./steps.ts";
 
 const MOST_STREAMS_NAMED = 6;
-/** Below this part of the GPU time, an overlap is the rounding of timestamps. */
-const LEAST_OVERLAP = 0.02;
+/** A host that takes less of the step than this to launch it is not worth a mention. */
+const NOTABLE_HOST = 0.8;
 
-export function method({ vendor, units }: Gpu): Diagnostic[] {
-  const limits =
-    vendor === "cuda"
-      ? "threads, shared memory and registers; blocksPerUnit appears where registers are the limit. The simulator adds the time to dispatch blocks, so kernels of many short blocks come out longer than measured"
-      : "threads and dynamic LDS; a ROCm trace has neither registers nor static LDS, so fewer may fit. Where shader engines differ in size, the slowest one's waves count";
-  return [
-    `A trace times kernels, not blocks, so blockUs is an estimate: duration / waves, where waves = ceil(blocks / (${units} units x blocks that fit on one)). What fits follows from ${limits}.`,
-    "It assumes that a kernel had the GPU to itself, that its blocks take equally long, and that they take as long on a slice. Kernels bound by memory bandwidth can run faster on a slice than this predicts, and libraries may choose other grids there.",
-    "atUs is the time of the launch call, counted from the first. It includes the profiler's overhead on the CPU, and does not move when earlier kernels run late.",
-  ].map((message) => info(METHOD, message));
-}
+const EVIDENCE: Readonly<Record<Exclude<Evidence, "none">, string>> = {
+  "profiler-steps": "ProfilerStep annotations",
+  "graph-launches": "graph launches",
+  annotations: "the program's annotations",
+  synchronisations: "synchronisations",
+  order: "the order of the kernels alone",
+};
+const HOW_TO_MARK = "To mark steps, synchronise after each one, or call the profiler's step().";
 
 export function describeStreams(streams: readonly RecordedStream[]): string {
   const named = streams
     .slice(0, MOST_STREAMS_NAMED)
     .map(
-      ({ gpu, stream, count, busyUs }) =>
-        `GPU ${gpu} stream ${stream} (${counted(count, "kernel")}, ${toNanosecond(busyUs)} us)`,
+      ({ gpu, stream, kernels, kernelUs }) =>
+        `GPU ${gpu} stream ${stream} (${counted(kernels, "kernel")}, ${toNanosecond(kernelUs)} us)`,
     );
   const more = streams.length - named.length;
   return listed(more > 0 ? [...named, `${more} more`] : named);
 }
 
-export function describeKernels(kernels: readonly RecordedKernel[]): string {
-  const names = [...new Set(kernels.map(({ signature }) => signature.name))].map((name) => ({ name }));
-  return `${counted(kernels.length, "kernel")} (${toNanosecond(totalUs(kernels))} us; ${namesOf(names)})`;
+function describeWork(launches: readonly Pick<Launch, "signature" | "durationUs">[]): string {
+  const copies = launches.filter(({ signature }) => signature.kind !== undefined).length;
+  const others = copies === 0 ? "" : ` and ${copies} ${copies === 1 ? "copy" : "copies"}`;
+  return `${counted(launches.length - copies, "kernel")}${others} (${inMicroseconds(totalUs(launches))} on the GPU)`;
 }
 
-/** @param others The other streams that have kernels. */
-export function omissions(
-  { untimed }: Recording,
-  chosen: RecordedStream,
-  others: readonly RecordedStream[],
-  { launches, leftOut, withoutCall, overlapUs }: Launches,
+export function stepFindings(
+  { evidence, steps, before, after }: Steps,
+  { launches, used, warmUp, spreadUs }: Folded,
 ): Diagnostic[] {
-  const overlap = overlapUs / totalUs(launches);
+  const step = describeWork(launches);
+  if (evidence === "none")
+    return [
+      info(
+        "one-step",
+        `No graph launch, annotation or synchronisation marks a step that repeats, so the whole trace is one step: ${step}. ${HOW_TO_MARK}`,
+      ),
+    ];
+  const found = `Going by ${EVIDENCE[evidence]}, the trace has ${counted(steps.length, "step")}. A step is ${step}${used > 1 ? `, with the median times of ${used}` : ""}.`;
+  const early = [...before, ...warmUp];
+  const leftOut = totalUs(early) > totalUs(launches) * steps.length ? warning : info;
   return [
-    info("stream-imported", `Imported from ${describeStreams([chosen])}.`),
-    others.length > 0 &&
+    evidence === "order"
+      ? warning("steps-guessed", `${found} That may be one layer of the model. ${HOW_TO_MARK}`)
+      : info("steps-folded", found),
+    spreadUs &&
       warning(
-        "other-streams",
-        `Left out, since a tenant is one stream: ${describeStreams(others)}. Import each with --gpu and --stream.`,
+        "uneven-steps",
+        `The steps are not alike, and take from ${spreadUs.map(inMicroseconds).join(" to ")} on the GPU. The longest stands for all.`,
       ),
-    chosen.copies > 0 &&
+    early.length > 0 &&
+      leftOut(
+        "warm-up",
+        `Left out as warm-up: ${describeWork(early)} before the steps. If that is part of a request, --no-fold keeps the whole trace as one.`,
+      ),
+    after.length > 0 &&
       info(
-        "copies-left-out",
-        `Left out: ${counted(chosen.copies, "memcpy or memset operation")} on this stream (${toNanosecond(chosen.copyUs)} us).`,
+        "outside-steps",
+        `Left out as no whole step: ${describeWork(after)} after the last one. --no-fold keeps each launch.`,
       ),
-    leftOut["no-grid"].length > 0 &&
-      warning(
+  ].filter((finding) => typeof finding === "object");
+}
+
+/** The part of the step's time that its kernels without a grid take. */
+export const gridlessShare = ({ launches }: Folded): number =>
+  totalUs(launches.filter((launch) => launch.signature.kind === undefined && !hasGrid(launch))) /
+    totalUs(launches) || 0;
+
+export function workFindings(recording: Recording, folded: Folded): Diagnostic[] {
+  const streams = [...recording.streams.values()]
+    .filter(({ kernels }) => kernels > 0)
+    .sort((a, b) => b.kernels - a.kernels);
+  const others = streams.filter((stream) => !recording.isChosen(stream));
+  const gridless = gridlessShare(folded);
+  return [
+    info(
+      "stream-imported",
+      `Imported from ${describeStreams(streams.filter((stream) => recording.isChosen(stream)))}.`,
+    ),
+    others.length > 0 && info("other-streams", `Left out by --gpu or --stream: ${describeStreams(others)}.`),
+    gridless > 0 &&
+      info(
         "no-grid",
-        `Left out for lack of grid and block sizes: ${describeKernels(leftOut["no-grid"])}.`,
+        `Kernels that take ${percent(gridless)} of the time have no grid in the trace, as in a HIP graph. Each gets one from its duration, so a second trace on a slice helps more than usual.`,
       ),
-    leftOut["no-fit"].length > 0 &&
-      warning("no-fit", `Left out as too large for this GPU: ${describeKernels(leftOut["no-fit"])}.`),
-    untimed > 0 &&
-      warning("no-times", `Left out for lack of a start and a duration: ${counted(untimed, "kernel")}.`),
-    withoutCall > 0 &&
-      info(
-        "no-launch-call",
-        `The trace has no launch call for ${counted(withoutCall, "kernel")}, so the start stands for the submission.`,
-      ),
-    overlap > LEAST_OVERLAP &&
+    recording.untimed > 0 &&
       warning(
-        "kernels-overlap",
-        `${percent(overlap)} of the kernels' time overlaps an earlier kernel of the stream. A tenant runs them one after another, and so takes longer.`,
+        "no-times",
+        `The profiler lost the start or the duration of ${counted(recording.untimed, "kernel")}, which cannot be counted.`,
       ),
   ].filter((finding) => finding !== false);
+}
+
+export function hostFindings({ launches }: Folded, overhead: number): Diagnostic[] {
+  const hostUs = launches.at(-1)?.atUs ?? 0;
+  if (hostUs < NOTABLE_HOST * totalUs(launches) || hostUs === 0) return [];
+  const allowed = overhead > 1 ? `, or about ${inMicroseconds(hostUs / overhead)} without the profiler` : "";
+  const message = `The host took ${inMicroseconds(hostUs)} to launch the step${allowed}, and no slice makes it faster than that. --graph predicts it as a graph replay.`;
+  return [info("host-bound", message)];
 }

@@ -1,119 +1,154 @@
+// From traces of one step to a tenant.
 import { checkMembers } from "../base/arguments.ts";
 import type { Diagnostic } from "../base/diagnostic.ts";
 import { inputError } from "../base/errors.ts";
 import { deepFreeze } from "../base/freeze.ts";
+import { distinctFindings } from "../base/group.ts";
 import { checkInteger, limits } from "../base/limits.ts";
-import { counted, show } from "../base/text.ts";
-import type { Kernel, Tenant } from "../scenario/scenario.ts";
-import { findDevice } from "../vendors/devices.ts";
+import { quote, show } from "../base/text.ts";
+import type { Device } from "../device/device.ts";
+import type { Kernel, Requests, Tenant } from "../scenario/scenario.ts";
 import { type Chunks, isChunks, textOf } from "./bytes.ts";
-import { describeKernels, describeStreams, method, omissions } from "./findings.ts";
-import { identifyGpu, namedGpu } from "./gpu.ts";
-import { launchesOf } from "./launches.ts";
-import { type RecordedStream, Recording, type StreamChoice } from "./recording.ts";
-import { type Pace, schedule } from "./schedule.ts";
-import { TraceSplitter } from "./splitter.ts";
-import { findRepetition } from "./steps.ts";
+import { gridlessShare, hostFindings } from "./findings.ts";
+import { durationsIn } from "./fold.ts";
+import { kernelsOf } from "./kernels.ts";
+import { type Trace, type TraceOptions, TraceReader } from "./trace.ts";
 
-export interface ProfileOptions extends StreamChoice, Pace {
+export interface ProfileOptions extends TraceOptions {
   /** The tenant's name. Defaults to `imported`. */
   readonly name?: string;
-  /** The catalogue name of the GPU that the trace was recorded on, in place of what the trace says. */
-  readonly device?: string;
-  /** False keeps each launch, even where a step repeats. */
-  readonly fold?: boolean;
+  /** A request comes this often, in microseconds. By default each follows the last one's end. */
+  readonly everyUs?: number;
+  /** Requests. Defaults to the steps in the trace. */
+  readonly count?: number;
+  /** True leaves out the host's launch times, as a CUDA or HIP graph does. */
+  readonly graph?: boolean;
 }
 
 export interface ImportedProfile {
-  readonly tenant: Tenant & { readonly kernels: readonly Kernel[] };
-  /** The catalogue name that the trace's GPU matches. */
-  readonly device: string | null;
-  /** The method, and what was left out. */
+  /** Its kernels are one step. */
+  readonly tenant: Tenant & { readonly kernels: readonly Kernel[]; readonly requests: Requests };
+  /** A catalogue name, or else a description from the trace. A list if the step runs on several GPUs. */
+  readonly device: string | Device | readonly Device[];
+  /** How the steps were found, and what was left out. */
   readonly diagnostics: readonly Diagnostic[];
 }
 
-function checkArguments(chunks: unknown, options: ProfileOptions): void {
+export interface SizedTrace extends Trace {
+  /** Of the slice that it was recorded on. */
+  readonly units?: number | undefined;
+}
+
+/** With more of its time in kernels without a grid, a step's range is wider. */
+const NOTABLY_GRIDLESS = 0.2;
+
+export function checkProfileOptions(options: ProfileOptions): void {
   const refuse = (rule: string, value: unknown) =>
     inputError("invalid-argument", `${rule}, not ${show(value)}.`);
+  checkMembers("The options", options, [
+    "name",
+    "device",
+    "gpu",
+    "stream",
+    "everyUs",
+    "count",
+    "fold",
+    "graph",
+  ]);
+  const { name, gpu, stream, everyUs, count, fold, graph } = options;
+  if (name !== undefined && (typeof name !== "string" || name.trim() === ""))
+    throw refuse("name must be text that is not empty", name);
+  if (gpu !== undefined) checkInteger("gpu", gpu, 0, Number.MAX_SAFE_INTEGER);
+  if (stream !== undefined) checkInteger("stream", stream, 0, Number.MAX_SAFE_INTEGER);
+  if (count !== undefined) checkInteger("count", count, 1, limits.simulatedBlocks);
+  if (everyUs !== undefined && !(Number.isFinite(everyUs) && everyUs > 0 && everyUs <= limits.timeUs))
+    throw refuse(`everyUs must be a number above 0 and at most ${limits.timeUs}`, everyUs);
+  for (const [member, value] of Object.entries({ fold, graph }))
+    if (value !== undefined && typeof value !== "boolean")
+      throw refuse(`${member} must be true or false`, value);
+}
+
+/** The most units first. */
+function bySize(traces: readonly SizedTrace[]): (Trace & { readonly units: number })[] {
+  const sized = traces.map((trace) => {
+    const { device, effectiveUnits } = trace.gpu;
+    const other = traces[0]?.gpu.device.name;
+    if (device.name !== other)
+      throw inputError(
+        "traces-differ",
+        `Traces of one step must be from one card, but these are from ${quote(other ?? "")} and ${quote(device.name)}.`,
+      );
+    const units = checkInteger(
+      `The units of a slice of ${quote(device.name)}`,
+      trace.units ?? effectiveUnits,
+      1,
+      device.units,
+    );
+    return { ...trace, units: Math.min(units, effectiveUnits) };
+  });
+  sized.sort((a, b) => b.units - a.units);
+  const repeated = sized.find(({ units }, index) => units === sized[index + 1]?.units);
+  if (repeated === undefined) return sized;
+  const message = `Two traces of one step are both on ${repeated.units} units. A trace does not show its slice, so give the units of each that ran on one.`;
+  throw inputError("traces-differ", message);
+}
+
+export function profileOf(traces: readonly SizedTrace[], options: ProfileOptions): ImportedProfile {
+  const { name = "imported", everyUs, graph = false } = options;
+  const sized = bySize(traces);
+  const [{ gpu, gpus, folded, units, steps, hostOverhead }, ...others] = sized as [(typeof sized)[number]];
+  const otherUs = (others as typeof sized).map((other) =>
+    durationsIn(folded.launches, other.folded.launches),
+  );
+  const kernels = kernelsOf(gpu, folded.launches, units, otherUs, graph);
+  const hasHost = kernels.some(({ atUs }) => atUs !== undefined);
+  const tenant = {
+    name,
+    ...(gpus > 1 && { gpus }),
+    requests: {
+      ...(everyUs && { perSecond: 1e6 / everyUs, arrivals: "periodic" as const }),
+      count: options.count ?? steps,
+    },
+    traced: {
+      device: gpu.device.name,
+      units: sized.map((trace) => trace.units),
+      ...(hasHost && hostOverhead !== 1 && { hostOverhead }),
+      ...(gridlessShare(folded) > NOTABLY_GRIDLESS && { guessedGrids: true }),
+    },
+    kernels,
+  };
+  return deepFreeze({
+    tenant,
+    device: gpus > 1 ? Array(gpus).fill(gpu.device) : gpu.isInCatalogue ? gpu.device.name : gpu.device,
+    diagnostics: distinctFindings([
+      ...sized.flatMap(({ diagnostics, units }) =>
+        diagnostics.map((finding) =>
+          sized.length > 1 && !finding.code.includes("gpu")
+            ? { ...finding, message: `On ${units} units: ${finding.message}` }
+            : finding,
+        ),
+      ),
+      ...(hasHost ? hostFindings(folded, hostOverhead) : []),
+    ]),
+  });
+}
+
+export async function readTrace(chunks: Chunks, options: TraceOptions): Promise<Trace> {
+  const reader = new TraceReader(options);
+  for await (const text of textOf(chunks)) reader.push(text);
+  return reader.end();
+}
+
+/**
+ * Reads a trace of the PyTorch profiler, Nsight Systems or rocprofv3, plain or gzip, as a tenant with requests.
+ * @throws InputError, with the line where there is one.
+ */
+export async function importProfile(chunks: Chunks, options: ProfileOptions = {}): Promise<ImportedProfile> {
   if (!isChunks(chunks))
     throw inputError(
       "invalid-argument",
       "A trace must be a stream or a list of Uint8Array chunks, as in [bytes].",
     );
-  checkMembers("The options", options, ["name", "device", "gpu", "stream", "everyUs", "count", "fold"]);
-  const { name, gpu, stream, everyUs, count, fold } = options;
-  if (name !== undefined && (typeof name !== "string" || name.trim() === ""))
-    throw refuse("name must be text that is not empty", name);
-  if (gpu !== undefined) checkInteger("gpu", gpu, 0, Number.MAX_SAFE_INTEGER);
-  if (stream !== undefined) checkInteger("stream", stream, 0, Number.MAX_SAFE_INTEGER);
-  if (count !== undefined) checkInteger("count", count, 1, Number.MAX_SAFE_INTEGER);
-  if (everyUs !== undefined && !(Number.isFinite(everyUs) && everyUs > 0 && everyUs <= limits.timeUs))
-    throw refuse(`everyUs must be a number above 0 and at most ${limits.timeUs}`, everyUs);
-  if (fold !== undefined && typeof fold !== "boolean") throw refuse("fold must be true or false", fold);
-}
-
-/** The stream to import, then the others. It goes by kernels and not by time, as collectives spend theirs waiting. */
-function rankStreams(recording: Recording): [RecordedStream, ...RecordedStream[]] {
-  const streams = [...recording.streams.values()]
-    .filter(({ count }) => count > 0)
-    .sort((a, b) => b.count - a.count || a.gpu - b.gpu || a.stream - b.stream);
-  const chosen = streams.find((stream) => recording.isChosen(stream));
-  if (chosen !== undefined) return [chosen, ...streams.filter((stream) => stream !== chosen)];
-  if (streams.length > 0)
-    throw inputError(
-      "unknown-stream",
-      `No kernel ran on that GPU and stream. The trace has ${describeStreams(streams)}.`,
-    );
-  throw inputError(
-    "no-kernels",
-    recording.untimed > 0
-      ? `The trace has ${counted(recording.untimed, "GPU kernel")}, but none with a start and a duration (numbers in "ts" and "dur").`
-      : `The trace has ${counted(recording.events, "event")}, but no GPU kernel. Record it with torch.profiler and ProfilerActivity.CUDA.`,
-  );
-}
-
-/**
- * Reads one stream of a PyTorch profiler trace, plain or gzip, as a tenant.
- * @throws InputError, with the line where there is one.
- */
-export async function importProfile(chunks: Chunks, options: ProfileOptions = {}): Promise<ImportedProfile> {
-  checkArguments(chunks, options);
-  const named = options.device === undefined ? undefined : namedGpu(findDevice(options.device));
-  const recording = new Recording(options);
-  const splitter = new TraceSplitter(recording);
-  for await (const text of textOf(chunks)) splitter.push(text);
-  splitter.end();
-
-  const [chosen, ...others] = rankStreams(recording);
-  const { gpu, device, diagnostics } = named ?? identifyGpu(recording.devices, chosen.gpu);
-  const found = launchesOf(chosen.kernels, recording.calls, gpu);
-  if (found.launches.length === 0) {
-    const cause = found.leftOut["no-fit"].length > 0 ? "blocks that fit on this GPU" : "grid and block sizes";
-    throw inputError(
-      "no-kernels",
-      `The stream has ${describeKernels(chosen.kernels)}, but none with ${cause}.`,
-    );
-  }
-  const repetition = options.fold === false ? undefined : findRepetition(found.launches, recording);
-  if (repetition === undefined && (options.count === undefined) !== (options.everyUs === undefined))
-    throw inputError(
-      "no-step",
-      "There is no repeating step to take a period or a count from. Give both --every and --count.",
-    );
-  const scheduled = schedule(found.launches, repetition, options);
-  if (!scheduled.kernels.every(({ atUs = 0, everyUs = 0 }) => Math.max(atUs, everyUs) <= limits.timeUs))
-    throw inputError(
-      "limit-exceeded",
-      `The stream's kernels lie further apart than the limit of ${limits.timeUs} us. Does the trace mix two clocks?`,
-    );
-  return deepFreeze({
-    tenant: { name: options.name ?? "imported", kernels: scheduled.kernels },
-    device,
-    diagnostics: [
-      ...method(gpu),
-      ...diagnostics,
-      ...omissions(recording, chosen, others, found),
-      ...scheduled.diagnostics,
-    ],
-  });
+  checkProfileOptions(options);
+  return profileOf([await readTrace(chunks, options)], options);
 }

@@ -1,102 +1,92 @@
-// Joins one stream's kernels to their launch calls, and works out each one's waves.
-import type { Kernel } from "../scenario/scenario.ts";
-import { type Gpu, occupancyOf, wavesOf } from "./gpu.ts";
-import type { LaunchCall, RecordedKernel, Signature } from "./recording.ts";
-
-/** What the launches of one kernel with one grid share. Equal ones are the same object. */
-export interface Shape {
-  readonly members: Pick<Kernel, "name" | "blocks" | "threads" | "sharedBytes" | "blocksPerUnit">;
-  readonly waves: number;
-}
+// Joins the work of the GPUs to the calls that launched it, and to the operators that it serves.
+import { groupAlike } from "../base/group.ts";
+import type { RecordedStream, RecordedWork, Recording, Signature } from "./recording.ts";
 
 export interface Launch {
-  readonly shape: Shape;
-  /** On the trace's clock. It never falls from one launch to the next. */
+  /** With the figures that only its call has. Its grid counts blocks. */
+  readonly signature: Signature;
+  readonly stream: RecordedStream;
+  /** On the trace's clock. Within a stream it never falls. */
   readonly submitUs: number;
+  readonly startUs: number;
   readonly durationUs: number;
-}
-
-type Flaw = "no-grid" | "no-fit";
-
-export interface Launches {
-  readonly launches: readonly Launch[];
-  readonly leftOut: Readonly<Record<Flaw, readonly RecordedKernel[]>>;
-  /** Launches that count as submitted when they started. */
-  readonly withoutCall: number;
-  /** How long kernels ran beside an earlier one of the same stream. */
-  readonly overlapUs: number;
+  /** Its part of what its operator reads and writes. */
+  readonly bytes: number | undefined;
+  /** The id of the graph launch that it came with. */
+  readonly graph: number | undefined;
 }
 
 /** These HIP calls take their grid in threads, and the profiler records it as it is. */
 const GRID_IN_THREADS = /^hip(?:Ext|Hcc)ModuleLaunchKernel/;
 
-const product = (values: readonly number[]) => values.reduce((all, value) => all * value, 1);
+export const totalUs = (items: readonly { readonly durationUs: number }[]): number =>
+  items.reduce((sum, { durationUs }) => sum + durationUs, 0);
 
-function shapeOf(gpu: Gpu, kernel: Signature, call: Signature | undefined): Shape | Flaw {
-  const grid = kernel.grid ?? call?.grid;
-  const block = kernel.block ?? call?.block;
-  if (grid === undefined || block === undefined) return "no-grid";
+function joined(kernel: Signature, call: Signature | undefined): Signature {
+  if (call?.grid === undefined || kernel.kind !== undefined) return kernel;
+  const { grid = call.grid, block = call.block, sharedBytes = call.sharedBytes } = kernel;
   // A grid that only the kernel's event has comes from the dispatch, and not from the call.
-  const isInThreads = call !== undefined && GRID_IN_THREADS.test(call.name) && `${call.grid}` === `${grid}`;
-  const blocks = product(isInThreads ? grid.map((size, axis) => Math.ceil(size / (block[axis] ?? 1))) : grid);
-  const threads = product(block);
-  const sharedBytes = kernel.sharedBytes ?? call?.sharedBytes ?? 0;
-  const occupancy = occupancyOf(gpu, threads, sharedBytes, kernel.registers ?? 0);
-  if (occupancy.blocks === 0 || !Number.isSafeInteger(blocks)) return "no-fit";
+  const isInThreads = GRID_IN_THREADS.test(call.name) && `${call.grid}` === `${grid}`;
   return {
-    members: {
-      ...(kernel.name !== "" && { name: kernel.name }),
-      blocks,
-      threads,
-      ...(sharedBytes > 0 && { sharedBytes }),
-      ...(occupancy.isLimitedByRegisters && { blocksPerUnit: occupancy.blocks }),
-    },
-    waves: wavesOf(gpu, blocks, occupancy.blocks),
+    ...kernel,
+    grid: isInThreads ? grid.map((size, axis) => Math.ceil(size / (block?.[axis] ?? 1))) : grid,
+    block,
+    sharedBytes,
   };
 }
 
-/** `shapeOf`, worked out once for each pair, and giving one object for equal shapes. */
-function shapeFinder(gpu: Gpu): (kernel: Signature, call: Signature | undefined) => Shape | Flaw {
-  const byKernel = new Map<Signature, Map<Signature | undefined, Shape | Flaw>>();
-  const byValue = new Map<string, Shape | Flaw>();
-  return (kernel, call) => {
-    const byCall = byKernel.get(kernel) ?? new Map<Signature | undefined, Shape | Flaw>();
-    const known = byCall.get(call);
-    if (known !== undefined) return known;
-    const fresh = shapeOf(gpu, kernel, call);
-    const key = JSON.stringify(fresh);
-    const shape = byValue.get(key) ?? fresh;
-    byValue.set(key, shape);
-    byKernel.set(kernel, byCall.set(call, shape));
-    return shape;
-  };
+function addTo(totals: Map<number, number>, key: number | undefined, amount: number): void {
+  if (key !== undefined) totals.set(key, (totals.get(key) ?? 0) + amount);
 }
 
-export function launchesOf(
-  kernels: readonly RecordedKernel[],
-  calls: ReadonlyMap<number, LaunchCall>,
-  gpu: Gpu,
-): Launches {
-  const findShape = shapeFinder(gpu);
-  const launches: Launch[] = [];
-  const leftOut: Record<Flaw, RecordedKernel[]> = { "no-grid": [], "no-fit": [] };
-  let [withoutCall, overlapUs, submitUs, endUs] = [0, 0, 0, 0];
-  for (const kernel of [...kernels].sort((a, b) => a.startUs - b.startUs)) {
-    const { startUs, durationUs } = kernel;
-    const call = calls.get(kernel.correlation ?? -1);
-    const shape = findShape(kernel.signature, call?.signature);
-    if (typeof shape === "string") {
-      leftOut[shape].push(kernel);
-      continue;
-    }
-    // The profiler writes 0 for a time that it lost.
-    const calledUs = call?.atUs || undefined;
-    if (calledUs === undefined) withoutCall++;
-    // The order of running is the truth: the two clocks drift, and several threads may feed one stream.
-    submitUs = Math.max(submitUs, Math.min(calledUs ?? startUs, startUs));
-    overlapUs += Math.max(0, Math.min(durationUs, endUs - startUs));
-    endUs = Math.max(endUs, startUs + durationUs);
-    launches.push({ shape, submitUs, durationUs });
+/** In order of submission. */
+export function launchesOf({ work, calls, operatorBytes }: Recording): Launch[] {
+  const callOf = ({ correlation }: RecordedWork) => calls.get(correlation ?? -1);
+  const operatorOf = (each: RecordedWork) => each.operator ?? callOf(each)?.operator;
+  const [operatorUs, sharers, firstStartsUs] = [
+    new Map<number, number>(),
+    new Map<number, number>(),
+    new Map<number, number>(),
+  ];
+  const started = work.toSorted((a, b) => a.startUs - b.startUs);
+  for (const each of started) {
+    addTo(operatorUs, operatorOf(each), each.durationUs);
+    addTo(sharers, each.correlation, 1);
+    if (each.correlation !== undefined && !firstStartsUs.has(each.correlation))
+      firstStartsUs.set(each.correlation, each.startUs);
   }
-  return { launches, leftOut, withoutCall, overlapUs };
+
+  const launches = groupAlike(started, ({ stream }) => [stream.gpu, stream.stream]).flatMap((ofStream) => {
+    // Without its call, a launch came no later than its start, nor than the next one of its stream.
+    let laterUs = Number.POSITIVE_INFINITY;
+    const latestUs = ofStream
+      .toReversed()
+      .map((each) => {
+        const calledUs = callOf(each)?.atUs;
+        laterUs = Math.min(
+          calledUs ?? Math.min(laterUs, firstStartsUs.get(each.correlation ?? -1) ?? laterUs),
+          each.startUs,
+        );
+        return laterUs;
+      })
+      .reverse();
+    let submitUs = 0;
+    return ofStream.map((each, index): Launch => {
+      const { signature, stream, startUs, durationUs, correlation } = each;
+      const [call, operator = -1] = [callOf(each), operatorOf(each)];
+      // The order of running is the truth: the two clocks drift, and several threads may feed one stream.
+      submitUs = Math.max(submitUs, latestUs[index] as number);
+      const isGraph = call
+        ? call.signature.name.includes("GraphLaunch")
+        : (sharers.get(correlation ?? -1) ?? 0) > 1;
+      const part = ((operatorBytes.get(operator) ?? 0) * durationUs) / (operatorUs.get(operator) ?? 0);
+      return {
+        signature: joined(signature, call?.signature),
+        ...{ stream, submitUs, startUs, durationUs },
+        bytes: signature.kind ? signature.bytes : (!isGraph && Math.round(part)) || undefined,
+        graph: isGraph ? correlation : undefined,
+      };
+    });
+  });
+  return launches.sort((a, b) => a.submitUs - b.submitUs || a.startUs - b.startUs);
 }

@@ -1,13 +1,24 @@
-import { createReadStream } from "node:fs";
+import { createReadStream, readFileSync, statSync } from "node:fs";
 import { open, stat } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
-import { createGunzip } from "node:zlib";
+import { createGunzip, gunzipSync } from "node:zlib";
 import { checkText } from "../base/arguments.ts";
-import { InputError } from "../base/errors.ts";
+import { InputError, inputError } from "../base/errors.ts";
 import { limits } from "../base/limits.ts";
 import { fileError, namingFile, systemCode } from "../base/read-file.node.ts";
-import { isGzip, tooLarge } from "./bytes.ts";
-import { type ImportedProfile, importProfile, type ProfileOptions } from "./import.ts";
+import { validate } from "../base/validate.ts";
+import type { TraceFile } from "../scenario/scenario.ts";
+import { profileSchema } from "../scenario/schema.ts";
+import { isGzip, textDecoder, tooLarge } from "./bytes.ts";
+import {
+  checkProfileOptions,
+  type ImportedProfile,
+  type ProfileOptions,
+  profileOf,
+  readTrace,
+  type SizedTrace,
+} from "./import.ts";
+import { TraceReader } from "./trace.ts";
 
 const CHUNK_BYTES = 1024 * 1024;
 
@@ -47,15 +58,57 @@ async function* chunksOf(path: string): AsyncGenerator<Uint8Array> {
   yield* streamOf(path);
 }
 
-/** `importProfile` of a file, a pipe or, for `-`, standard input. Every error about the trace names the file. */
-export async function readProfile(path: string, options: ProfileOptions = {}): Promise<ImportedProfile> {
-  checkText("A path", path);
+function named(path: string, cause: unknown): never {
+  if (!(cause instanceof InputError) && systemCode(cause) !== undefined) throw fileError(path, cause);
+  return namingFile(path, () => {
+    throw cause;
+  });
+}
+
+export const traceFilesOf = (traces: string | readonly TraceFile[]): readonly TraceFile[] =>
+  typeof traces === "string" ? [{ path: traces }] : traces;
+
+/**
+ * `importProfile` of a file, a pipe or, for `-`, standard input; or of several traces of one step, on slices of different
+ * sizes, which give a far better prediction. Every error about a trace names its file.
+ */
+export async function readProfile(
+  traces: string | readonly TraceFile[],
+  options: ProfileOptions = {},
+): Promise<ImportedProfile> {
+  if (Array.isArray(traces)) validate(profileSchema(), traces, "traces");
+  else checkText("A path", traces);
+  checkProfileOptions(options);
+  const read: SizedTrace[] = [];
+  for (const { path, units } of traceFilesOf(traces))
+    read.push({ ...(await readTrace(chunksOf(path), options).catch((cause) => named(path, cause))), units });
+  return profileOf(read, options);
+}
+
+function unpackedSync(path: string): Uint8Array {
+  if (statSync(path).size >= limits.traceBytes) throw tooLarge(false);
+  const bytes = readFileSync(path);
   try {
-    return await importProfile(chunksOf(path), options);
+    return isGzip(bytes) ? gunzipSync(bytes, { maxOutputLength: limits.traceBytes }) : bytes;
   } catch (cause) {
-    if (!(cause instanceof InputError) && systemCode(cause) !== undefined) throw fileError(path, cause);
-    return namingFile(path, () => {
-      throw cause;
-    });
+    if (systemCode(cause) === "ERR_BUFFER_TOO_LARGE") throw tooLarge(true);
+    throw inputError(
+      "damaged-archive",
+      "The gzip data is cut short or damaged. Copy or record the trace again.",
+    );
   }
+}
+
+/** For a scenario file, which is read in one go. It holds each whole trace in memory. */
+export function readProfileSync(files: readonly TraceFile[], options: ProfileOptions): ImportedProfile {
+  const read = files.map(({ path, units }): SizedTrace => {
+    try {
+      const reader = new TraceReader(options);
+      for (const text of textDecoder()(unpackedSync(path))) reader.push(text);
+      return { ...reader.end(), units };
+    } catch (cause) {
+      return named(path, cause);
+    }
+  });
+  return profileOf(read, options);
 }

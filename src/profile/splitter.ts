@@ -9,7 +9,8 @@ export interface TraceParts {
   member(name: string, json: string, line: number): void;
 }
 
-const HOW_TO_RECORD = "Expected the file that torch.profiler's export_chrome_trace writes.";
+const HOW_TO_RECORD =
+  "Expected what torch.profiler's export_chrome_trace writes, or the CSV of nsys stats -r cuda_gpu_trace or rocprofv3 --kernel-trace.";
 
 const [NEWLINE, SPACE, QUOTE, COMMA, COLON, BACKSLASH] = [0x0a, 0x20, 0x22, 0x2c, 0x3a, 0x5c];
 const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
@@ -17,8 +18,8 @@ const INCOMPLETE = -1;
 /** How PyTorch ends an event. */
 const EVENT_END = "\n  }";
 /** A prompt or a title may come first, and may itself start with a bracket. */
-const JSON_START = /^[ \t]*(?=\{\s*["}]|\[\s*[{\]])/m;
-const LONGEST_PREAMBLE = 64 * 1024;
+export const JSON_START = /^[ \t]*(?=\{\s*["}]|\[\s*[{\]])/m;
+export const LONGEST_PREAMBLE = 64 * 1024;
 
 type Expecting = "start" | "name" | "colon" | "value" | "event" | "nothing";
 
@@ -65,7 +66,7 @@ export class TraceSplitter {
     const start = this.text.trim();
     if (start === "") return inputError("empty-file", `The file is empty. ${HOW_TO_RECORD}`);
     const found = start.includes("\0") ? "it is binary data" : `it starts with ${quote(start)}`;
-    return inputError("not-a-trace", `This is not a trace in JSON: ${found}. ${HOW_TO_RECORD}`);
+    return inputError("not-a-trace", `This is not a trace: ${found}. ${HOW_TO_RECORD}`);
   }
 
   private unexpected(wanted: string): InputError {

@@ -9,6 +9,7 @@ import type { ControlScope, ControlValues } from "../vendors/control.ts";
 import { controlsFor } from "../vendors/controls.ts";
 import { resolveDevices } from "../vendors/devices.ts";
 import { readMemory, readShare } from "./quantities.ts";
+import { checkRequests } from "./requests.ts";
 import type {
   Ask,
   CheckedKernel,
@@ -209,6 +210,13 @@ export function checkScenario(input: unknown): CheckedScenario {
     const { name, gpu, gpus = 1, process = "", kernels = [] } = tenant;
     const deadlineUs = tenant.deadlineUs ?? tenant.targetP99Us;
     const pin = gpu === undefined ? {} : { gpu };
+    const checkedKernels = kernels.map((kernel, at) => {
+      const place = `${path}.kernels[${at}]`;
+      return checkKernel(kernel, ofKernel(kernel, place), place, problems);
+    });
+    const requests = checkRequests(tenant, checkedKernels, (code, member, message) =>
+      problems.add(code, `${path}.${member}`, message),
+    );
     return [
       {
         name,
@@ -219,10 +227,8 @@ export function checkScenario(input: unknown): CheckedScenario {
         memoryBytes,
         process: String(process),
         controls: ofTenant(tenant, path),
-        kernels: kernels.map((kernel, at) => {
-          const place = `${path}.kernels[${at}]`;
-          return checkKernel(kernel, ofKernel(kernel, place), place, problems);
-        }),
+        kernels: checkedKernels,
+        ...(requests && { requests }),
       },
     ];
   });

@@ -35,9 +35,9 @@ export interface Tenant extends TenantControls {
   readonly share?: string | number;
   /** Exactly these units, as ranges (`"0-15,32-47"`) or hex (`"0xff00"`). It may overlap another. */
   readonly mask?: string;
-  /** The 99th percentile of latency that its kernels must meet, in microseconds. */
+  /** The 99th percentile of latency that its requests, or without any its launches, must meet, in microseconds. */
   readonly targetP99Us?: number;
-  /** A simulation counts the launches that take longer than this. Defaults to `targetP99Us`. */
+  /** A simulation counts the requests or launches that take longer than this. Defaults to `targetP99Us`. */
   readonly deadlineUs?: number;
   /** Pins it to the GPU with this index, counted from 0. */
   readonly gpu?: number;
@@ -48,6 +48,52 @@ export interface Tenant extends TenantControls {
   /** Tenants are streams of one process unless they name different ones. */
   readonly process?: string | number;
   readonly kernels?: readonly Kernel[];
+  /** With this, `kernels` are one step of a model, and latencies are those of requests. */
+  readonly requests?: Requests;
+  /** The time of one step alone on slices of a few sizes. It needs no kernels. */
+  readonly measured?: readonly MeasuredStep[];
+  /** In a file only: the path of a profiler trace, or traces of one step on slices of several sizes. */
+  readonly profile?: string | readonly TraceFile[];
+  /** Where the kernels' `tracedUs` come from. */
+  readonly traced?: Traced;
+  /** True leaves out the host's launch times, as a CUDA or HIP graph does. */
+  readonly graph?: boolean;
+}
+
+/** With neither `perSecond` nor `atUs`, each request follows the last one's end. */
+export interface Requests {
+  readonly perSecond?: number;
+  /** With `perSecond`. Defaults to `poisson`. */
+  readonly arrivals?: "periodic" | "poisson";
+  /** Defaults to 5,000 with `perSecond`, and else to 100. */
+  readonly count?: number;
+  /** Each arrival, as from a log. */
+  readonly atUs?: readonly number[];
+  /** The steps in a request. Defaults to 1. */
+  readonly steps?: number;
+}
+
+export interface MeasuredStep {
+  /** Effective units. */
+  readonly units: number;
+  readonly us: number;
+}
+
+export interface TraceFile {
+  readonly path: string;
+  /** The effective units of the slice that it was recorded on, which no trace shows. Defaults to the whole card. */
+  readonly units?: number;
+}
+
+export interface Traced {
+  /** The card's name. One that the catalogue lacks is taken to be the scenario's. */
+  readonly device?: string;
+  /** The effective units of each trace, the most first. */
+  readonly units: readonly number[];
+  /** How many times slower the host launched under the profiler. Defaults to 1. */
+  readonly hostOverhead?: number;
+  /** True if the trace lacked the grids of much of the work. */
+  readonly guessedGrids?: boolean;
 }
 
 /** A kernel, launched once or repeatedly. Times are in microseconds. */
@@ -66,7 +112,7 @@ export interface Kernel extends KernelControls {
   readonly blockUs: number;
   /** Each block's time varies evenly by up to this fraction either way. */
   readonly blockJitter?: number;
-  /** When the first launch is submitted. Defaults to 0. */
+  /** When the first launch is submitted; in a step, from the step's start. Defaults to 0. */
   readonly atUs?: number;
   /** The time between submissions. Without it, each repeat follows the last one's end. */
   readonly everyUs?: number;
@@ -78,6 +124,20 @@ export interface Kernel extends KernelControls {
   readonly jitterUs?: number;
   /** Launches. Defaults to 1. */
   readonly count?: number;
+
+  // The members below count only in a step.
+  /** Its duration in each of the tenant's traces. A step goes by these, and not by `blockUs`. */
+  readonly tracedUs?: readonly number[];
+  /** What it reads and writes in the card's memory. */
+  readonly bytes?: number;
+  /** A kernel that streams through memory, a copy or memset on the card, or a transfer over the bus. */
+  readonly kind?: "streaming" | "copy" | "transfer";
+  /** Launches of different streams may overlap. Defaults to 0. */
+  readonly stream?: number;
+  /** The indexes of earlier kernels that must end before it starts. */
+  readonly after?: readonly number[];
+  /** The host waits for all earlier kernels, and launches this one so much later. */
+  readonly afterWaitUs?: number;
 }
 
 /** What a tenant asks for, on each GPU that it uses. */
@@ -112,6 +172,28 @@ export interface CheckedTenant {
   readonly process: string;
   readonly controls: ControlValues;
   readonly kernels: readonly CheckedKernel[];
+  readonly requests?: CheckedRequests;
+}
+
+export type Pace =
+  | { readonly arrivals: "back-to-back" }
+  | { readonly arrivals: "periodic" | "poisson"; readonly perSecond: number }
+  | { readonly arrivals: "logged"; readonly atUs: Float64Array };
+
+export interface CheckedRequests {
+  readonly pace: Pace;
+  readonly count: number;
+  readonly steps: number;
+  readonly step: Step;
+}
+
+/** All that is known of one step. It has kernels or measured times, or both. */
+export interface Step {
+  readonly kernels: readonly Omit<CheckedKernel, "controls">[];
+  /** The most units first. */
+  readonly measured: readonly MeasuredStep[];
+  readonly traced?: Traced | undefined;
+  readonly graph: boolean;
 }
 
 export interface CheckedKernel extends Omit<Kernel, keyof KernelControls> {

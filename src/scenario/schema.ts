@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { MAX_LAUNCH_WAITS, MAX_STEP_POINTS, MAX_STEP_STREAMS } from "../../assembly/abi/requests.ts";
 import { limits } from "../base/limits.ts";
 import { Mask } from "../mask/mask.ts";
 import type { ControlScope } from "../vendors/control.ts";
@@ -40,6 +41,10 @@ const wholeNumber = (least: number, most = Number.MAX_SAFE_INTEGER, typeMessage?
 const duration = () => v.pipe(v.number(), v.gtValue(0), v.maxValue(limits.timeUs));
 const time = () => v.pipe(v.number(), v.minValue(0), v.maxValue(limits.timeUs));
 
+const sliceUnits = () => wholeNumber(1, limits.maskBits);
+const points = <S extends v.GenericSchema>(point: S) =>
+  v.pipe(v.array(point), v.minLength(1, "The list must not be empty."), v.maxLength(MAX_STEP_POINTS));
+
 function controlMembers(scope: ControlScope) {
   return Object.fromEntries(
     controlsFor(scope).map(({ name, schema, description }) => [name, optional(schema, description)]),
@@ -75,8 +80,84 @@ function kernelSchema() {
     pauseUs: optional(time(), "Without everyUs: the time from one launch's end to the next submission."),
     jitterUs: optional(time(), "Each submission is late by a random time of up to this."),
     count: optional(wholeNumber(1), "Launches.", { default: 1 }),
+    tracedUs: optional(points(duration()), "In a step: its duration in each of the tenant's traces."),
+    bytes: optional(wholeNumber(0), "In a step: what it reads and writes in the card's memory."),
+    kind: optional(
+      v.picklist(["streaming", "copy", "transfer"]),
+      "In a step: a kernel that streams through memory, a copy on the card, or a transfer over the bus.",
+    ),
+    stream: optional(
+      wholeNumber(0, MAX_STEP_STREAMS - 1),
+      "In a step: launches of different streams may overlap.",
+    ),
+    after: optional(
+      v.pipe(v.array(wholeNumber(0)), v.maxLength(MAX_LAUNCH_WAITS)),
+      "In a step: the indexes of earlier kernels that must end first.",
+    ),
+    afterWaitUs: optional(
+      time(),
+      "In a step: the host waits for all earlier kernels, and launches it so much later.",
+    ),
     ...controlMembers("kernel"),
   });
+}
+
+function requestsSchema() {
+  return v.strictObject({
+    perSecond: optional(v.pipe(v.number(), v.gtValue(0), v.maxValue(1e9)), "The mean rate of arrivals."),
+    arrivals: optional(v.picklist(["periodic", "poisson"]), "With perSecond: evenly, or at random.", {
+      default: "poisson",
+    }),
+    count: optional(wholeNumber(1, limits.simulatedBlocks), "Requests. Alone, it runs them back to back."),
+    atUs: optional(
+      v.pipe(
+        v.array(time()),
+        v.minLength(1, "A log needs at least one arrival."),
+        v.maxLength(limits.loggedRequests),
+      ),
+      "Each arrival, in microseconds from the start.",
+    ),
+    steps: optional(wholeNumber(1, limits.simulatedBlocks), "The steps in a request.", { default: 1 }),
+  });
+}
+
+const traceFiles = () =>
+  points(
+    v.strictObject({
+      path: v.string(),
+      units: optional(sliceUnits(), "The slice that it was recorded on. The default is the whole card."),
+    }),
+  );
+
+/** Paths are relative to the scenario's file. */
+export const profileSchema = () => v.union([v.string(), traceFiles()]);
+
+function stepMembers() {
+  const traced = v.strictObject({
+    device: optional(v.string(), "The card's name."),
+    units: described(points(sliceUnits()), "The effective units of each trace, the most first."),
+    hostOverhead: optional(
+      v.pipe(v.number(), v.minValue(0.01), v.maxValue(100)),
+      "How many times slower the host launched under the profiler.",
+    ),
+    guessedGrids: optional(v.boolean(), "Whether the trace lacked the grids of much of the work."),
+  });
+  return {
+    requests: optional(
+      requestsSchema(),
+      "With this, kernels are one step, and latencies are those of requests.",
+    ),
+    measured: optional(
+      points(v.strictObject({ units: sliceUnits(), us: duration() })),
+      "The time of one step alone on slices of a few sizes.",
+    ),
+    profile: optional(
+      profileSchema(),
+      "In a file only: a profiler trace, or traces on slices of several sizes.",
+    ),
+    traced: optional(traced, "Where the kernels' tracedUs come from."),
+    graph: optional(v.boolean(), "True leaves out the host's launch times, as a CUDA or HIP graph does."),
+  };
 }
 
 function tenantSchema() {
@@ -104,9 +185,12 @@ function tenantSchema() {
     ),
     targetP99Us: optional(
       duration(),
-      "The 99th percentile of latency that its kernels must meet, in microseconds.",
+      "The 99th percentile of latency that its requests or launches must meet, in microseconds.",
     ),
-    deadlineUs: optional(duration(), "A simulation counts the launches that take longer than this."),
+    deadlineUs: optional(
+      duration(),
+      "A simulation counts the requests or launches that take longer than this.",
+    ),
     gpu: optional(wholeNumber(0, limits.devices - 1), "Pins the tenant to this GPU, counted from 0."),
     gpus: optional(wholeNumber(1, limits.devices), "Spans this many GPUs with equal slices.", { default: 1 }),
     memory: optional(
@@ -123,6 +207,7 @@ function tenantSchema() {
     ),
     ...controlMembers("tenant"),
     kernels: optional(v.array(kernelSchema()), "The work that it submits."),
+    ...stepMembers(),
   });
   const has = (member: string) => ({ properties: { [member]: true }, required: [member] });
   const pairs = ASKING_MEMBERS.flatMap((first, index) =>

@@ -6,10 +6,10 @@ import type { Device } from "../device/device.ts";
 import type { GrantedTenant } from "../plan/describe.ts";
 import type { CheckedScenario, Scenario } from "../scenario/scenario.ts";
 import { vendorOf } from "../vendors/registry.ts";
-import { modelLimits } from "./measure.ts";
+import { modelLimits } from "./basis.ts";
 import { inParts } from "./parts.ts";
 import type { Simulation } from "./result.ts";
-import type { WorkingTenant } from "./run.ts";
+import { hasWork, type WorkingTenant } from "./run.ts";
 import {
   arrangeWorkload,
   checkWorkload,
@@ -17,6 +17,7 @@ import {
   type SimulateOptions,
   simulateSlices,
 } from "./simulate.ts";
+import { modelOf } from "./step.ts";
 import { complete, type ProgressOptions, type Steps } from "./steps.ts";
 
 /** One workload under each way of sharing. A way that the device lacks is null. No launches are listed. */
@@ -46,11 +47,15 @@ function unconfined(tenant: GrantedTenant, priority: unknown): WorkingTenant {
   };
 }
 
-/** The first of these that singles out some tenants: a deadline; a slice of their own; the least work in a launch. */
+/** The first of these that singles out some tenants: a deadline; a slice of their own; the least work in a launch or request. */
 function urgentTenants(tenants: readonly GrantedTenant[]): GrantedTenant[] {
-  const working = tenants.filter(({ kernels }) => kernels.length > 0);
-  const largestLaunch = ({ kernels }: GrantedTenant): number =>
-    kernels.reduce((most, { blocks, blockUs }) => Math.max(most, blocks * blockUs), 0);
+  const working = tenants.filter(hasWork);
+  const largestLaunch = ({ kernels, requests, slices: [slice] }: GrantedTenant): number => {
+    if (requests === undefined || slice === undefined)
+      return kernels.reduce((most, { blocks, blockUs }) => Math.max(most, blocks * blockUs), 0);
+    const model = modelOf(requests.step, slice.device);
+    return requests.steps * model.capacity.units * model.on(model.capacity.units, "likely").cost.us;
+  };
   const least = Math.min(...working.map(largestLaunch));
   const choices = [
     working.filter(({ deadlineUs }) => deadlineUs !== undefined),
@@ -98,6 +103,10 @@ function withSomeSlices(scenario: CheckedScenario): { scenario: CheckedScenario;
   };
 }
 
+/** That another way of sharing cannot keep up is no fault of the scenario. */
+const excused = (finding: Diagnostic): Diagnostic =>
+  finding.code === "overloaded" ? { ...finding, severity: "warning" } : finding;
+
 /** `compare`, in steps of a few milliseconds. */
 export function* compareInSteps(scenario: Scenario, options: CompareOptions = {}): Steps<Comparison> {
   checkMembers("The options", options, ["record", "onProgress", "signal"]);
@@ -127,7 +136,11 @@ export function* compareInSteps(scenario: Scenario, options: CompareOptions = {}
     count: ways.length,
     *run(way) {
       const tenants = ways[way];
-      return tenants ? yield* simulateSlices(planning, tenants, measuring) : null;
+      if (tenants === undefined) return null;
+      const simulation = yield* simulateSlices(planning, tenants, measuring);
+      return tenants === granted
+        ? simulation
+        : { ...simulation, diagnostics: simulation.diagnostics.map(excused) };
     },
   });
   const found = results.flatMap((result) => result?.diagnostics ?? []);
@@ -139,7 +152,7 @@ export function* compareInSteps(scenario: Scenario, options: CompareOptions = {}
       ...problemsOf(arrangement, found),
       ...sliced.diagnostics,
       ...prioritised.diagnostics,
-      modelLimits(planning.testbed),
+      ...modelLimits(planning.testbed, granted),
     ],
   });
 }

@@ -1,22 +1,19 @@
-import { type Diagnostic, info, warning } from "../base/diagnostic.ts";
+// Simulates tenants on the slices that they have, GPU by GPU.
+import { type Diagnostic, error, info, warning } from "../base/diagnostic.ts";
 import { inputError } from "../base/errors.ts";
-import { groupAlike } from "../base/group.ts";
+import { distinctFindings } from "../base/group.ts";
 import { checkLimit, limits } from "../base/limits.ts";
 import { sum } from "../base/numbers.ts";
 import { counted, inMicroseconds, namesOf, quote } from "../base/text.ts";
-import { LaunchStatus, type StreamSummary, Wait } from "../core/simulation.ts";
+import { vendorOf } from "../vendors/registry.ts";
+import { checkBlocks } from "../vendors/simulator.ts";
+import { badness, type Figures, figuresOf, type GpuPart, isOverloaded } from "./figures.ts";
+import { isLaunching, measureLaunches } from "./measure-launches.ts";
+import { measureRequests } from "./measure-requests.ts";
+import { isServing } from "./neighbours.ts";
 import { Recorder } from "./recorder.ts";
-import type { SimulatedGpu, SimulatedLaunch, SimulatedTenant, Simulation } from "./result.ts";
-import {
-  blocksOf,
-  type GpuOutcome,
-  launchesOf,
-  runGpu,
-  type TenantOnGpu,
-  type Testbed,
-  tenantsOn,
-  type WorkingTenant,
-} from "./run.ts";
+import type { SimulatedGpu, Simulation } from "./result.ts";
+import { blocksOf, hasWork, launchesOf, type Testbed, tenantsOn, type WorkingTenant } from "./run.ts";
 import { type Steps, scaled } from "./steps.ts";
 import type { TraceWriter } from "./trace.ts";
 
@@ -27,16 +24,12 @@ export interface MeasureOptions {
   readonly trace?: TraceWriter | undefined;
 }
 
-/** A tenant's results on one GPU. */
-export type Figures = Omit<SimulatedTenant, "mask" | "units">;
-
 export interface Measurement extends Omit<Simulation, "tenants"> {
   readonly tenants: readonly Figures[];
 }
 
 /** Much later the clock is too coarse for a short block, which would seem to take no time. */
 function checkKernels({ kernels, path }: WorkingTenant): void {
-  checkLimit("kernels in a tenant", kernels.length, limits.kernels);
   for (const [index, { atUs, count, everyUs, blockUs, pauseUs = 0, jitterUs = 0 }] of kernels.entries()) {
     const lastUs = atUs + (count - 1) * (everyUs ?? blockUs + pauseUs + jitterUs / 2);
     if (lastUs <= limits.timeUs) continue;
@@ -45,97 +38,62 @@ function checkKernels({ kernels, path }: WorkingTenant): void {
   }
 }
 
-/** A quick refusal, before anything runs. Returns the number of blocks. */
-export function checkSize(tenants: readonly WorkingTenant[], recordsLaunches: boolean): number {
-  const overSlices = (count: (tenant: WorkingTenant) => number): number =>
-    sum(tenants.map((tenant) => count(tenant) * tenant.slices.length));
-  const blocks = overSlices(blocksOf);
-  checkLimit("simulated blocks", blocks, limits.simulatedBlocks);
-  for (const tenant of tenants) checkKernels(tenant);
+/** A traced kernel ran, so only those that were written by hand can fail to fit. */
+function checkStep({ simulator }: Testbed, tenant: WorkingTenant): void {
+  const { path, kernels, slices } = tenant;
+  for (const [index, { blocks, count }] of kernels.entries())
+    if (Math.max(blocks, count) > limits.simulatedBlocks)
+      throw inputError(
+        "limit-exceeded",
+        `A kernel of a step can have ${limits.simulatedBlocks} blocks, and as many launches.`,
+        { path: `${path}.kernels[${index}]` },
+      );
+  if (kernels.some(({ tracedUs }) => tracedUs !== undefined)) return;
+  for (const { device } of slices) {
+    const { room } = simulator.stepTraits(device);
+    if (room !== undefined) checkBlocks(device, [tenant], room);
+  }
+}
+
+/** A quick refusal, before anything runs. */
+export function checkSize(
+  testbed: Testbed,
+  tenants: readonly WorkingTenant[],
+  recordsLaunches: boolean,
+): void {
+  const launching = tenants.filter(({ requests }) => requests === undefined);
+  const overSlices = (some: readonly WorkingTenant[], count: (tenant: WorkingTenant) => number): number =>
+    sum(some.map((tenant) => count(tenant) * tenant.slices.length));
+  checkLimit("simulated blocks", overSlices(launching, blocksOf), limits.simulatedBlocks);
+  checkLimit(
+    "simulated requests",
+    overSlices(tenants, ({ requests }) => requests?.count ?? 0),
+    limits.simulatedBlocks,
+  );
+  for (const tenant of tenants) {
+    checkLimit("kernels in a tenant", tenant.kernels.length, limits.kernels);
+    if (tenant.requests === undefined) checkKernels(tenant);
+    else checkStep(testbed, tenant);
+  }
   if (recordsLaunches) {
     checkLimit(
       "launches to list (switch off kernels, as --no-kernels does)",
-      overSlices(launchesOf),
+      overSlices(launching, launchesOf),
       limits.listedLaunches,
     );
   }
-  return blocks;
 }
 
-function figuresOf(tenant: WorkingTenant, gpu: number, stream: Partial<StreamSummary> = {}): Figures {
-  const { launches = 0, timedOut = 0, missedDeadlines = 0, firstSubmitUs = 0, lastEndUs = 0 } = stream;
-  const latency = (value?: number): number | null => (launches > 0 ? (value ?? null) : null);
-  // Work can be too short for the clock to see.
-  const rate = ((launches - timedOut) * 1e6) / (lastEndUs - firstSubmitUs);
-  const perLaunch = (total = 0): number => total / Math.max(1, launches);
-  const unfinished = launchesOf(tenant) - launches;
-  return {
-    name: tenant.name,
-    gpu,
-    launches,
-    timedOut,
-    unfinished,
-    p50Us: latency(stream.p50Us),
-    p99Us: latency(stream.p99Us),
-    maxUs: latency(stream.maxUs),
-    meanUs: latency(stream.meanUs),
-    launchesPerSecond: rate > 0 && Number.isFinite(rate) ? rate : 0,
-    missedDeadlines: tenant.deadlineUs === undefined ? null : missedDeadlines + unfinished,
-    waits: {
-      backlogUs: perLaunch(stream.backlogUs),
-      ownBlocksUs: perLaunch(stream.waitedUs?.[Wait.OwnBlocks]),
-      otherTenantsUs: perLaunch(stream.waitedUs?.[Wait.OtherTenant]),
-      otherProcessesUs: perLaunch(stream.waitedUs?.[Wait.OtherProcess]),
-      fullEngineUs: perLaunch(stream.waitedUs?.[Wait.FullEngine]),
-      allUnitsUs: perLaunch(stream.waitedUs?.[Wait.AllUnits]),
-    },
-    waitedFor: null,
-    kernels: [],
-  };
+function findingsOf({ deadlineUs = 0, path }: WorkingTenant, figures: Figures): Diagnostic[] {
+  const { name, missedDeadlines, launches, unfinished, requests, load } = figures;
+  const [count, noun] = requests ? [requests.count, "requests"] : [launches + unfinished, "launches"];
+  const outrun = `The ${noun} of ${quote(name)} arrive ${Number((load ?? 0).toPrecision(3))} times as fast as they are served, so their latency grows for as long as they come. Give it a larger slice, or a lower rate.`;
+  const late = `${missedDeadlines} of the ${count} ${noun} of ${quote(name)} took longer than ${inMicroseconds(deadlineUs)}.`;
+  return [
+    ...(isOverloaded(load) ? [error("overloaded", outrun, { tenant: name, path })] : []),
+    ...(missedDeadlines ? [warning("missed-deadlines", late, { tenant: name })] : []),
+  ];
 }
-
-/** A neighbour that runs out of work early flatters a tenant's percentiles. */
-function earlyEnds(tenants: readonly TenantOnGpu[], { streams }: GpuOutcome, gpu: number): Diagnostic[] {
-  const flattered = streams.flatMap(({ culprit, firstSubmitUs, lastEndUs, launches }, index) => {
-    const { name, kernels } = tenants[index] as TenantOnGpu;
-    const rivalEndUs = streams[culprit]?.lastEndUs ?? lastEndUs;
-    const endsEarly = rivalEndUs - firstSubmitUs < (lastEndUs - firstSubmitUs) / 2;
-    return launches > kernels.length && endsEarly ? [{ name, culprit, rivalEndUs }] : [];
-  });
-  return groupAlike(flattered, ({ culprit }) => culprit).map((group) => {
-    const [{ name, culprit, rivalEndUs }] = group;
-    const message = `${quote(tenants[culprit]?.name ?? "")} runs out of work after ${inMicroseconds(rivalEndUs)}, so most launches of ${namesOf(group)} do not meet it.`;
-    return info("neighbour-ends-early", message, { tenant: name, gpu });
-  });
-}
-
-function deadlineFindings(tenants: readonly WorkingTenant[], figures: readonly Figures[]): Diagnostic[] {
-  return figures.flatMap(({ name, missedDeadlines, launches, unfinished }, index) => {
-    if (!missedDeadlines) return [];
-    const deadline = inMicroseconds(tenants[index]?.deadlineUs ?? 0);
-    const message = `${missedDeadlines} of the ${launches + unfinished} launches of ${quote(name)} took longer than ${deadline}.`;
-    return [warning("missed-deadlines", message, { tenant: name })];
-  });
-}
-
-/** What every simulated result rests on. */
-export function modelLimits({ simulator, devices }: Testbed): Diagnostic {
-  const evidence = [...new Set(devices.map((device) => simulator.evidence(device)))].join(" ");
-  return info(
-    "model-limits",
-    "These times are predictions, and no worst-case bound. The model leaves out caches, the host's launch costs, " +
-      "and memory bandwidth, which rules LLM decoding. A block takes its time however many share its unit. " +
-      evidence,
-  );
-}
-
-/** How bad a result is: a launch that fails counts for more than any latency. */
-export const badness = ({
-  p99Us,
-  unfinished,
-  timedOut,
-}: Pick<Figures, "p99Us" | "unfinished" | "timedOut">): number =>
-  unfinished + timedOut > 0 ? Number.POSITIVE_INFINITY : (p99Us ?? 0);
 
 /** Simulates every GPU in turn. GPUs do not wait for each other, even for a tenant that spans them. */
 export function* measure(
@@ -143,61 +101,54 @@ export function* measure(
   tenants: readonly WorkingTenant[],
   options: MeasureOptions,
 ): Steps<Measurement> {
-  const totalBlocks = checkSize(tenants, options.kernels);
+  checkSize(testbed, tenants, options.kernels);
+  const jobs = testbed.devices.flatMap((device, gpu) => {
+    const here = tenantsOn(gpu, tenants);
+    const parts = [
+      ...(here.some(isLaunching) ? [measureLaunches] : []),
+      ...(here.some(isServing) ? [measureRequests] : []),
+    ];
+    return parts.length > 0 ? [{ device, gpu, here, parts }] : [];
+  });
   const worst = new Map<string, Figures>();
   const gpus: SimulatedGpu[] = [];
   const diagnostics: Diagnostic[] = [];
   const names = tenants.map(({ name }) => name);
-  const usedGpus = new Set(tenants.flatMap(({ slices }) => slices.map(({ gpu }) => gpu))).size;
-  let blocksDone = 0;
-  for (const [gpu, { name: device }] of testbed.devices.entries()) {
-    const here = tenantsOn(gpu, tenants);
-    if (here.length === 0) continue;
-    const launches = here.map((): SimulatedLaunch[] => []);
-    const recorder = options.record ? new Recorder(names, usedGpus) : undefined;
-    const run = runGpu(testbed, gpu, here, {
-      observers: [options.trace, recorder].filter((observer) => observer !== undefined),
-      onLaunch: !options.kernels
-        ? undefined
-        : ({ stream, kernel, status, submitUs, startUs, endUs }) => {
-            const launch = { kernel, submitUs, startUs, endUs };
-            launches[stream]?.push(status === LaunchStatus.TimedOut ? { ...launch, timedOut: true } : launch);
-          },
-    });
-    const outcome = yield* scaled(run, (blocks) => (blocksDone + blocks) / totalBlocks);
-    blocksDone += sum(here.map(blocksOf));
-
-    const { endUs, busyUs, units, bucketUs, figures = {} } = outcome;
-    const utilisation = endUs > 0 ? busyUs / endUs / units : 0;
+  for (const [done, { device, gpu, here, parts }] of jobs.entries()) {
+    const recorder = options.record ? new Recorder(names, jobs.length, vendorOf(device).unit) : undefined;
+    const observers = [options.trace, recorder].filter((observer) => observer !== undefined);
+    const results: GpuPart[] = [];
+    for (const part of parts) {
+      const progress = (fraction: number) =>
+        (done + (results.length + fraction) / parts.length) / jobs.length;
+      results.push(yield* scaled(part(testbed, gpu, here, { ...options, observers }), progress));
+    }
+    const [{ units, figures = {} }] = results as [GpuPart];
+    const endUs = Math.max(...results.map((result) => result.endUs));
+    const utilisation = endUs > 0 ? Math.min(1, sum(results.map(({ busyUs }) => busyUs)) / endUs) : 0;
     const recorded = recorder && {
-      recording: yield* scaled(recorder.finish(units), () => blocksDone / totalBlocks),
+      recording: yield* scaled(recorder.finish(units), () => (done + 1) / jobs.length),
     };
-    gpus.push({ index: gpu, device, endUs, utilisation, figures, ...recorded });
+    gpus.push({ index: gpu, device: device.name, endUs, utilisation, figures, ...recorded });
+    const found = results.flatMap((result) => result.diagnostics);
     diagnostics.push(
-      ...outcome.diagnostics.map((finding) => ({ ...finding, gpu })),
-      ...earlyEnds(here, outcome, gpu),
+      ...(results.length > 1 ? distinctFindings(found) : found).map((finding) => ({ ...finding, gpu })),
     );
-    for (const [index, tenant] of here.entries()) {
-      const stream = outcome.streams[index] as StreamSummary;
-      const { waiting, running, culprit } = stream;
-      const result = {
-        ...figuresOf(tenant, gpu, stream),
-        waitedFor: here[culprit]?.name ?? null,
-        kernels: launches[index] ?? [],
-        ...(options.timeline && { timeline: { bucketUs, waiting, running } }),
-      };
-      const known = worst.get(tenant.name);
-      if (known === undefined || badness(result) > badness(known)) worst.set(tenant.name, result);
+    for (const result of results.flatMap((part) => part.tenants)) {
+      const known = worst.get(result.name);
+      const rank = (each: Figures): number => Math.max(badness(each), each.p99RangeUs?.[1] ?? 0);
+      if (known === undefined || rank(result) > rank(known)) worst.set(result.name, result);
     }
   }
   const results = tenants.map(
     (tenant) => worst.get(tenant.name) ?? figuresOf(tenant, tenant.slices[0]?.gpu ?? 0),
   );
-  const idle = tenants.filter(({ kernels }) => kernels.length === 0);
+  const idle = tenants.filter((tenant) => !hasWork(tenant));
   if (idle.length > 0) {
     diagnostics.push(
       info("idle-tenant", `${counted(idle.length, "tenant")} had no kernels to run: ${namesOf(idle)}.`),
     );
   }
-  return { gpus, tenants: results, diagnostics: [...diagnostics, ...deadlineFindings(tenants, results)] };
+  const ofTenants = tenants.flatMap((tenant, index) => findingsOf(tenant, results[index] as Figures));
+  return { gpus, tenants: results, diagnostics: [...diagnostics, ...ofTenants] };
 }

@@ -1,3 +1,4 @@
+import type { RequestListener } from "../core/requests.ts";
 import type { BlockRecord, LaunchRecord, NoteRecord } from "../core/simulation.ts";
 import type { PolicyRun, RunTenant, TraceMark } from "../vendors/simulator.ts";
 
@@ -8,8 +9,15 @@ export interface GpuObserver {
   mark(mark: TraceMark, note: NoteRecord): void;
 }
 
+export interface ServingUnits {
+  readonly name: string;
+  readonly units: readonly number[];
+}
+
 export interface Observer {
   forGpu(gpu: number, tenants: readonly RunTenant[], run: PolicyRun): GpuObserver;
+  /** The listener hears of each request of these tenants as it ends. */
+  forRequests(gpu: number, tenants: readonly ServingUnits[]): RequestListener;
 }
 
 /** Blocks that share a unit get lanes, so that those in one lane never overlap. */

@@ -1,7 +1,8 @@
 import { limits } from "../base/limits.ts";
+import type { RequestListener } from "../core/requests.ts";
 import type { BlockRecord, LaunchRecord, NoteRecord } from "../core/simulation.ts";
 import type { PolicyRun, RunTenant, TraceMark } from "../vendors/simulator.ts";
-import { type GpuObserver, Lanes, type Observer } from "./observer.ts";
+import { type GpuObserver, Lanes, type Observer, type ServingUnits } from "./observer.ts";
 import type { RecordedLaunches, RecordedMark, Recording } from "./recording.ts";
 import type { Steps } from "./steps.ts";
 
@@ -72,12 +73,13 @@ export class Recorder implements Observer, GpuObserver {
   readonly #spells: Track[][] = [];
   readonly #marks: RecordedMark[] = [];
   #tenantOfStream: readonly number[] = [];
-  #run: PolicyRun | undefined;
+  #unitName: (unit: number) => string;
   #room: number;
   #cutAtUs: number | null = null;
 
   /** @param names Of all the simulation's tenants. */
-  constructor(names: readonly string[], gpus: number) {
+  constructor(names: readonly string[], gpus: number, unit: string) {
+    this.#unitName = (index) => `${unit} ${index}`;
     this.#names = names;
     this.#launches = names.map(() => []);
     this.#room = Math.floor(limits.recordedBlocks / gpus);
@@ -85,8 +87,19 @@ export class Recorder implements Observer, GpuObserver {
 
   forGpu(_gpu: number, tenants: readonly RunTenant[], run: PolicyRun): GpuObserver {
     this.#tenantOfStream = tenants.map(({ name }) => this.#names.indexOf(name));
-    this.#run = run;
+    this.#unitName = run.unitName;
     return this;
+  }
+
+  /** A request is one launch, with a block on each of its tenant's units. */
+  forRequests(_gpu: number, tenants: readonly ServingUnits[]): RequestListener {
+    this.#tenantOfStream = tenants.map(({ name }) => this.#names.indexOf(name));
+    return (stream, { submitUs, startUs, endUs }) => {
+      if (this.#cutAtUs !== null) return;
+      for (const [index, unit] of (tenants[stream]?.units ?? []).entries())
+        this.block({ stream, unit, index, startUs, endUs });
+      this.launch({ stream, kernel: 0, submitUs, startUs, endUs });
+    };
   }
 
   #admits(cost: number, atUs: number): boolean {
@@ -95,7 +108,7 @@ export class Recorder implements Observer, GpuObserver {
     return this.#room >= 0;
   }
 
-  launch({ stream, kernel, submitUs, startUs, endUs }: LaunchRecord): void {
+  launch({ stream, kernel, submitUs, startUs, endUs }: Omit<LaunchRecord, "status">): void {
     if (this.#cutAtUs === null)
       this.#launches[this.#tenantOfStream[stream] as number]?.push(startUs, endUs, submitUs, kernel);
   }
@@ -133,7 +146,7 @@ export class Recorder implements Observer, GpuObserver {
     const [laneBounds, spellBounds] = [boundsOf(lanes, BLOCK_WIDTH), boundsOf(spells, SPELL_WIDTH)];
     return {
       units: laneBounds.map((bounds, unit) => ({
-        name: this.#run?.unitName(unit) ?? "",
+        name: this.#unitName(unit),
         lanes: bounds,
         tenants: spellBounds[unit] as number[],
       })),

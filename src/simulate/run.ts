@@ -6,7 +6,8 @@ import {
   type StreamCounts,
 } from "../core/simulation.ts";
 import type { Device } from "../device/device.ts";
-import type { PlacedTenant } from "../vendors/planner.ts";
+import type { CheckedKernel, CheckedRequests } from "../scenario/scenario.ts";
+import type { PlacedTenant, Slice } from "../vendors/planner.ts";
 import type { RunKernel, RunReport, RunTenant, Simulator } from "../vendors/simulator.ts";
 import type { Observer } from "./observer.ts";
 
@@ -17,11 +18,13 @@ const FEW_TENANTS = 8;
 
 /** A tenant with its slices and all that it submits. */
 export interface WorkingTenant extends PlacedTenant {
-  readonly kernels: readonly RunKernel[];
+  readonly slices: readonly (Slice & { readonly effectiveUnits?: number })[];
+  readonly kernels: readonly (RunKernel & Pick<CheckedKernel, "tracedUs">)[];
+  readonly requests?: CheckedRequests | undefined;
   readonly deadlineUs?: number | undefined;
 }
 
-export type TenantOnGpu = RunTenant & WorkingTenant;
+export type TenantOnGpu = WorkingTenant & Pick<RunTenant, "mask">;
 
 /** What tenants are simulated on. */
 export interface Testbed {
@@ -33,11 +36,19 @@ export interface Testbed {
 export interface RunOptions {
   readonly onLaunch?: ((launch: LaunchRecord) => void) | undefined;
   readonly observers?: readonly Observer[];
+  /** The observers hear only of so many tenants. The others are stand-ins. */
+  readonly observed?: number;
   /** Ends the run early. */
   readonly isEnough?: (streams: readonly StreamCounts[]) => boolean;
 }
 
-export type GpuOutcome = RunSummary & RunReport;
+export type GpuOutcome = RunSummary & RunReport & { readonly launchGapUs: number };
+
+export const hasWork = ({ kernels, requests }: Pick<WorkingTenant, "kernels" | "requests">): boolean =>
+  kernels.length > 0 || requests !== undefined;
+
+/** How many of so many can be late, with the p99 still on time. */
+export const mayMiss = (count: number): number => count - Math.ceil((count * 99) / 100);
 
 export const launchesOf = ({ kernels }: WorkingTenant): number =>
   kernels.reduce((sum, { count }) => sum + count, 0);
@@ -45,16 +56,16 @@ export const launchesOf = ({ kernels }: WorkingTenant): number =>
 export const blocksOf = ({ kernels }: WorkingTenant): number =>
   kernels.reduce((sum, { blocks, count }) => sum + blocks * count, 0);
 
-/** Those that have work on the GPU. */
+/** Those that have a slice of the GPU. */
 export function tenantsOn(gpu: number, tenants: readonly WorkingTenant[]): TenantOnGpu[] {
   return tenants.flatMap((tenant) => {
     const slice = tenant.slices.find((candidate) => candidate.gpu === gpu);
-    return slice && tenant.kernels.length > 0 ? [{ ...tenant, slices: [slice], mask: slice.mask }] : [];
+    return slice ? [{ ...tenant, slices: [slice], mask: slice.mask }] : [];
   });
 }
 
 /** FNV-1a. A tenant's draws follow its name, so they stay the same when others come, go or move. */
-function seedOf(name: string): number {
+export function seedOf(name: string): number {
   return [...name.normalize()].reduce(
     (hash, character) => Math.imul(hash ^ (character.codePointAt(0) ?? 0), 16777619),
     -2128831035,
@@ -66,7 +77,7 @@ export function* runGpu(
   { simulator, devices, seed }: Testbed,
   gpu: number,
   tenants: readonly TenantOnGpu[],
-  { onLaunch, observers = [], isEnough }: RunOptions = {},
+  { onLaunch, observers = [], observed = tenants.length, isEnough }: RunOptions = {},
 ): Generator<number, GpuOutcome> {
   const run = simulator.begin(devices[gpu] as Device, tenants);
   const streams = tenants.map(({ name, kernels, deadlineUs = 0 }, index) => ({
@@ -75,13 +86,13 @@ export function* runGpu(
     deadlineUs,
     kernels,
   }));
-  const watching = observers.map((observer) => observer.forGpu(gpu, tenants, run));
+  const watching = observers.map((observer) => observer.forGpu(gpu, tenants.slice(0, observed), run));
   const tellLaunch = (launch: LaunchRecord): void => {
     onLaunch?.(launch);
-    for (const observer of watching) observer.launch(launch);
+    if (launch.stream < observed) for (const observer of watching) observer.launch(launch);
   };
   const tellBlock = (block: BlockRecord): void => {
-    for (const observer of watching) observer.block(block);
+    if (block.stream < observed) for (const observer of watching) observer.block(block);
   };
   const simulation = new CoreSimulation(streams, run.policy, seed, {
     onLaunch: onLaunch || watching.length > 0 ? tellLaunch : undefined,
@@ -100,5 +111,5 @@ export function* runGpu(
     yield progress.blocksEnded;
   }
   const { figures, ...summary } = simulation.finish();
-  return { ...summary, ...run.finish(figures) };
+  return { ...summary, ...run.finish(figures), launchGapUs: run.launchGapUs ?? 0 };
 }

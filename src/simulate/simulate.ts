@@ -7,9 +7,10 @@ import { type Arrangement, arrange } from "../plan/plan.ts";
 import type { Planning } from "../plan/planning.ts";
 import { checkScenario } from "../scenario/check.ts";
 import type { CheckedScenario, Scenario } from "../scenario/scenario.ts";
-import { type MeasureOptions, measure, modelLimits } from "./measure.ts";
+import { modelLimits } from "./basis.ts";
+import { type MeasureOptions, measure } from "./measure.ts";
 import type { Simulation } from "./result.ts";
-import type { WorkingTenant } from "./run.ts";
+import { hasWork, type WorkingTenant } from "./run.ts";
 import { complete, type ProgressOptions, type Steps, scaled } from "./steps.ts";
 import { TraceWriter } from "./trace.ts";
 
@@ -26,9 +27,9 @@ export interface SimulateOptions {
 
 export function checkWorkload(scenario: Scenario): CheckedScenario {
   const checked = checkScenario(scenario);
-  if (checked.tenants.some(({ kernels }) => kernels.length > 0)) return checked;
+  if (checked.tenants.some(hasWork)) return checked;
   const message =
-    "No tenant has kernels, so there is nothing to simulate. Give one some, such as { blocks: 64, threads: 256, blockUs: 50 }.";
+    "No tenant has kernels, so there is nothing to simulate. Give one a profile, measured times, or kernels such as { blocks: 64, threads: 256, blockUs: 50 }.";
   throw inputError("missing-member", message, { path: "tenants" });
 }
 
@@ -79,12 +80,13 @@ export function* simulateInSteps(scenario: Scenario, options: SimulateOptions = 
   const simulation = yield* simulateSlices(planning, granted, { kernels, timeline, record, trace });
   trace?.end();
   const problems = problemsOf(arrangement, simulation.diagnostics);
-  const limits = granted.length > 0 ? [modelLimits(planning.testbed)] : [];
+  const limits = granted.length > 0 ? modelLimits(planning.testbed, granted) : [];
   return deepFreeze({ ...simulation, diagnostics: [...problems, ...simulation.diagnostics, ...limits] });
 }
 
 /**
- * Plans a scenario, and predicts each tenant's latency by placing every block as the device's scheduler does.
+ * Plans a scenario, and predicts each tenant's latency: that of requests from whole steps, and that of single launches
+ * by placing every block as the device's scheduler does.
  * The same scenario always gives the same result.
  * @throws InputError if the scenario is malformed, has no kernels, or is past a limit.
  */

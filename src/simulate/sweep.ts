@@ -5,10 +5,11 @@ import { deepFreeze } from "../base/freeze.ts";
 import { quote } from "../base/text.ts";
 import { type Sizing, sizesOf } from "../plan/targets.ts";
 import { indexOfTenant } from "../scenario/check.ts";
-import type { Scenario } from "../scenario/scenario.ts";
-import { modelLimits } from "./measure.ts";
+import type { CheckedTenant, Scenario } from "../scenario/scenario.ts";
+import { modelLimits } from "./basis.ts";
 import { inParts } from "./parts.ts";
 import type { SimulatedTenant } from "./result.ts";
+import { hasWork } from "./run.ts";
 import { arrangeWorkload, checkWorkload, problemsOf, simulateSlices } from "./simulate.ts";
 import { complete, type ProgressOptions, type Steps } from "./steps.ts";
 
@@ -30,7 +31,7 @@ export interface Sweep {
 export function* sweepInSteps(scenario: Scenario, tenant: string): Steps<Sweep> {
   const checked = checkWorkload(scenario);
   const index = indexOfTenant(checked, tenant);
-  if (checked.tenants[index]?.kernels.length === 0) {
+  if (!hasWork(checked.tenants[index] as CheckedTenant)) {
     throw inputError("missing-member", `${quote(tenant)} has no kernels to simulate.`, {
       path: `tenants[${index}]`,
     });
@@ -64,7 +65,7 @@ export function* sweepInSteps(scenario: Scenario, tenant: string): Steps<Sweep> 
   return deepFreeze({
     tenant,
     points,
-    diagnostics: [...problemsOf(arrangement, []), modelLimits(planning.testbed)],
+    diagnostics: [...problemsOf(arrangement, []), ...modelLimits(planning.testbed, arrangement.granted)],
   });
 }
 

@@ -1,7 +1,9 @@
+import { limits } from "../base/limits.ts";
 import { toNanosecond } from "../base/numbers.ts";
+import type { RequestListener } from "../core/requests.ts";
 import { type BlockRecord, LaunchStatus } from "../core/simulation.ts";
 import type { PolicyRun, RunTenant } from "../vendors/simulator.ts";
-import { type GpuObserver, Lanes, type Observer } from "./observer.ts";
+import { type GpuObserver, Lanes, type Observer, type ServingUnits } from "./observer.ts";
 
 const CHUNK_CHARACTERS = 1 << 16;
 /** A unit's rows are numbered from `unit * MOST_LANES`, so that they sort together. Every process can fill a unit. */
@@ -67,6 +69,17 @@ export class TraceWriter implements Observer {
           value === undefined ? { ph: "i", s: stream < 0 ? "p" : "t" } : { ph: "C", args: { value } };
         this.#add(membersOf({ ...event, ...kind }));
       },
+    };
+  }
+
+  /** A third process, with a row for each tenant's requests. */
+  forRequests(gpu: number, tenants: readonly ServingUnits[]): RequestListener {
+    const pid = 2 * limits.devices + 1 + gpu;
+    this.#name("process", pid, 0, `GPU ${gpu} requests`);
+    for (const [server, { name }] of tenants.entries()) this.#name("thread", pid, server + 1, name);
+    return (server, { submitUs, startUs, endUs }) => {
+      const args = { submitUs: toNanosecond(submitUs), latencyUs: toNanosecond(endUs - submitUs) };
+      this.#slice(membersOf({ pid, tid: server + 1, cat: "request", name: "request", args }), startUs, endUs);
     };
   }
 

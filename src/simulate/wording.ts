@@ -8,18 +8,30 @@ const NOTABLE_WAIT = 0.05;
 export const timeText = (microseconds: number | null | undefined): string =>
   microseconds === null || microseconds === undefined ? "-" : inMicroseconds(microseconds);
 
+export const rangeText = (rangeUs: readonly number[] | null | undefined): string =>
+  rangeUs ? rangeUs.map(inMicroseconds).join(" to ") : "";
+
+export const rateText = (perSecond: number | undefined): number | "" =>
+  perSecond === undefined ? "" : Number(perSecond.toPrecision(3));
+
+/** What a tenant's latencies are of. */
+export const nounOf = ({ requests }: SimulatedTenant): string => (requests ? "request" : "launch");
+
 /** Each with its title. A figure that does not apply is empty. */
 export function tenantFigures(unit: string): [string, (tenant: SimulatedTenant) => string | number][] {
   return [
     [`${unit}s`, ({ units }) => units],
     ["p50", ({ p50Us }) => timeText(p50Us)],
     ["p99", ({ p99Us }) => timeText(p99Us)],
+    ["p99 range", ({ requests, p99RangeUs }) => (requests ? rangeText(p99RangeUs) : "")],
     ["Max", ({ maxUs }) => timeText(maxUs)],
-    ["Launches/s", ({ launchesPerSecond }) => Number(launchesPerSecond.toPrecision(3))],
+    ["Step alone", ({ requests }) => (requests ? timeText(requests.stepUs) : "")],
+    ["Requests/s", ({ requests }) => (requests ? rateText(requests.perSecond) : "")],
+    ["Launches/s", ({ requests, launchesPerSecond }) => (requests ? "" : rateText(launchesPerSecond))],
     [
       "Missed",
-      ({ missedDeadlines, launches, unfinished }) =>
-        missedDeadlines === null ? "" : `${missedDeadlines} of ${launches + unfinished}`,
+      ({ missedDeadlines, launches, unfinished, requests }) =>
+        missedDeadlines === null ? "" : `${missedDeadlines} of ${requests?.count ?? launches + unfinished}`,
     ],
     [
       "Failed",
@@ -31,13 +43,13 @@ export function tenantFigures(unit: string): [string, (tenant: SimulatedTenant) 
   ];
 }
 
-/** What a launch waited for on average, the longest wait first. */
-export function reasonsOf({ waits, waitedFor, meanUs }: SimulatedTenant): string[] {
+/** What a launch or request waited for on average, the longest wait first. */
+export function reasonsOf({ waits, waitedFor, meanUs, requests }: SimulatedTenant): string[] {
   const rival = waitedFor === null ? "" : `, mostly ${quote(waitedFor)}`;
   const wording: Record<keyof Waits, string> = {
-    backlogUs: "behind its own earlier launches",
+    backlogUs: `behind its own earlier ${requests ? "requests" : "launches"}`,
     ownBlocksUs: "for its own blocks to make room",
-    otherTenantsUs: `for other tenants${rival}`,
+    otherTenantsUs: `${requests ? "slowed by" : "for"} other tenants${rival}`,
     otherProcessesUs: `for other processes' turns${rival}`,
     fullEngineUs: "for a full engine, while its other units stood idle",
     allUnitsUs: "for enough units to be idle at once",

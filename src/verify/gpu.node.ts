@@ -25,11 +25,12 @@ export interface Job extends Arrangement {
   readonly chosen: Registration;
 }
 
-/** As verify runs them: streams of one process. */
+/** As verify runs them: streams of one process, and without requests, which are not replayed. */
 function predict({ planning, granted }: Job, gpu: number): Simulation {
   const here = granted.map((tenant) => ({
     ...tenant,
     process: "",
+    ...(tenant.requests && { requests: undefined, kernels: [] }),
     slices: tenant.slices.filter((slice) => slice.gpu === gpu),
   }));
   checkLimit(

@@ -5,12 +5,12 @@ import { checkMembers } from "../base/arguments.ts";
 import { type Diagnostic, hasErrors, info, warning } from "../base/diagnostic.ts";
 import { inputError } from "../base/errors.ts";
 import { deepFreeze } from "../base/freeze.ts";
-import { counted, quote } from "../base/text.ts";
+import { counted, namesOf, quote } from "../base/text.ts";
 import type { Device } from "../device/device.ts";
 import { arrange } from "../plan/plan.ts";
 import { checkScenario } from "../scenario/check.ts";
 import type { Scenario } from "../scenario/scenario.ts";
-import { modelLimits } from "../simulate/measure.ts";
+import { modelLimits } from "../simulate/basis.ts";
 import { checkWorkload } from "../simulate/simulate.ts";
 import { complete } from "../simulate/steps.ts";
 import { type Job, verifyGpu } from "./gpu.node.ts";
@@ -74,9 +74,12 @@ function limitsOf({ chosen, granted, planning, latency }: Job): Diagnostic[] {
     "The tenants name separate processes, but were checked as streams of one. Nothing here shows that MPS runs.";
   const measured =
     "Measured times include the launch call, and come from blocks that only spin: they show scheduling, and no contention for memory.";
+  const serving = granted.filter(({ requests }) => requests !== undefined);
+  const unplayed = `Spinning blocks cannot stand for a real model, so the requests of ${namesOf(serving)} were not replayed. Time the model itself, with "coremask measure".`;
   return [
     ...(new Set(granted.map(({ process }) => process)).size > 1 ? [warning("one-process", separate)] : []),
-    ...(latency ? [info("spinning-blocks", measured), modelLimits(planning.testbed)] : []),
+    ...(latency && serving.length > 0 ? [warning("requests-not-replayed", unplayed)] : []),
+    ...(latency ? [info("spinning-blocks", measured), ...modelLimits(planning.testbed, [])] : []),
   ];
 }
 
@@ -103,7 +106,7 @@ export async function verify(scenario: Scenario, options: VerifyOptions = {}): P
       diagnostics,
     });
   };
-  if (arrangement.granted.length === 0) return conclude(null, [], []);
+  if (arrangement.plan.tenants.length === 0) return conclude(null, [], []);
 
   const chosen = chooseBackend(checked.devices, options.backend);
   if (typeof chosen === "string")

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { addImport } from "../../src/cli/commands/import.ts";
 import { Terminal } from "../../src/cli/io.ts";
 import { readProfile } from "../../src/profile/read.node.ts";
-import { readScenarioFile } from "../../src/scenario/read.node.ts";
+import { readScenarioFile } from "../../src/profile/scenario.node.ts";
 import { scratchFile } from "../support/files.ts";
 import { H100, kernel, REAL_PATH } from "./support.ts";
 

@@ -5,6 +5,7 @@ import { type Planning, planningFor } from "../../plan/planning.ts";
 import type { Plan, PlannedGpu, PlannedTenant } from "../../plan/result.ts";
 import type { CheckedScenario, CheckedTenant } from "../../scenario/scenario.ts";
 import { quoteForShell } from "../../settings/write.ts";
+import { rangeText, rateText } from "../../simulate/wording.ts";
 import type { Terminal } from "../io.ts";
 import { foldAlike, OWNER_KEYS, ownerColor, renderChip } from "./chip.ts";
 import { renderTable } from "./table.ts";
@@ -61,6 +62,18 @@ function renderTenants(terminal: Terminal, plan: Plan, rows: readonly Row[], uni
       {
         title: "Predicted p99",
         cell: ({ predictedP99Us }) => (predictedP99Us ? inMicroseconds(predictedP99Us) : ""),
+        alignRight: true,
+        optional: true,
+      },
+      {
+        title: "p99 range",
+        cell: (row) => (row.maxRequestsPerSecond === undefined ? "" : rangeText(row.p99RangeUs)),
+        alignRight: true,
+        optional: true,
+      },
+      {
+        title: "Most requests/s",
+        cell: (row) => rateText(row.maxRequestsPerSecond),
         alignRight: true,
         optional: true,
       },

@@ -2,7 +2,7 @@ import { listed, percent, printable, quote } from "../../base/text.ts";
 import { type Comparison, WAYS } from "../../simulate/compare.ts";
 import type { SimulatedGpu, SimulatedTenant, Simulation, Timeline } from "../../simulate/result.ts";
 import type { Sweep, SweepPoint } from "../../simulate/sweep.ts";
-import { reasonsOf, tenantFigures, timeText } from "../../simulate/wording.ts";
+import { nounOf, reasonsOf, tenantFigures, timeText } from "../../simulate/wording.ts";
 import type { Terminal } from "../io.ts";
 import { renderLegend } from "./chip.ts";
 import { type Column, renderTable } from "./table.ts";
@@ -25,8 +25,12 @@ function renderWaits(terminal: Terminal, tenants: readonly SimulatedTenant[]): s
     const reasons = reasonsOf(tenant);
     return reasons.length > 0 ? [[printable(tenant.name), reasons.join("; ")] as const] : [];
   });
+  const nouns = new Set(tenants.filter((tenant) => reasonsOf(tenant).length > 0).map(nounOf));
   return facts.length > 0
-    ? [terminal.colors.bold("A launch waited, on average"), ...renderFacts(terminal, facts, "  ")]
+    ? [
+        terminal.colors.bold(`A ${[...nouns].join(" or ")} waited, on average`),
+        ...renderFacts(terminal, facts, "  "),
+      ]
     : [];
 }
 
@@ -108,7 +112,13 @@ export function renderSimulation(
     [
       { title: "Tenant", cell: ({ name }) => name },
       { title: "GPU", cell: ({ gpu }) => (gpus.length > 1 ? gpu : ""), optional: true },
-      { title: "Launches", cell: ({ launches }) => launches, alignRight: true },
+      { title: "Requests", cell: ({ requests }) => requests?.count ?? "", alignRight: true, optional: true },
+      {
+        title: "Launches",
+        cell: ({ launches, requests }) => (requests ? "" : launches),
+        alignRight: true,
+        optional: true,
+      },
       ...figureColumns(unit, (tenant: SimulatedTenant) => tenant),
     ],
     tenants,

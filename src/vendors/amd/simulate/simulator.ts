@@ -2,7 +2,7 @@ import { warning } from "../../../base/diagnostic.ts";
 import { withTopology } from "../../../core/amd-layout.ts";
 import { PolicyKind, policyInput } from "../../../core/simulation.ts";
 import { wordsOf } from "../../../mask/mask.ts";
-import { checkBlocks, type Simulator } from "../../simulator.ts";
+import { checkBlocks, type Simulator, type UnitRoom } from "../../simulator.ts";
 import type { AmdDevice } from "../device.ts";
 import { bitPlaces, layOutMask, unrestrictedDies } from "../rules/layout.ts";
 import { maskInForce } from "../rules/wgp.ts";
@@ -15,13 +15,32 @@ const COMPUTE_ENGINES = 4;
 /** The one constant that was fitted to the Radeon VII's contention runs. Anything from 0.15 to 0.5 does as well. */
 const CONTENTION_JITTER = 0.2;
 
+/** An assumption: a CU has half the lanes of an H200's SM, and loads half as much. */
+const CU_WIDTH = 0.5;
+
+function roomOf({
+  wgp,
+  waveSize = wgp ? 32 : 64,
+  wavesPerCu = 32,
+  ldsBytes = DEFAULT_LDS_BYTES,
+}: AmdDevice): UnitRoom {
+  const waves = Math.min(wavesPerCu, Math.floor(MOST_THREADS_PER_CU / waveSize));
+  return {
+    threads: waves * waveSize,
+    waveThreads: waveSize,
+    blocks: waves,
+    sharedBytes: ldsBytes,
+    reservedBytes: 0,
+    sharedGrain: 1,
+  };
+}
+
 export const amdSimulator: Simulator<AmdDevice> = {
   begin(device, tenants) {
-    const { waveSize = device.wgp ? 32 : 64, wavesPerCu = 32, ldsBytes = DEFAULT_LDS_BYTES } = device;
-    const waves = Math.min(wavesPerCu, Math.floor(MOST_THREADS_PER_CU / waveSize));
-    checkBlocks(device, tenants, { threads: waves * waveSize, sharedBytes: ldsBytes });
+    const room = roomOf(device);
+    checkBlocks(device, tenants, room);
     const input = withTopology(policyInput(PolicyKind.Amd), device);
-    input.ints(waveSize, waves, ldsBytes).floats(CONTENTION_JITTER);
+    input.ints(room.waveThreads, room.blocks, room.sharedBytes).floats(CONTENTION_JITTER);
     for (const mask of tenants.map(({ mask }) => maskInForce(device, mask))) {
       input.ints(mask !== null);
       if (mask !== null) input.mask(wordsOf(mask));
@@ -47,6 +66,8 @@ export const amdSimulator: Simulator<AmdDevice> = {
     if (!a || !b || a.overlaps(b)) return false;
     return [a, b].every((mask) => unrestrictedDies(layOutMask(device, mask)).length === 0);
   },
+
+  stepTraits: (device) => ({ room: roomOf(device), unitWidth: CU_WIDTH, architecture: device.gfx }),
 
   evidence: () => "Its rules were checked against published measurements of a Radeon VII and an MI300X.",
 };

@@ -106,6 +106,8 @@ export const ascendSimulator: Simulator<AscendDevice> = {
     return code === "blocks-over-limit";
   },
 
+  stepTraits: () => ({}),
+
   evidence: () =>
     "Its rules come from the vendor's manual and runtime source, and no hardware measurement backs them. " +
     "It assumes that operators keep to their core limits, which the runtime does not enforce.",

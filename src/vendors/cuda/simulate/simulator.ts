@@ -4,7 +4,7 @@ import { SMS_PER_PAIR } from "../../../core/cuda.ts";
 import { PolicyKind, policyInput } from "../../../core/simulation.ts";
 import { Mask, wordsOf } from "../../../mask/mask.ts";
 import type { ControlValues } from "../../control.ts";
-import { checkBlocks, type RunTenant, type Simulator } from "../../simulator.ts";
+import { checkBlocks, type RunTenant, type Simulator, type Turns, type UnitRoom } from "../../simulator.ts";
 import { type CudaDevice, hasClusters } from "../device.ts";
 import { smallestSplit } from "../rules/split.ts";
 
@@ -19,6 +19,37 @@ const GPCS = 8;
 
 /** From compute capability 8.0 on, the system takes this much shared memory in every block. */
 const RESERVED_SHARED_BYTES = 1024;
+
+/** Fitted with the constants of assembly/requests. */
+const GRAPH_GAP_US = 0.33;
+const PROFILER_BLOCK_US = 0.007;
+const CALIBRATED = ["h200"];
+
+const TURNS: Turns = {
+  turnUs: TIME_SLICE_US,
+  switchUs: SWITCH_US,
+  warn: (processes) =>
+    warning(
+      "time-sliced",
+      `Without MPS, the ${processes} processes take turns on the whole GPU, and neither slices nor priorities help across them. Add "mps: true" if a daemon will run.`,
+    ),
+};
+
+const urgencyOf = ({ priority }: ControlValues): number => Number(priority === "high");
+
+const roomOf = ({
+  threadsPerSm,
+  blocksPerSm,
+  sharedBytesPerSm,
+  computeCapability,
+}: CudaDevice): UnitRoom => ({
+  threads: threadsPerSm,
+  waveThreads: WARP_THREADS,
+  blocks: blocksPerSm,
+  sharedBytes: sharedBytesPerSm,
+  reservedBytes: Number(computeCapability) >= 8 ? RESERVED_SHARED_BYTES : 0,
+  sharedGrain: SHARED_GRAIN,
+});
 
 /**
  * Logical SMs in the order in which equally roomy ones get blocks: the first SM of every pair before any second one,
@@ -51,26 +82,23 @@ export function cudaSimulator({ mps }: ControlValues): Simulator<CudaDevice> {
   return {
     begin(device, tenants) {
       const { threadsPerSm, blocksPerSm, sharedBytesPerSm, computeCapability } = device;
-      const reserved = Number(computeCapability) >= 8 ? RESERVED_SHARED_BYTES : 0;
-      checkBlocks(device, tenants, {
-        threads: threadsPerSm - (threadsPerSm % WARP_THREADS),
-        sharedBytes: sharedBytesPerSm - (sharedBytesPerSm % SHARED_GRAIN) - reserved,
-      });
+      const room = roomOf(device);
+      checkBlocks(device, tenants, room);
       const smaller = computeCapability === "9.0" ? HOPPER_CARVE_OUTS_KIB.map((kib) => kib * 1024) : [];
       const carveOuts = [...smaller.filter((bytes) => bytes < sharedBytesPerSm), sharedBytesPerSm];
       const input = policyInput(PolicyKind.Cuda).ints(device.units, ...tieOrder(device));
-      input.ints(threadsPerSm, blocksPerSm, reserved, carveOuts.length, ...carveOuts);
+      input.ints(threadsPerSm, blocksPerSm, room.reservedBytes, carveOuts.length, ...carveOuts);
       input.floats(...Object.values(DELAYS_US), LAUNCH_GAP_US, TIME_SLICE_US, SWITCH_US);
       const processes = [...new Set(tenants.map(processOf))];
       for (const tenant of tenants)
         input.ints(processes.indexOf(processOf(tenant))).mask(wordsOf(smsOf(device, tenant)));
 
-      const turns = `Without MPS, the ${processes.length} processes take turns on the whole GPU, and neither slices nor priorities help across them. Add "mps: true" if a daemon will run.`;
       return {
         policy: input.words,
-        priorities: tenants.map(({ controls }) => Number(controls.priority === "high")),
+        priorities: tenants.map(({ controls }) => urgencyOf(controls)),
+        launchGapUs: LAUNCH_GAP_US,
         unitName: (unit) => `SM ${unit}`,
-        finish: () => ({ diagnostics: processes.length > 1 ? [warning("time-sliced", turns)] : [] }),
+        finish: () => ({ diagnostics: processes.length > 1 ? [TURNS.warn(processes.length)] : [] }),
       };
     },
 
@@ -79,6 +107,19 @@ export function cudaSimulator({ mps }: ControlValues): Simulator<CudaDevice> {
 
     isRedundant: ({ code }, found) =>
       code === "needs-mps" && found.some((finding) => finding.code === "time-sliced"),
+
+    stepTraits: (device) => ({
+      room: roomOf(device),
+      gapUs: GRAPH_GAP_US,
+      profilerBlockUs: PROFILER_BLOCK_US,
+      hasWholeCardGrids: true,
+      isCalibrated: CALIBRATED.includes(device.name),
+      architecture: device.computeCapability,
+    }),
+
+    urgencyOf,
+
+    turns: mps ? undefined : TURNS,
 
     evidence: ({ name }) =>
       name === "h100"

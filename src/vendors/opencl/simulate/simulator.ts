@@ -3,7 +3,7 @@ import { type Diagnostic, info, warning } from "../../../base/diagnostic.ts";
 import { inputError } from "../../../base/errors.ts";
 import { quote } from "../../../base/text.ts";
 import { PolicyKind, policyInput } from "../../../core/simulation.ts";
-import { checkBlocks, type Simulator } from "../../simulator.ts";
+import { checkBlocks, type Simulator, type UnitRoom } from "../../simulator.ts";
 import { type ClockStep, type OpenClDevice, usableSteps } from "../device.ts";
 import { controlsOf } from "../plan/stream-controls.ts";
 import { missingHint } from "../rules/context-rules.ts";
@@ -13,8 +13,14 @@ import { clockFigures, energyAssumption } from "./energy.ts";
 import { HintChanges } from "./hint-changes.ts";
 
 /** Assumed to be all that a CU holds: the largest work-group and the local memory that a driver reports. */
-const CU = { threads: 1024, sharedBytes: 32768 } as const;
-const WAVE_THREADS = 64;
+const CU: UnitRoom = {
+  threads: 1024,
+  waveThreads: 64,
+  blocks: 16,
+  sharedBytes: 32768,
+  reservedBytes: 0,
+  sharedGrain: 1,
+};
 /** Without a table, blocks take their stated time whatever the hints. */
 const FIXED_CLOCK: readonly ClockStep[] = [{ mhz: 1 }];
 
@@ -48,7 +54,7 @@ export const openclSimulator: Simulator<OpenClDevice> = {
     const changes = lack === undefined ? tenants.map((tenant) => new HintChanges(tenant)) : [];
 
     const input = policyInput(PolicyKind.Adreno);
-    input.ints(device.units, WAVE_THREADS, CU.threads / WAVE_THREADS, CU.sharedBytes);
+    input.ints(device.units, CU.waveThreads, CU.threads / CU.waveThreads, CU.sharedBytes);
     input.ints(clock.length).floats(...clock.map(({ mhz }) => mhz));
     for (const [stream, { perfHint }] of given.entries()) {
       const level = lack === undefined ? (perfHint ?? DEFAULT_PERF_HINT) : "normal";
@@ -86,6 +92,10 @@ export const openclSimulator: Simulator<OpenClDevice> = {
   },
 
   areIndependent: () => false,
+
+  stepTraits: () => ({ room: CU }),
+
+  urgencyOf: ({ priority = null }) => urgencyOf(priority as Level | null),
 
   evidence: ({ clocks }) =>
     "No hardware measurement backs the Adreno model. Its clock follows Qualcomm's kernel driver, " +
