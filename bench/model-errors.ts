@@ -31,7 +31,8 @@ export interface Outcome extends Recorded {
   readonly topUs: number;
 }
 
-export const errorOf = ({ measuredUs, predictedUs }: Outcome): number => Math.abs(predictedUs / measuredUs - 1);
+export const errorOf = ({ measuredUs, predictedUs }: Outcome): number =>
+  Math.abs(predictedUs / measuredUs - 1);
 
 /** By nearest rank. */
 export const percentile = (values: readonly number[], percent: number): number =>
@@ -57,11 +58,16 @@ export class ModelSet {
 
   async #read(model: string, source: Source, graph: boolean): Promise<Tenant> {
     if (source === "measured") {
-      const points = this.#alone().filter((point) => point.model === model && MEASURED_SIZES.includes(point.sms));
+      const points = this.#alone().filter(
+        (point) => point.model === model && MEASURED_SIZES.includes(point.sms),
+      );
       return { name: model, measured: points.map(({ sms, us }) => ({ units: sms, us })) };
     }
     const sizes = source.startsWith("two") ? [WHOLE, TRACED_SLICE] : [WHOLE];
-    const traces = sizes.map((units) => ({ path: this.tracePath(model, units, source.replace("two ", "")), units }));
+    const traces = sizes.map((units) => ({
+      path: this.tracePath(model, units, source.replace("two ", "")),
+      units,
+    }));
     return (await readProfile(traces, { name: model, graph })).tenant;
   }
 
@@ -95,13 +101,22 @@ export class ModelSet {
   }
 
   whole(source: Source): Promise<Outcome[]> {
-    return this.#eachAlone(this.#alone().filter(({ sms }) => sms === WHOLE), source, true);
+    return this.#eachAlone(
+      this.#alone().filter(({ sms }) => sms === WHOLE),
+      source,
+      true,
+    );
   }
 
   /** On every size that the prediction was not given. */
   slices(source: Source): Promise<Outcome[]> {
-    const seen = source === "measured" ? MEASURED_SIZES : source.startsWith("two") ? [WHOLE, TRACED_SLICE] : [WHOLE];
-    return this.#eachAlone(this.#alone().filter(({ sms }) => !seen.includes(sms)), source, true);
+    const seen =
+      source === "measured" ? MEASURED_SIZES : source.startsWith("two") ? [WHOLE, TRACED_SLICE] : [WHOLE];
+    return this.#eachAlone(
+      this.#alone().filter(({ sms }) => !seen.includes(sms)),
+      source,
+      true,
+    );
   }
 
   /** Steps that were launched kernel by kernel, without a profiler. */
@@ -115,7 +130,10 @@ export class ModelSet {
     for (const { kind, tenants } of this.#rows) {
       if (tenants.length < 2 || (kind === "shared") !== isShared) continue;
       const spanUs = 50 * Math.max(...tenants.map(({ us }) => us));
-      const places = tenants.map((tenant) => ({ ...tenant, requests: { count: Math.round(spanUs / tenant.us) } }));
+      const places = tenants.map((tenant) => ({
+        ...tenant,
+        requests: { count: Math.round(spanUs / tenant.us) },
+      }));
       const results = await this.#simulate(places, source);
       outcomes.push(...tenants.map((tenant, index) => outcomeOf(tenant, tenant.us, results[index], "p50Us")));
     }
@@ -126,15 +144,31 @@ export class ModelSet {
   async loaded(source: Source): Promise<Outcome[]> {
     const outcomes: Outcome[] = [];
     for (const { tenants } of readJsonLines<LoadRow>(`models/${this.#name}/requests.jsonl`)) {
-      const results = await this.#simulate(tenants.map((tenant) => ({ ...tenant, requests: { atUs: tenant.atUs } })), source);
-      outcomes.push(...tenants.map((tenant, index) => outcomeOf(tenant, tenant.p99Us, results[index], "p99Us")));
+      const results = await this.#simulate(
+        tenants.map((tenant) => ({ ...tenant, requests: { atUs: tenant.atUs } })),
+        source,
+      );
+      outcomes.push(
+        ...tenants.map((tenant, index) => outcomeOf(tenant, tenant.p99Us, results[index], "p99Us")),
+      );
     }
     return outcomes;
   }
 }
 
-function outcomeOf({ model, sms }: Recorded, measuredUs: number, result: SimulatedTenant | undefined, figure: "p50Us" | "p99Us"): Outcome {
-  return { model, sms, measuredUs, predictedUs: result?.[figure] ?? Number.NaN, topUs: result?.p99RangeUs?.[1] ?? Number.NaN };
+function outcomeOf(
+  { model, sms }: Recorded,
+  measuredUs: number,
+  result: SimulatedTenant | undefined,
+  figure: "p50Us" | "p99Us",
+): Outcome {
+  return {
+    model,
+    sms,
+    measuredUs,
+    predictedUs: result?.[figure] ?? Number.NaN,
+    topUs: result?.p99RangeUs?.[1] ?? Number.NaN,
+  };
 }
 
 export interface ModelCheck {
@@ -167,5 +201,8 @@ export const MODEL_CHECKS: readonly ModelCheck[] = [
 /** The part of the measured values that are under the top of their range, and the median of that top over them. */
 export function rangeFigures(outcomes: readonly Outcome[]): { covered: number; width: number } {
   const ratios = outcomes.map(({ topUs, measuredUs }) => topUs / measuredUs);
-  return { covered: ratios.filter((ratio) => ratio >= 1).length / ratios.length, width: percentile(ratios, 50) };
+  return {
+    covered: ratios.filter((ratio) => ratio >= 1).length / ratios.length,
+    width: percentile(ratios, 50),
+  };
 }

@@ -7,8 +7,8 @@ const KNEE = 1.4;
 /** The loss to power and the shared cache when all other units are busy. */
 const BUSY_UNITS_LOSS = 0.13;
 /** On shared units the tenant with the longer kernels wins: it costs the other `LOSS * ratio ^ EXPONENT`. */
-const SHARING_LOSS = 0.72;
-const SHARING_EXPONENT = 0.72;
+const SHARING_LOSS = 0.73;
+const SHARING_EXPONENT = 0.63;
 
 /** 1, 1.25, 1.5, 2, 3 and 5. */
 export function slowdownAt(index: i32): f64 {
@@ -32,7 +32,7 @@ export class StepCost {
   cardShare: f64 = 0;
   /** The part of the step in which a kernel runs. */
   duty: f64 = 1;
-  /** The mean time of a kernel, and of one wave of its blocks. */
+  /** The mean time for which a kernel fills the slice, and that of one wave of its blocks. */
   kernelUs: f64 = 1;
   waveUs: f64 = 1;
 
@@ -76,9 +76,13 @@ export class StepCost {
     return this.sensitivity * (latency - 1) + this.working * BUSY_UNITS_LOSS * min(1, cardShare);
   }
 
-  /** The same beside a rival on all of its own units. A more urgent kernel waits only for a wave, and for half of it. */
-  lossSharingWith(rival: StepCost, urgency: i32): f64 {
-    const ratio = (urgency > 0 ? rival.waveUs / 2 : rival.kernelUs) / this.kernelUs;
-    return rival.duty * SHARING_LOSS * (urgency < 0 ? 2 * max(1, ratio) : ratio) ** SHARING_EXPONENT;
+  /**
+   * The same beside a rival that has `part` of its units too. A more urgent kernel waits only for half a wave.
+   * However long the rival's kernels are, it keeps the other units.
+   */
+  lossSharingWith(rival: StepCost, part: f64, urgency: i32): f64 {
+    const ratio = (urgency > 0 ? min(rival.kernelUs, rival.waveUs) / 2 : rival.kernelUs) / this.kernelUs;
+    const loss = rival.duty * SHARING_LOSS * (urgency < 0 ? 2 * max(1, ratio) : ratio) ** SHARING_EXPONENT;
+    return (part * loss) / (1 + (1 - part) * loss);
   }
 }

@@ -64,7 +64,11 @@ class Service {
         const rival = servers[other];
         if (rival === server || rival.process !== server.process) server.sharing[other] = 0;
         if (server.sharing[other] > 0)
-          server.sharing[other] *= server.cost.lossSharingWith(rival.cost, server.priority - rival.priority);
+          server.sharing[other] = server.cost.lossSharingWith(
+            rival.cost,
+            server.sharing[other],
+            server.priority - rival.priority,
+          );
       }
     }
     const stretch = max(1, (LEAST_TURN * shortestUs) / this.turnUs);

@@ -13,6 +13,7 @@ import { MeasuredTimes } from "./measured";
 const REPLAY_US = 3.0;
 /** A kernel that is launched by itself follows the last one this many times later than in a graph. */
 const EAGER_GAPS = 4.0;
+const LEAST_KERNEL_US = 0.001;
 /** What follows memory's latency: a part of any kernel, more of one that loads at a unit's limit, and of the fixed times. */
 const LEAST_SENSITIVITY = 0.33;
 const INTENSE_SENSITIVITY = 0.47;
@@ -38,11 +39,11 @@ class Step {
 
   costOn(units: f64): StepCost {
     const crowding = this.streamEndsUs.length > 1 ? this.crowdingWeight() : 0;
-    const filledUs = crowding * this.place(units);
+    const filledUs = this.place(units);
     const cost = new StepCost();
     for (let index = 0; index < SLOWDOWNS; index++) {
       const slowdown = slowdownAt(index);
-      cost.us[index] = max(this.run(slowdown, false), slowdown * filledUs);
+      cost.us[index] = max(this.run(slowdown, false), slowdown * crowding * filledUs);
     }
 
     const card = this.card;
@@ -74,7 +75,7 @@ class Step {
     cost.sensitivity = LEAST_SENSITIVITY * cost.working + sensitiveUs / busyUs;
     cost.demand = cost.duty * (rootDemandUs / busyUs) * (rootDemandUs / busyUs);
     cost.cardShare = (cost.duty * cost.working * units) / card.own.units;
-    cost.kernelUs = busyUs / launches;
+    cost.kernelUs = max(LEAST_KERNEL_US, filledUs / launches);
     cost.waveUs = waveUs / launches;
     return cost;
   }

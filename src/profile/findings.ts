@@ -12,6 +12,8 @@ const MOST_STREAMS_NAMED = 6;
 /** A host that takes less of the step than this to launch it is not worth a mention. */
 const NOTABLE_HOST = 0.8;
 
+const NO_SLOWER = 1.02;
+
 const EVIDENCE: Readonly<Record<Exclude<Evidence, "none">, string>> = {
   "profiler-steps": "ProfilerStep annotations",
   "graph-launches": "graph launches",
@@ -103,6 +105,25 @@ export function workFindings(recording: Recording, folded: Folded): Diagnostic[]
         `The profiler lost the start or the duration of ${counted(recording.untimed, "kernel")}, which cannot be counted.`,
       ),
   ].filter((finding) => finding !== false);
+}
+
+/**
+ * A step that is no slower on half the card or less, though most of its kernels have more blocks than the slice has
+ * units, did not keep to that slice.
+ */
+export function ignoresSlice(whole: Folded & { units: number }, slice: Folded & { units: number }): boolean {
+  const large = slice.launches.filter(
+    ({ signature: { grid = [] } }) => grid.reduce((all, size) => all * size, 1) >= 2 * slice.units,
+  );
+  const isSmall = 2 * slice.units <= whole.units && 2 * totalUs(large) > totalUs(slice.launches);
+  return isSmall && totalUs(slice.launches) <= NO_SLOWER * totalUs(whole.launches);
+}
+
+export function escapeFinding(units: number, hasStreams: boolean): Diagnostic {
+  const cause = hasStreams
+    ? "A library's own streams, such as those of cuDNN's recurrent layers, are outside a green context. It is predicted to share the whole card with its neighbours. A slice of the whole process, as from coremask run, would hold it."
+    : "Unless memory alone bounds it, that trace did not run on a slice, and predictions for slices are too fast.";
+  return warning("slice-not-held", `The step is no slower on ${units} units than on more. ${cause}`);
 }
 
 export function hostFindings({ launches }: Folded, overhead: number): Diagnostic[] {

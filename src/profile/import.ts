@@ -9,7 +9,7 @@ import { quote, show } from "../base/text.ts";
 import type { Device } from "../device/device.ts";
 import type { Kernel, Requests, Tenant } from "../scenario/scenario.ts";
 import { type Chunks, isChunks, textOf } from "./bytes.ts";
-import { gridlessShare, hostFindings } from "./findings.ts";
+import { escapeFinding, gridlessShare, hostFindings, ignoresSlice } from "./findings.ts";
 import { durationsIn } from "./fold.ts";
 import { kernelsOf } from "./kernels.ts";
 import { type Trace, type TraceOptions, TraceReader } from "./trace.ts";
@@ -102,6 +102,10 @@ export function profileOf(traces: readonly SizedTrace[], options: ProfileOptions
   );
   const kernels = kernelsOf(gpu, folded.launches, units, otherUs, graph);
   const hasHost = kernels.some(({ atUs }) => atUs !== undefined);
+  const unheld = sized.find((other) =>
+    ignoresSlice({ ...folded, units }, { ...other.folded, units: other.units }),
+  );
+  const hasStreams = kernels.some(({ stream }) => stream !== undefined);
   const tenant = {
     name,
     ...(gpus > 1 && { gpus }),
@@ -114,6 +118,7 @@ export function profileOf(traces: readonly SizedTrace[], options: ProfileOptions
       units: sized.map((trace) => trace.units),
       ...(hasHost && hostOverhead !== 1 && { hostOverhead }),
       ...(gridlessShare(folded) > NOTABLY_GRIDLESS && { guessedGrids: true }),
+      ...(unheld && hasStreams && gpu.device.vendor === "cuda" && { escapes: true }),
     },
     kernels,
   };
@@ -128,6 +133,7 @@ export function profileOf(traces: readonly SizedTrace[], options: ProfileOptions
             : finding,
         ),
       ),
+      ...(unheld ? [escapeFinding(unheld.units, hasStreams && gpu.device.vendor === "cuda")] : []),
       ...(hasHost ? hostFindings(folded, hostOverhead) : []),
     ]),
   });

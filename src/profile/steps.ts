@@ -25,9 +25,10 @@ const LEAST_WARM_UP_KERNELS = 4;
 
 const namesIn = (launches: Stretch): Set<string> => new Set(launches.map(({ signature }) => signature.name));
 
-/** Equal for stretches with the same kernels, in whatever order their streams ran them. */
+/** Equal for stretches with the same kernels, in whatever order their streams ran them. A memset may come only once. */
 export const keyOf = (stretch: Stretch): string =>
   stretch
+    .filter(({ signature }) => signature.kind === undefined)
     .map(({ signature }) => signature.name)
     .sort()
     .join("\n");

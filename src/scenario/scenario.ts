@@ -94,6 +94,8 @@ export interface Traced {
   readonly hostOverhead?: number;
   /** True if the trace lacked the grids of much of the work. */
   readonly guessedGrids?: boolean;
+  /** True if its streams ran outside the slice that it was traced on. It is then predicted to share the whole card. */
+  readonly escapes?: boolean;
 }
 
 /** A kernel, launched once or repeatedly. Times are in microseconds. */

@@ -141,6 +141,7 @@ function stepMembers() {
       "How many times slower the host launched under the profiler.",
     ),
     guessedGrids: optional(v.boolean(), "Whether the trace lacked the grids of much of the work."),
+    escapes: optional(v.boolean(), "Whether its streams ran outside the slice that it was traced on."),
   });
   return {
     requests: optional(

@@ -21,8 +21,11 @@ export function effectiveUnitsOf({ slices: [slice], mask }: TenantOnGpu, step: S
   return (mask !== null && slice?.effectiveUnits) || modelOf(step, device).capacity.units;
 }
 
-export const unitsOf = ({ mask }: TenantOnGpu, { units }: Device): Mask =>
-  mask?.overlaps(Mask.full(units)) ? mask.and(Mask.full(units)) : Mask.full(units);
+/** Those that its work reaches. */
+export const unitsOf = ({ mask, requests }: TenantOnGpu, { units }: Device): Mask =>
+  !requests?.step.traced?.escapes && mask?.overlaps(Mask.full(units))
+    ? mask.and(Mask.full(units))
+    : Mask.full(units);
 
 /** Null for requests that come back to back, or all at once. */
 export function rateOf({ pace, count }: CheckedRequests): number | null {

@@ -19,8 +19,9 @@ import { type Bound, modelOf } from "./step.ts";
 const STEP_WORK = 32_768;
 
 /** What the losses to busy neighbours are multiplied by. The rule for shared units is far rougher. */
-const NEIGHBOUR_SCALES = { low: 0.7, likely: 1, high: 1.2 };
-const UNCALIBRATED_NEIGHBOUR_SCALES = { low: 0.4, likely: 1, high: 1.7 };
+const NEIGHBOUR_SCALES = { low: 0.7, likely: 1, high: 1.4 };
+/** On a card that was not calibrated, or where times alone must tell a tenant's traffic. */
+const ROUGH_NEIGHBOUR_SCALES = { low: 0.4, likely: 1, high: 1.9 };
 const SHARING_SCALES = { low: 0.5, likely: 1, high: 2.5 };
 /** A launch call and the wake-up after it, which a host sees in a request, and the card's clock does not. */
 const HOST_US = 20;
@@ -161,7 +162,10 @@ export function* serve(
       sharing: sharing[index] as number[],
     };
   });
-  const scales = simulator.stepTraits(device).isCalibrated ? NEIGHBOUR_SCALES : UNCALIBRATED_NEIGHBOUR_SCALES;
+  const isRough =
+    !simulator.stepTraits(device).isCalibrated ||
+    tenants.some(({ requests }) => requests.step.kernels.length === 0);
+  const scales = isRough ? ROUGH_NEIGHBOUR_SCALES : NEIGHBOUR_SCALES;
   const { turnUs = 1, switchUs = 0 } = simulator.turns ?? {};
   const service = new CoreService(
     { seed, neighbourScale: scales[bound], sharingScale: SHARING_SCALES[bound], turnUs, switchUs, servers },

@@ -21,7 +21,7 @@ const ASSUMED_BYTES_PER_UNIT = 20e9;
 const MARGIN_WHERE_SEEN = 0.02;
 const MARGINS = {
   shapes: 0.1,
-  noShapes: 0.12,
+  noShapes: 0.11,
   noGrids: 0.3,
   traces: 0.04,
   measured: 0.07,
