@@ -4,7 +4,7 @@ import { readProfile } from "coremask/node";
 import { readJsonLines } from "./vectors.ts";
 
 /** Each with its card. */
-export const MODEL_SETS: Readonly<Record<string, string>> = { first: "h200", second: "h200", "held-out": "h200" };
+export const MODEL_SETS: Readonly<Record<string, string>> = { first: "h200", second: "h200", third: "h200" };
 
 const WHOLE = 132;
 const TRACED_SLICE = 32;

@@ -3,9 +3,9 @@ import { SLOWDOWNS } from "../abi/requests";
 import { readFloat, writeFloat } from "../job";
 
 /** Memory's latency rises with the demand on it, as `sqrt(1 + (KNEE * demand)^2)`. */
-const KNEE = 1.4;
-/** The loss to power and the shared cache when all other units are busy. */
-const BUSY_UNITS_LOSS = 0.13;
+const KNEE = 1.33;
+/** The least `crowdLoss` of real work. */
+export const CROWD_LOSS = 0.14;
 /** On shared units the tenant with the longer kernels wins: it costs the other `LOSS * ratio ^ EXPONENT`. */
 const SHARING_LOSS = 0.73;
 const SHARING_EXPONENT = 0.63;
@@ -26,8 +26,8 @@ export class StepCost {
   demand: f64 = 0;
   /** The part of its kernels' time that follows memory's latency. */
   sensitivity: f64 = 0;
-  /** The part of its kernels' time in which they do real work, and do not only spin. */
-  working: f64 = 1;
+  /** What it loses to power and the shared cache when all other units are busy. */
+  crowdLoss: f64 = 0;
   /** The part of the card's units that it keeps busy. */
   cardShare: f64 = 0;
   /** The part of the step in which a kernel runs. */
@@ -43,7 +43,7 @@ export class StepCost {
       cost.us[index] = readFloat(f64.MIN_NORMAL_VALUE, f64.MAX_VALUE);
     cost.demand = readFloat(0, f64.MAX_VALUE);
     cost.sensitivity = readFloat(0, f64.MAX_VALUE);
-    cost.working = readFloat(0, f64.MAX_VALUE);
+    cost.crowdLoss = readFloat(0, f64.MAX_VALUE);
     cost.cardShare = readFloat(0, f64.MAX_VALUE);
     cost.duty = readFloat(0, f64.MAX_VALUE);
     cost.kernelUs = readFloat(f64.MIN_NORMAL_VALUE, f64.MAX_VALUE);
@@ -56,7 +56,7 @@ export class StepCost {
     for (let index = 0; index < SLOWDOWNS; index++) writeFloat(this.us[index]);
     writeFloat(this.demand);
     writeFloat(this.sensitivity);
-    writeFloat(this.working);
+    writeFloat(this.crowdLoss);
     writeFloat(this.cardShare);
     writeFloat(this.duty);
     writeFloat(this.kernelUs);
@@ -73,7 +73,7 @@ export class StepCost {
   /** The part by which its kernels get longer beside busy neighbours, whose figures are summed. */
   lossBeside(demand: f64, cardShare: f64): f64 {
     const latency = latencyAt(this.demand + demand) / latencyAt(this.demand);
-    return this.sensitivity * (latency - 1) + this.working * BUSY_UNITS_LOSS * min(1, cardShare);
+    return this.sensitivity * (latency - 1) + this.crowdLoss * min(1, cardShare);
   }
 
   /**

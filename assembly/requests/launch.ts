@@ -1,5 +1,5 @@
 // One kernel of a step on a slice. Its time has a fixed part, a part that units speed up, and a part that memory bounds.
-// The constants were fitted on an H200, to the sets `first` and `second` of test/vectors/models.
+// The constants were fitted on an H200, to the sets of test/vectors/models that are not held out.
 import { LaunchKind, MAX_LAUNCH_WAITS, MAX_STEP_STREAMS } from "../abi/requests";
 import { MAX_SIMULATED_BLOCKS, MAX_TIME_US } from "../abi/simulate";
 import { readFloat, readInt } from "../job";
@@ -29,7 +29,7 @@ const LEAST_CONTRAST = 1.3;
 const LEAST_NEARNESS = 0.5;
 const MOST_PROFILER_SHARE = 0.3;
 /** Traffic as the neighbours feel it, for each unit of the squared memory share. */
-const FELT_TRAFFIC = 1.15;
+const FELT_TRAFFIC = 1.03;
 export const LEAST_UNIT_SHARE = 0.25;
 
 function combined(a: f64, b: f64): f64 {

@@ -4,7 +4,7 @@ import { MAX_STEP_POINTS, SLOWDOWNS } from "../abi/requests";
 import { MAX_TIME_US } from "../abi/simulate";
 import { readFloat, readInt } from "../job";
 import { bracketOf, Card, clamp, softWaves } from "./card";
-import { StepCost, slowdownAt } from "./cost";
+import { CROWD_LOSS, StepCost, slowdownAt } from "./cost";
 import { LEAST_UNIT_SHARE, PIPELINED_BYTES_PER_US } from "./launch";
 
 /** `time ^ ORDER` is a straight line in `waves ^ ORDER`, as it is for a kernel with two parts. */
@@ -47,6 +47,7 @@ export class MeasuredTimes {
     const last = this.sizes.length - 1;
     const scaling = (this.us[last] * this.sizes[last]) / (this.usOn(card, whole) * whole);
     const unitShare = last > 0 && 2 * this.sizes[last] <= whole ? min(1, scaling) : TYPICAL_UNIT_SHARE;
+    cost.crowdLoss = CROWD_LOSS;
     cost.cardShare = units / whole;
     cost.demand = (TRAFFIC * (1 - unitShare * unitShare) * cost.cardShare) / max(LEAST_UNIT_SHARE, unitShare);
     const intensity = (cost.demand * card.own.bytesPerUs) / (units * card.unitWidth * PIPELINED_BYTES_PER_US);

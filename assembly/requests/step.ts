@@ -5,7 +5,7 @@ import { MAX_KERNELS } from "../abi/simulate";
 import { Status } from "../abi/status";
 import { beginJob, inputIsValid, readFlag, readFloat, readInt, writeFloat } from "../job";
 import { bracketOf, Card, placeBetween } from "./card";
-import { StepCost, slowdownAt } from "./cost";
+import { CROWD_LOSS, StepCost, slowdownAt } from "./cost";
 import { Launch, PIPELINED_BYTES_PER_US } from "./launch";
 import { MeasuredTimes } from "./measured";
 
@@ -16,8 +16,11 @@ const EAGER_GAPS = 4.0;
 const LEAST_KERNEL_US = 0.001;
 /** What follows memory's latency: a part of any kernel, more of one that loads at a unit's limit, and of the fixed times. */
 const LEAST_SENSITIVITY = 0.33;
-const INTENSE_SENSITIVITY = 0.47;
+const INTENSE_SENSITIVITY = 0.48;
 const FIXED_SENSITIVITY = 0.62;
+/** A kernel that leaves room on its units has too few warps to hide a longer wait, for memory or for the cache. */
+const EXPOSED_SENSITIVITY = 0.13;
+const EXPOSED_CROWD_LOSS = 0.39;
 
 class Step {
   private readonly endsUs: StaticArray<f64>;
@@ -52,6 +55,7 @@ class Step {
     let waveUs = 0.0;
     let workingUs = 0.0;
     let sensitiveUs = 0.0;
+    let exposedUs = 0.0;
     // Bursts of traffic pass through the caches, so the mean is that of square roots.
     let rootDemandUs = 0.0;
     for (let index = 0; index < this.launches.length; index++) {
@@ -68,13 +72,15 @@ class Step {
       sensitiveUs +=
         repeats *
         (INTENSE_SENSITIVITY * intensity * workUs + FIXED_SENSITIVITY * (launch.fixedUs + card.gapUs));
+      exposedUs += repeats * workUs * (1 - min(1, launch.wavesOn(units)));
       rootDemandUs += repeats * Math.sqrt(launch.demand) * workUs;
     }
     cost.duty = min(1, busyUs / cost.us[0]);
-    cost.working = workingUs / busyUs;
-    cost.sensitivity = LEAST_SENSITIVITY * cost.working + sensitiveUs / busyUs;
+    cost.crowdLoss = (CROWD_LOSS * workingUs + EXPOSED_CROWD_LOSS * exposedUs) / busyUs;
+    cost.sensitivity =
+      (LEAST_SENSITIVITY * workingUs + EXPOSED_SENSITIVITY * exposedUs + sensitiveUs) / busyUs;
     cost.demand = cost.duty * (rootDemandUs / busyUs) * (rootDemandUs / busyUs);
-    cost.cardShare = (cost.duty * cost.working * units) / card.own.units;
+    cost.cardShare = (cost.duty * (workingUs / busyUs) * units) / card.own.units;
     cost.kernelUs = max(LEAST_KERNEL_US, filledUs / launches);
     cost.waveUs = waveUs / launches;
     return cost;

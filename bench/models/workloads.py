@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import timm
 import torch
+import torchvision
 from card import Step
 from torch import nn
 from torch.nn import functional
@@ -172,7 +173,7 @@ SETS: dict[str, dict[str, Callable[[], Step]]] = {
         "stream-add": streaming_add,
         "spectrogram": lambda: spectrogram(32),
     },
-    "held-out": {
+    "third": {
         "regnet-y": lambda: vision("regnety_032", 16, FP16),
         "inception-v3": lambda: vision("inception_v3", 8, FP32, channels_last=False, side=299),
         "mixer-b": lambda: vision("mixer_b16_224", 16),
@@ -183,5 +184,17 @@ SETS: dict[str, dict[str, Callable[[], Step]]] = {
         "decode-14b": lambda: decoder(6, 5120, 13824, 40, 8, 32, 1, 512),
         "train-resnet": lambda: training(timm.create_model("resnet34"), 16, 3, 224, 224),
         "graph-network": lambda: graph_network(100_000, 1_000_000),
+    },
+    "held-out": {
+        "densenet121": lambda: vision("densenet121", 16, FP16),
+        "wide-resnet50": lambda: vision("wide_resnet50_2", 8, FP32, channels_last=False),
+        "vit-l": lambda: vision("vit_large_patch16_224", 4, FP16),
+        "pvt-b2": lambda: vision("pvt_v2_b2", 16),
+        "video": lambda: inference(torchvision.models.video.r3d_18(), 4, 3, 16, 112, 112, dtype=FP16),
+        "reranker": lambda: inference(encoder(12, 1024, 16), 32, 96, 1024, dtype=FP16),
+        "decode-70b": lambda: decoder(3, 8192, 28672, 64, 8, 4, 1, 4096),
+        "decode-2b": lambda: decoder(10, 2304, 9216, 18, 6, 128, 1, 256),
+        "prefill-4b": lambda: decoder(6, 2560, 9728, 20, 4, 2, 640, 0),
+        "train-vit": lambda: training(timm.create_model("vit_small_patch16_224"), 32, 3, 224, 224),
     },
 }

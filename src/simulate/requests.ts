@@ -19,9 +19,9 @@ import { type Bound, modelOf } from "./step.ts";
 const STEP_WORK = 32_768;
 
 /** What the losses to busy neighbours are multiplied by. The rule for shared units is far rougher. */
-const NEIGHBOUR_SCALES = { low: 0.7, likely: 1, high: 1.4 };
+const NEIGHBOUR_SCALES = { low: 0.7, likely: 1, high: 1.55 };
 /** On a card that was not calibrated, or where times alone must tell a tenant's traffic. */
-const ROUGH_NEIGHBOUR_SCALES = { low: 0.4, likely: 1, high: 1.9 };
+const ROUGH_NEIGHBOUR_SCALES = { low: 0.4, likely: 1, high: 1.7 };
 const SHARING_SCALES = { low: 0.5, likely: 1, high: 2.5 };
 /** A launch call and the wake-up after it, which a host sees in a request, and the card's clock does not. */
 const HOST_US = 20;

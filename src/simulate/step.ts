@@ -1,5 +1,4 @@
 // A step alone on a slice: the core's prediction, what that rests on, and how far to trust it.
-import { sum } from "../base/numbers.ts";
 import { type Capacity, CoreStep, LaunchKind, type LaunchTimes, type StepCost } from "../core/requests.ts";
 import type { Device } from "../device/device.ts";
 import type { Step } from "../scenario/scenario.ts";
@@ -18,13 +17,12 @@ const ASSUMED_BYTES_PER_UNIT = 20e9;
  * The part by which a step can be off: on a size that was seen, and further for one that was not.
  * They cover nine in ten of the errors on the models that the constants were fitted to.
  */
-const MARGIN_WHERE_SEEN = 0.02;
+const MARGIN_WHERE_SEEN = 0.04;
 const MARGINS = {
-  shapes: 0.1,
-  noShapes: 0.11,
+  trace: 0.105,
   noGrids: 0.3,
-  traces: 0.04,
-  measured: 0.07,
+  traces: 0.055,
+  measured: 0.08,
   oneTime: 0.25,
   written: 0.1,
 };
@@ -128,15 +126,11 @@ export class StepModel {
   }
 
   #marginWhereUnseen(isTraced: boolean): number {
-    const { kernels, traced } = this.#step;
+    const { traced } = this.#step;
     if (this.basis === "kernels") return this.isReal ? MARGINS.written : 0;
     if (this.#seen.length > 1) return this.basis === "traces" ? MARGINS.traces : MARGINS.measured;
     if (!isTraced) return MARGINS.oneTime;
-    if (traced?.guessedGrids) return MARGINS.noGrids;
-    const timeOf = (some: Step["kernels"]) => sum(some.map(({ tracedUs }) => tracedUs?.[0] ?? 0));
-    return 2 * timeOf(kernels.filter(({ bytes }) => bytes !== undefined)) > timeOf(kernels)
-      ? MARGINS.shapes
-      : MARGINS.noShapes;
+    return traced?.guessedGrids ? MARGINS.noGrids : MARGINS.trace;
   }
 
   /** The profiler only ever slows a host, so at worst it launches as it did in the trace. */
@@ -163,7 +157,7 @@ export class StepModel {
     const octaves = Math.min(...this.#seen.map((point) => Math.abs(Math.log2(point.units / units))));
     // Most of the error comes with the first step away, as the last wave changes. Far away it grows again.
     const distance = Math.min(1, 2 * octaves) * (this.#seen.length > 1 ? Math.max(1, octaves) : 1);
-    const factor = 1 + MARGIN_WHERE_SEEN + this.#margin * distance + this.#cardMargin;
+    const factor = 1 + Math.hypot(MARGIN_WHERE_SEEN, this.#margin * distance, this.#cardMargin);
     if (this.#step.kernels.length > 0) return factor;
     // Times alone say nothing past their ends. Fewer units may cost in proportion, and more may gain nothing.
     const worstUs =
