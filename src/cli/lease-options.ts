@@ -1,4 +1,4 @@
-// What `run` and `acquire` have in common.
+// What `run`, `acquire` and `measure` have in common.
 
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Diagnostic } from "../base/diagnostic.ts";
@@ -60,6 +60,15 @@ function unitCount(text: string): number {
   return wholeNumber(1)(text);
 }
 
+/** Where a slice is, and how it is come by. */
+export const withPlaceOptions = (command: Command): Command =>
+  command
+    .option("--gpu <list>", "these GPUs: indexes among the visible ones, PCI addresses or UUIDs")
+    .option("--span <count>", "equal slices on this many GPUs, all or nothing", wholeNumber(1))
+    .option("-w, --wait [time]", "queue for a slice, for ever or for a time such as 90s", duration)
+    .option("--timeout <time>", "the same as --wait with a time", duration)
+    .option("--start-mps", "on NVIDIA, start a private MPS daemon if none runs");
+
 export function withLeaseOptions(command: Command): Command {
   command
     .option(
@@ -70,17 +79,15 @@ export function withLeaseOptions(command: Command): Command {
       new Option("-u, --units <count>", "at least this many effective units")
         .argParser(unitCount)
         .conflicts("share"),
-    )
-    .option("--gpu <list>", "these GPUs: indexes among the visible ones, PCI addresses or UUIDs")
-    .option("--span <count>", "equal slices on this many GPUs, all or nothing", wholeNumber(1))
-    .option("-w, --wait [time]", "queue for a slice, for ever or for a time such as 90s", duration)
-    .option("--timeout <time>", "the same as --wait with a time", duration)
-    .option("--start-mps", "on NVIDIA, start a private MPS daemon if none runs")
-    .option("-n, --dry-run", "print the settings, and take nothing");
+    );
+  withPlaceOptions(command).option("-n, --dry-run", "print the settings, and take nothing");
   return withStateOption(withDeviceOptions(command));
 }
 
-const ENDING_SIGNALS = ["SIGHUP", "SIGINT", "SIGTERM"] as const;
+export const ENDING_SIGNALS = ["SIGHUP", "SIGINT", "SIGTERM"] as const;
+
+export const sayWaiting = (terminal: Terminal, { message }: Diagnostic): void =>
+  terminal.printToError([`coremask: waiting. ${printable(message)}`]);
 
 /**
  * A signal ends a waiter only once it has left the queue. From outside its pid namespace nobody could tell that it had
@@ -92,9 +99,9 @@ async function takeOrLeaveQueue(
 ): Promise<Lease> {
   const ended = new AbortController();
   const end = (signal: NodeJS.Signals): void => ended.abort(signal);
-  const onWait = ({ message }: Diagnostic): void => {
+  const onWait = (reason: Diagnostic): void => {
     for (const signal of ENDING_SIGNALS) process.on(signal, end);
-    terminal.printToError([`coremask: waiting. ${printable(message)}`]);
+    sayWaiting(terminal, reason);
   };
   try {
     return await take({ signal: ended.signal, onWait });
@@ -104,12 +111,11 @@ async function takeOrLeaveQueue(
   }
 }
 
-/** @returns The lease, and what there was to say about it and about reading the devices. */
-export async function takeLease(
+/** @returns The options, and what there was to say about reading the devices. */
+export async function readLeaseFlags(
   terminal: Terminal,
   { device, gpus, share, units, gpu, span, stateDir, wait, timeout, startMps, dryRun }: LeaseFlags,
-  take: (options: AcquireOptions) => Promise<Lease>,
-): Promise<{ readonly lease: Lease; readonly diagnostics: readonly Diagnostic[] }> {
+): Promise<{ readonly options: AcquireOptions; readonly diagnostics: readonly Diagnostic[] }> {
   if (device === "-")
     throw inputError("bad-usage", "A lease's device cannot come from standard input. Save it to a file.");
   const chosen = device === undefined ? undefined : await chooseDevices({ device });
@@ -126,8 +132,18 @@ export async function takeLease(
     startMps,
     dryRun,
   };
+  return { options, diagnostics: chosen?.diagnostics ?? [] };
+}
+
+/** @returns The lease, and what there was to say about it and about reading the devices. */
+export async function takeLease(
+  terminal: Terminal,
+  flags: LeaseFlags,
+  take: (options: AcquireOptions) => Promise<Lease>,
+): Promise<{ readonly lease: Lease; readonly diagnostics: readonly Diagnostic[] }> {
+  const { options, diagnostics } = await readLeaseFlags(terminal, flags);
   const lease = await (options.waitMs
     ? takeOrLeaveQueue(terminal, (waiting) => take({ ...options, ...waiting }))
     : take(options));
-  return { lease, diagnostics: [...(chosen?.diagnostics ?? []), ...lease.diagnostics] };
+  return { lease, diagnostics: [...diagnostics, ...lease.diagnostics] };
 }

@@ -9,7 +9,7 @@ import { wholeNumber } from "./options.ts";
 /** Shorter work shows nothing. */
 const QUIET_MS = 500;
 const REFRESH_MS = 100;
-const CLEAR_LINE = "\r\u001b[K";
+export const CLEAR_LINE = "\r\u001b[K";
 
 export const threadsOption = (): Option =>
   new Option(

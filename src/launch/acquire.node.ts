@@ -58,7 +58,11 @@ function checkOptions(options: AcquireOptions): void {
   validate(v.partial(v.strictObject({ ...requestEntries(), ...optional })), options);
 }
 
-async function devicesOf({ device, gpus, env = process.env }: AcquireOptions): Promise<readonly Device[]> {
+export async function devicesOf({
+  device,
+  gpus,
+  env = process.env,
+}: AcquireOptions): Promise<readonly Device[]> {
   if (device !== undefined) return resolveDevices(device, gpus, "device");
   const { devices, diagnostics } = await hostDevices(env);
   if (devices.length > 0) return resolveDevices(devices, gpus);

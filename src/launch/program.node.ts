@@ -1,7 +1,7 @@
 // Running a program under a lease, as if coremask were not in between.
-import { type StdioOptions, spawn } from "node:child_process";
+import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
 import { existsSync, lstatSync, readdirSync, readlinkSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { isatty } from "node:tty";
 import { type Diagnostic, warning } from "../base/diagnostic.ts";
 import { CoremaskError, inputError } from "../base/errors.ts";
@@ -14,6 +14,9 @@ import { tidily } from "./leases.node.ts";
 import { attempt, readProc, statOf } from "./system.node.ts";
 
 const FORWARDED = ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2", "SIGALRM"] as const;
+
+const WRAPPERS = ["sudo", "doas", "env", "nohup", "nice", "timeout"];
+const ENGINES = /^(?:docker|podman|nerdctl)(?:-compose|-remote)?$/;
 
 type Ending = { readonly status: number } | { readonly signal: NodeJS.Signals };
 
@@ -70,6 +73,15 @@ export function checkEncoding(words: readonly string[], env: Environment): Diagn
   );
 }
 
+export function checkContainer(words: readonly string[]): Diagnostic[] {
+  const names = words.map((word) => basename(word));
+  const engine = names
+    .slice(0, WRAPPERS.includes(names[0] ?? "") ? undefined : 1)
+    .find((name) => ENGINES.test(name));
+  const message = `A container inherits no variables from ${engine}, and can outlive it, so this lease will not confine it. Use "coremask acquire --name NAME" instead.`;
+  return engine === undefined ? [] : [warning("container-client", message)];
+}
+
 /** The terminal sends these to the program too, and a second Ctrl-C makes many programs quit without cleaning up. */
 const cameFromTerminal = (signal: NodeJS.Signals): boolean =>
   (signal === "SIGINT" || signal === "SIGQUIT") &&
@@ -94,16 +106,21 @@ function notStarted(program: string, env: Environment, cause: unknown): Coremask
   return new CoremaskError("program-not-started", `${quote(program)} could not be started: ${reason}.`);
 }
 
-/** Starts the program, hands it the lease, and releases that when it has ended. */
+/**
+ * Starts the program, hands it the lease, and releases that when it has ended.
+ * @param capture With this, the program has no standard input, and its output goes to pipes that this must read.
+ */
 export async function runProgram(
   lease: Lease,
   [program = "", ...args]: readonly string[],
   env: Environment,
   descriptors: readonly number[],
+  capture?: (child: ChildProcess) => void,
 ): Promise<Ending> {
   const stdio: StdioOptions = Array.from({ length: Math.max(2, ...descriptors) + 1 }, (_, descriptor) =>
     descriptor < 3 || descriptors.includes(descriptor) ? descriptor : "ignore",
   );
+  if (capture) stdio.splice(0, 3, "ignore", "pipe", "pipe");
   let forward = (_signal: NodeJS.Signals): void => {};
   const listener = (signal: NodeJS.Signals): void => forward(signal);
   for (const signal of FORWARDED) process.on(signal, listener);
@@ -116,8 +133,10 @@ export async function runProgram(
       // Once it runs, an error only says that a signal could not be sent.
       child.on("error", (cause) => child.pid === undefined && reject(cause));
       child.once("exit", (status, signal) => resolve(signal === null ? { status: status ?? 1 } : { signal }));
+      if (child.pid === undefined) return;
+      capture?.(child);
       // If this fails, the lease stays with this process, and after that is found by its variable.
-      if (child.pid !== undefined) handing = tidily(lease.handTo(child.pid));
+      handing = tidily(lease.handTo(child.pid));
     });
   } catch (cause) {
     throw notStarted(program, env, cause);

@@ -1,11 +1,15 @@
 import { constants } from "node:os";
-import { basename } from "node:path";
 import { type Command, Option } from "commander";
 import { type Diagnostic, warning } from "../../base/diagnostic.ts";
 import { inputError } from "../../base/errors.ts";
 import { acquireLease } from "../../launch/acquire.node.ts";
 import type { SelectBy } from "../../launch/launcher.ts";
-import { checkEncoding, inheritedDescriptors, runProgram } from "../../launch/program.node.ts";
+import {
+  checkContainer,
+  checkEncoding,
+  inheritedDescriptors,
+  runProgram,
+} from "../../launch/program.node.ts";
 import { type Rank, readRank } from "../../launch/rank.ts";
 import { formatSettings } from "../../settings/write.ts";
 import type { Terminal } from "../io.ts";
@@ -27,21 +31,14 @@ Examples:
   mpirun -n 8 coremask run --per-rank -- ./solver
   coremask run --device mi300x --gpus 8 --share 25% --dry-run`;
 
-const WRAPPERS = ["sudo", "doas", "env", "nohup", "nice", "timeout"];
-const ENGINES = /^(?:docker|podman|nerdctl)(?:-compose|-remote)?$/;
 /** Node gives these a meaning of its own, so raising one would not end it. */
 const UNRAISABLE = ["SIGPIPE", "SIGXFSZ", "SIGUSR1"];
 
 function cautions(words: readonly string[], rank: Rank | undefined): Diagnostic[] {
-  const names = words.map((word) => basename(word));
-  const engine = names
-    .slice(0, WRAPPERS.includes(names[0] ?? "") ? undefined : 1)
-    .find((name) => ENGINES.test(name));
-  const container = `A container inherits no variables from ${engine}, and can outlive it, so this lease will not confine it. Use "coremask acquire --name NAME" instead.`;
   const device =
     "Each rank sees its own GPU as device 0, so a program must not choose its device by LOCAL_RANK.";
   return [
-    ...(engine === undefined ? [] : [warning("container-client", container)]),
+    ...checkContainer(words),
     ...(rank?.index === 1 && rank.job.startsWith("torchrun") ? [warning("one-visible-gpu", device)] : []),
   ];
 }
