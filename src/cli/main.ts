@@ -14,6 +14,7 @@ const VERBS: Record<string, () => Promise<(program: Command, terminal: Terminal)
   plan: async () => (await import("./commands/plan.ts")).addPlan,
   simulate: async () => (await import("./commands/simulate.ts")).addSimulate,
   import: async () => (await import("./commands/import.ts")).addImport,
+  measure: async () => (await import("./commands/measure.ts")).addMeasure,
   run: async () => (await import("./commands/run.ts")).addRun,
   acquire: async () => (await import("./commands/acquire.ts")).addAcquire,
   release: async () => (await import("./commands/acquire.ts")).addRelease,
@@ -23,6 +24,8 @@ const VERBS: Record<string, () => Promise<(program: Command, terminal: Terminal)
   studio: async () => (await import("./commands/studio.ts")).addStudio,
   "build-native": async () => (await import("./commands/build-native.ts")).addBuildNative,
 };
+
+const STARTS_PROGRAM = ["run", "measure"];
 
 /** As a shell reports the same. */
 const STATUS_OF_CODE: Readonly<Record<string, number>> = {
@@ -84,13 +87,13 @@ export async function main(args: readonly string[], io: Io): Promise<number> {
     .hook("preAction", (_, verb) => {
       format = formatOf(verb.name(), verb.opts());
       // Here such an option is taken for the program, whose own arguments may be anything.
-      if (verb.name() === "run") refuseLongDashes(verb.args.slice(0, 1));
+      if (STARTS_PROGRAM.includes(verb.name())) refuseLongDashes(verb.args.slice(0, 1));
     });
   const named = Object.entries(VERBS).filter(([verb]) => verb === args[0]);
   for (const [, load] of named.length > 0 ? named : Object.entries(VERBS)) (await load())(program, terminal);
 
   try {
-    if (args[0] !== "run") refuseLongDashes(args);
+    if (!STARTS_PROGRAM.includes(args[0] ?? "")) refuseLongDashes(args);
     await program.parseAsync(args, { from: "user" });
     return terminal.status;
   } catch (thrown) {

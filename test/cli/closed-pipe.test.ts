@@ -11,6 +11,7 @@ const LINES = {
   plan: "-d mi300x a=25%",
   simulate: `${SCENARIO} --json`,
   import: REAL_PATH,
+  measure: "-d mi300x --state-dir . --units 32 -- true",
   run: "-d mi300x --state-dir . --units 32 -- true",
   acquire: "-d mi300x --state-dir . --units 32 --name a",
   release: "--state-dir . a",

@@ -70,7 +70,7 @@ describe("on a modelled host of 8 MI300X, with stand-ins for the user's programs
     // Findings and a missing proof are answers. The studio is stopped once it has said where it is.
     coremask: `
       verb=$1; shift
-      [[ $verb =~ ^(explain|run|acquire|ps|verify)$ && $* != *--device* ]] && set -- --device mi300x --gpus 8 "$@"
+      [[ $verb =~ ^(explain|measure|run|acquire|ps|verify)$ && $* != *--device* ]] && set -- --device mi300x --gpus 8 "$@"
       [[ $verb == verify ]] && set -- --backend simulated "$@"
       if [[ $verb == studio && $# == 0 ]]; then
         read -r line < <(exec node "$CLI" studio --port 0); kill $!; [[ $line == *http* ]]; exit
@@ -81,6 +81,8 @@ describe("on a modelled host of 8 MI300X, with stand-ins for the user's programs
     mpirun: 'export OMPI_COMM_WORLD_LOCAL_RANK=0 OMPI_COMM_WORLD_LOCAL_SIZE=$2; shift 2; exec "$@"',
     rocminfo: `cat <<'END'\n${rocminfo(gpuAgent())}\nEND`,
     python: "[[ $HSA_CU_MASK ]]",
+    vllm: '[[ $HSA_CU_MASK ]] && echo "Avg latency: 0.05 seconds"',
+    "llama-bench": '[[ $HSA_CU_MASK ]] && echo "| llama 8B Q4_0 | ROCm | 99 |   tg128 |   142.37 ± 0.52 |"',
     docker: "[[ $* == *HSA_CU_MASK=* ]]",
   };
   const help = read("docs/command.md").matchAll(/^Examples:\n(.*?)^```/gms);
