@@ -4,7 +4,9 @@ import { accuracy } from "./accuracy.ts";
 import { proveOnH100 } from "./h100/prove.ts";
 import { twoPrograms } from "./h100/two-programs.ts";
 import { leaseStress } from "./lease-stress.ts";
-import { modelAccuracy } from "./models.ts";
+import { modelAccuracy } from "./models/accuracy.ts";
+import { requestSpeed } from "./models/speed.ts";
+import { wholePath } from "./models/whole-path.ts";
 import { pageSize } from "./page-size.ts";
 import { contests, racePeers } from "./peers/index.ts";
 import { planQuality } from "./plan-quality.ts";
@@ -21,6 +23,7 @@ const benchmarks: Record<string, () => void | Promise<void>> = {
   accuracy,
   models: modelAccuracy,
   "simulate-speed": simulateSpeed,
+  "request-speed": requestSpeed,
   scaling,
   workers,
   studio,
@@ -29,7 +32,11 @@ const benchmarks: Record<string, () => void | Promise<void>> = {
   "lease-stress": leaseStress,
 };
 
-const onHardware: Record<string, () => Promise<void>> = { h100: proveOnH100, "h100-run": twoPrograms };
+const onHardware: Record<string, () => Promise<void>> = {
+  h100: proveOnH100,
+  "h100-run": twoPrograms,
+  "whole-path": wholePath,
+};
 
 function refuse(message: string): never {
   console.error(message);

@@ -23,6 +23,8 @@ SPLITS = ((32, 100), (64, 68), (32, 32, 32, 36), (16, 48, 68))
 BUSY_ROWS_PER_MODEL = 5
 LOAD_ROWS = 12
 LOAD_US = 3e6
+WORK = ("kernel", "gpu_memcpy", "gpu_memset")
+CALLS = ("cuda_runtime", "cuda_driver")
 
 Row = dict[str, Any]
 Place = tuple[str, int, torch.cuda.Stream]
@@ -43,6 +45,19 @@ def summary(model: str, sms: int, times_us: list[float]) -> Row:
     return {"model": model, "sms": sms, "us": round(median_us, 1), "maxUs": round(most_us, 1), "steps": len(times_us)}
 
 
+def pruned(events: list[Row]) -> list[Row]:
+    """The card's work, the calls and operators that it belongs to, and the waits. The rest is most of a trace."""
+    work = [event["args"] for event in events if event.get("cat") in WORK]
+    calls, operators = {args["correlation"] for args in work}, {args.get("External id") for args in work}
+    return [
+        event
+        for event in events
+        if event.get("cat") in (*WORK, "user_annotation")
+        or (event.get("cat") == "cpu_op" and event["args"].get("External id") in operators)
+        or (event.get("cat") in CALLS and (event["args"]["correlation"] in calls or "Synchronize" in event["name"]))
+    ]
+
+
 def trace(name: str, step: Step, stream: torch.cuda.Stream, **options: bool) -> None:
     with profile(activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA], **options) as profiler:
         waited_us(step, stream, 3)
@@ -50,10 +65,9 @@ def trace(name: str, step: Step, stream: torch.cuda.Stream, **options: bool) -> 
     profiler.export_chrome_trace(str(plain))
     content = json.loads(plain.read_text(errors="replace"), strict=False)
     plain.unlink()
-    # The arrows between calls and kernels are a third of a trace, and say nothing new.
-    content["traceEvents"] = [event for event in content["traceEvents"] if event.get("cat") != "ac2g"]
+    content["traceEvents"] = pruned(content["traceEvents"])
     content["traceName"] = name
-    (folder / f"{name}.json.gz").write_bytes(gzip.compress(json.dumps(content).encode(), 6))
+    (folder / f"{name}.json.gz").write_bytes(gzip.compress(json.dumps(content).encode()))
 
 
 def record_alone(model: str, step: Step) -> None:
@@ -78,10 +92,6 @@ def record_traces(model: str, step: Step) -> None:
         graph = capture(step, stream)
         waited_us(graph.replay, stream, 2)
         trace(f"{model}.{sms}.graph", graph.replay, stream)
-    whole = card.stream(0, ALL_SMS)
-    waited_us(step, whole, 2)
-    trace(f"{model}.{ALL_SMS}.plain", step, whole)
-    trace(f"{model}.{ALL_SMS}.stack", step, whole, record_shapes=True, with_stack=True)
 
 
 def places(sizes: tuple[int, ...], first: str | None = None) -> list[Place]:
