@@ -1,9 +1,11 @@
 /** A button that goes when it is pressed would leave the focus nowhere. Its nearest remaining ancestor takes it. */
 export function keepFocusNearby(): void {
   let path: readonly EventTarget[] = [];
-  addEventListener("click", (event) => {
+  const remember = (event: MouseEvent): void => {
     path = event.target === document.activeElement ? event.composedPath() : [];
-  });
+  };
+  // By the time that a click has bubbled up, its button may be gone.
+  addEventListener("click", remember, { capture: true });
   new MutationObserver(() => {
     const [pressed] = path;
     if (!(pressed instanceof HTMLElement) || pressed.isConnected) return;
