@@ -6,12 +6,19 @@ export type Fields = Readonly<Record<string, string>>;
 
 const VERSION = 1;
 
+/** Every link of the page holds the scenario, which is long once a trace is in it. */
+const LONG_TEXT = 4096;
+let lastLong = { text: "", encoded: "" };
+
 /** As a form does, except that chat programs end a link at an asterisk, and colons and commas read better plain. */
 function encode(text: string): string {
   if (/^[\w.-]*$/.test(text)) return text;
+  if (text === lastLong.text) return lastLong.encoded;
   // Unlike encodeURIComponent, this takes half of a surrogate pair.
-  const encoded = new URLSearchParams([["", text]]).toString().slice(1);
-  return encoded.replaceAll("*", "%2A").replaceAll("%3A", ":").replaceAll("%2C", ",");
+  const form = new URLSearchParams([["", text]]).toString().slice(1);
+  const encoded = form.replaceAll("*", "%2A").replaceAll("%3A", ":").replaceAll("%2C", ",");
+  if (text.length > LONG_TEXT) lastLong = { text, encoded };
+  return encoded;
 }
 
 /** The version comes last, so a link that was cut short has none. */

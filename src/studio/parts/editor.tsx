@@ -12,8 +12,8 @@ export interface Mark extends Span {
 }
 
 const SEVERITIES: readonly Severity[] = ["error", "warning", "info"];
-/** The text goes into the address, where a byte can take three characters, and Chromium allows 2 MiB. */
-const MOST_FILE_BYTES = 512 * 1024;
+/** A longer text, such as an import with a line for each kernel, is easier to read and quicker to lay out unwrapped. */
+const MOST_WRAPPED_LINES = 100;
 
 /** The line in pieces that are each marked alike. A mark with no length takes the character before it. */
 function markLine(
@@ -65,7 +65,7 @@ export function Editor({ label, text, marks, hasLineNumbers, hint, onInput }: Ed
   const [refused, refuse] = useState<{ text: string; problems: readonly Diagnostic[] }>();
   const open = (file: File | undefined) =>
     file &&
-    textOf(file, "bytes in a file for this page", MOST_FILE_BYTES).then(
+    textOf(file).then(
       (content) => onInput(content, false),
       (cause) => refuse({ text, problems: within(quote(file.name), problemsOf(cause)) }),
     );
@@ -84,7 +84,7 @@ export function Editor({ label, text, marks, hasLineNumbers, hint, onInput }: Ed
       <Labelled label={label}>
         {(id) => (
           <div class={hasLineNumbers ? "editor numbered" : "editor"}>
-            <div class="sheet">
+            <div class={lines.length > MOST_WRAPPED_LINES ? "sheet unwrapped" : "sheet"}>
               <div class="backdrop" aria-hidden="true">
                 {lines}
               </div>
