@@ -2,8 +2,9 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { inMicroseconds } from "../../base/text.ts";
 import type { Way } from "../../simulate/compare.ts";
-import type { SimulatedTenant, Simulation } from "../../simulate/result.ts";
-import { reasonsOf, tenantFigures, timeText } from "../../simulate/wording.ts";
+import { isOverloaded } from "../../simulate/figures.ts";
+import type { Basis, SimulatedTenant, Simulation } from "../../simulate/result.ts";
+import { nounOf, rangeText, reasonsOf, tenantFigures, timeText } from "../../simulate/wording.ts";
 import { Chart, type Line, type Plot } from "../parts/chart.tsx";
 import { TenantName } from "../parts/chip.tsx";
 import { type Choice, chosen, SelectField } from "../parts/controls.tsx";
@@ -20,6 +21,12 @@ const LOOKS: Readonly<Record<Way, Pick<Line, "color" | "style">>> = {
   prioritised: { color: "--dim", style: "dotted" },
   partitioned: { color: "--accent" },
 };
+const BASES: Readonly<Record<Basis, string>> = {
+  trace: "One trace",
+  traces: "Traces on slices of several sizes",
+  measured: "Measured step times",
+  kernels: "Kernels as they were written",
+};
 
 export const titleOf = (way: Way): string => way.replace(/^./, (letter) => letter.toUpperCase());
 
@@ -29,14 +36,27 @@ function tenantChoices(runs: readonly WayRun[]): Choice[] {
   );
 }
 
+/** Undefined if the recording was cut before the tenant's end, as its start tells little of the whole run. */
+function percentilesOf({ tenants, gpus }: Simulation, index: number): readonly number[] | undefined {
+  const { gpu, requests, launches } = tenants[index] as SimulatedTenant;
+  const { recording } = gpus.find((each) => each.index === gpu) ?? {};
+  const recorded = recording?.launches[index];
+  const isWhole = recording?.cutAtUs === null || recorded?.endUs.length === (requests?.count ?? launches);
+  return isWhole ? recorded?.percentilesUs : undefined;
+}
+
+function noteOn({ requests, load, p99RangeUs }: SimulatedTenant): string | undefined {
+  return isOverloaded(load) ? "overloaded" : requests && rangeText(p99RangeUs);
+}
+
 /** One tenant under each way of sharing. */
 export function LatencyCard({ runs }: { runs: readonly WayRun[] }): JSX.Element {
   const choices = tenantChoices(runs);
   const index = Number(chosen("simulate.tenant", choices));
-  const results = runs.map(({ way, tenants, gpus }) => ({
-    way,
-    gpus,
-    tenant: tenants[index] as SimulatedTenant,
+  const results = runs.map((run) => ({
+    way: run.way,
+    tenant: run.tenants[index] as SimulatedTenant,
+    percentilesUs: percentilesOf(run, index),
   }));
   const plot = useMemo(
     (): Plot => ({
@@ -49,18 +69,28 @@ export function LatencyCard({ runs }: { runs: readonly WayRun[] }): JSX.Element 
       y: { label: "Latency", format: inMicroseconds, isLogarithmic: true },
       xValues: Array.from({ length: 101 }, (_, percentile) => percentile),
       height: 200,
-      lines: results.map(({ way, gpus, tenant }) => {
-        const recorded = gpus.find((gpu) => gpu.index === tenant.gpu)?.recording?.launches[index];
-        const values = Array.from({ length: 101 }, (_, at) => recorded?.percentilesUs[at] || null);
-        return { label: titleOf(way), ...LOOKS[way], values };
+      lines: results.map(({ way, tenant: { p50Us, p99Us, maxUs }, percentilesUs }) => {
+        const known: Readonly<Record<number, number | null>> = percentilesUs ?? {
+          50: p50Us,
+          99: p99Us,
+          100: maxUs,
+        };
+        const values = Array.from({ length: 101 }, (_, at) => known[at] || null);
+        return { label: titleOf(way), ...LOOKS[way], ...(!percentilesUs && { style: "points" }), values };
       }),
     }),
     [runs, index],
   );
   const waits = results.flatMap(({ way, tenant }) => {
     const reasons = reasonsOf(tenant);
-    return reasons.length > 0 ? [[titleOf(way), `A launch waits ${reasons.join("; ")}.`] as const] : [];
+    return reasons.length > 0
+      ? [[titleOf(way), `A ${nounOf(tenant)} waits ${reasons.join("; ")}.`] as const]
+      : [];
   });
+  const { requests } = results[0]?.tenant ?? {};
+  const basis =
+    requests &&
+    `${BASES[requests.basis]}, and a model that was ${requests.isCalibrated ? "" : "not "}calibrated on this card. The real p99 is likely to lie in the range.`;
   return (
     <Card title="Latency" actions={<SelectField name="simulate.tenant" label="Tenant" choices={choices} />}>
       <div class="beside">
@@ -69,12 +99,16 @@ export function LatencyCard({ runs }: { runs: readonly WayRun[] }): JSX.Element 
             figures={results.map(({ way, tenant }) => ({
               label: `${titleOf(way)} p99`,
               value: timeText(tenant.p99Us),
+              note: noteOn(tenant),
             }))}
           />
-          <Facts facts={waits} />
+          <Facts facts={basis ? [...waits, ["Rests on", basis]] : waits} />
         </div>
         <Chart label={`The latency of ${results[0]?.tenant.name} at each percentile`} plot={plot} />
       </div>
+      {results.some(({ percentilesUs }) => !percentilesUs) && (
+        <p class="note">A run that is too long to record has points for its p50, its p99 and its maximum.</p>
+      )}
     </Card>
   );
 }

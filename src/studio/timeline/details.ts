@@ -44,7 +44,7 @@ function markNear({ recording }: Scene, [fromUs, , toUs]: Window): Details | und
   return mark && { tenant: mark.tenant ?? undefined, title: mark.name, facts: [["At", exactly(mark.atUs)]] };
 }
 
-function launchNear({ recording }: Scene, tenant: number, window: Window): Details | undefined {
+function launchNear({ recording, tenants }: Scene, tenant: number, window: Window): Details | undefined {
   const launches = recording.launches[tenant];
   if (launches === undefined) return undefined;
   const at = entryNear(
@@ -59,11 +59,12 @@ function launchNear({ recording }: Scene, tenant: number, window: Window): Detai
     launches.startUs[at],
     launches.endUs[at],
   ];
+  const isRequest = tenants[tenant]?.requests !== undefined;
   return {
     tenant,
-    title: `launch ${at}, of kernel ${launches.kernel[at]}`,
+    title: isRequest ? `request ${at}` : `launch ${at}, of kernel ${launches.kernel[at]}`,
     facts: [
-      ["Submitted", exactly(submitUs)],
+      [isRequest ? "Arrived" : "Submitted", exactly(submitUs)],
       ["Waited", inMicroseconds(startUs - submitUs)],
       ["Ran", inMicroseconds(endUs - startUs)],
       ["Latency", inMicroseconds(endUs - submitUs)],
@@ -89,13 +90,18 @@ function blockNear(scene: Scene, row: number, window: Window): Details | undefin
       title: unit.name,
       facts: [
         ["At", exactly(window[1])],
-        ["Blocks", String(found.length)],
+        [scene.tenants.some(({ requests }) => requests) ? "Running" : "Blocks", String(found.length)],
       ],
     };
   const [startUs = 0, endUs = 0] = [blocks.startUs[at], blocks.endUs[at]];
+  const tenant = blocks.tenant[at] as number;
+  const isRequest = scene.tenants[tenant]?.requests !== undefined;
+  // A request is recorded as a block on each of its units.
+  const request = isRequest ? launchNear(scene, tenant, [startUs, startUs, endUs]) : undefined;
+  if (request) return { ...request, facts: [["On", unit.name], ...request.facts] };
   return {
-    tenant: blocks.tenant[at],
-    title: `block ${blocks.index[at]}`,
+    tenant,
+    title: isRequest ? "request" : `block ${blocks.index[at]}`,
     facts: [
       ["On", unit.name],
       ["Started", exactly(startUs)],

@@ -1,5 +1,6 @@
 // Where things are on a timeline, in CSS pixels: the axis, a row for each tenant's launches, and then the units.
 import type { RecordedUnit, Recording } from "../../simulate/recording.ts";
+import type { SimulatedTenant } from "../../simulate/result.ts";
 import type { Viewport } from "./viewport.ts";
 
 export const GUTTER = 84;
@@ -15,7 +16,7 @@ const THINNEST_LANE = 1.5;
 /** What one timeline shows. */
 export interface Run {
   readonly recording: Recording;
-  readonly tenants: readonly { readonly name: string }[];
+  readonly tenants: readonly SimulatedTenant[];
 }
 
 export interface Rows {

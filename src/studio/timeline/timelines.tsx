@@ -72,8 +72,7 @@ function Timeline({ pane, view, move }: { pane: Pane; view: Viewport; move(move:
       </div>
       {recording.cutAtUs !== null && (
         <p class="note">
-          Only the first {inMicroseconds(recording.cutAtUs)} are drawn, here and in the distribution. The
-          table covers the whole run.
+          Only the first {inMicroseconds(recording.cutAtUs)} are drawn. The figures cover the whole run.
         </p>
       )}
     </div>
@@ -91,7 +90,12 @@ interface TimelinesProps {
 /** Runs beside each other, which zoom and pan together. */
 export function Timelines({ name, panes, openingUs }: TimelinesProps): JSX.Element {
   const endUs = Math.max(1, ...panes.map((pane) => pane.recording.cutAtUs ?? pane.endUs));
-  const [view, move] = useViewport(name, endUs, openingUs ?? endUs);
+  const [view, move] = useViewport(name, endUs, Math.min(openingUs ?? endUs, endUs));
+  const working = panes[0]?.tenants.filter(({ launches, unfinished }) => launches + unfinished > 0) ?? [];
+  const hasLaunches = working.some(({ requests }) => !requests);
+  const [above, below] = working.some(({ requests }) => requests)
+    ? [hasLaunches ? "requests or launches" : "requests", "who is on each unit"]
+    : ["launches", "the blocks on each unit"];
   const buttons: [string, Move, boolean][] = [
     ["Zoom in", zoomed(2), true],
     ["Zoom out", zoomed(0.5), view.toUs - view.fromUs < endUs],
@@ -123,8 +127,8 @@ export function Timelines({ name, panes, openingUs }: TimelinesProps): JSX.Eleme
         ))}
       </div>
       <p class="note">
-        Each tenant's launches are on top, with a line for the wait, and the blocks on each unit below. Drag
-        to pan, and click and scroll to zoom. Keys: arrows, +, − and Home.
+        Each tenant's {above} are on top, with a line for the wait, and {below} below. Drag to pan, and click
+        and scroll to zoom. Keys: arrows, +, − and Home.
       </p>
     </>
   );
