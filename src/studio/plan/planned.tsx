@@ -6,6 +6,7 @@ import { planningFor } from "../../plan/planning.ts";
 import type { Plan, PlannedGpu, PlannedTenant } from "../../plan/result.ts";
 import type { CheckedScenario } from "../../scenario/scenario.ts";
 import { formatSettings, type SettingsStyle } from "../../settings/write.ts";
+import { rangeText, rateText } from "../../simulate/wording.ts";
 import { Chip, Legend, type Look, rowOf, TenantName, tenantLook } from "../parts/chip.tsx";
 import { type Choice, chosen, SelectField } from "../parts/controls.tsx";
 import { Card, Copyables, Table } from "../parts/layout.tsx";
@@ -87,6 +88,24 @@ export function ChipCard({ plan, checked }: Planned): JSX.Element {
             optional: true,
           },
           { title: `${unit}s`, cell: ({ units }) => units, isNumber: true },
+          {
+            title: "Predicted p99",
+            cell: ({ predictedP99Us }) => (predictedP99Us ? inMicroseconds(predictedP99Us) : ""),
+            isNumber: true,
+            optional: true,
+          },
+          {
+            title: "p99 range",
+            cell: (row) => (row.maxRequestsPerSecond === undefined ? "" : rangeText(row.p99RangeUs)),
+            isNumber: true,
+            optional: true,
+          },
+          {
+            title: "Most requests/s",
+            cell: ({ maxRequestsPerSecond }) => rateText(maxRequestsPerSecond),
+            isNumber: true,
+            optional: true,
+          },
           { title: "Effective", cell: ({ effectiveUnits }) => effectiveUnits, isNumber: true },
           {
             title: "Rounding",
@@ -96,14 +115,14 @@ export function ChipCard({ plan, checked }: Planned): JSX.Element {
             optional: true,
           },
           { title: "Share", cell: ({ effectiveShare }) => percent(effectiveShare), isNumber: true },
-          {
-            title: "Predicted p99",
-            cell: ({ predictedP99Us }) => (predictedP99Us ? inMicroseconds(predictedP99Us) : ""),
-            isNumber: true,
-            optional: true,
-          },
         ]}
       />
+      {rows.some(({ maxRequestsPerSecond }) => maxRequestsPerSecond !== undefined) && (
+        <p class="note">
+          The top of each range meets its target. It does so up to the most requests a second, while the other
+          tenants stay as they are.
+        </p>
+      )}
     </Card>
   );
 }

@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { counted } from "../../base/text.ts";
 import { isRecord } from "../../base/validate.ts";
 import type { Device } from "../../device/device.ts";
 import type { PlannedTenant } from "../../plan/result.ts";
@@ -14,7 +15,16 @@ import { DevicePicker } from "../parts/device-picker.tsx";
 import { Card } from "../parts/layout.tsx";
 import type { ReadScenario } from "../scenario.tsx";
 import { numberOrText } from "../state.ts";
-import { addTenant, removeTenant, rename, setAsk, setDevice, setGpus, type WrittenAsk } from "./edit.ts";
+import {
+  addTenant,
+  removeTenant,
+  rename,
+  setAsk,
+  setDevice,
+  setGpus,
+  setRate,
+  type WrittenAsk,
+} from "./edit.ts";
 
 /** A longer list is edited as text. */
 const MOST_ROWS = 32;
@@ -25,25 +35,38 @@ type Kind = "share" | "units" | "targetP99Us" | "rest" | "mask" | "whole";
 function TypedInput({
   value,
   onText,
+  onClear,
   ...rest
 }: {
   value: string;
   onText(text: string): void;
+  /** Called in place of `onText` once the field is left empty, and not while one value gives way to another. */
+  onClear?(): void;
   id?: string;
   "aria-label"?: string;
   placeholder?: string;
 }): JSX.Element {
   const [typed, setTyped] = useState<string>();
+  const isCleared = (text: string | undefined) => onClear !== undefined && text === "";
+  const settle = (): void => {
+    if (!isCleared(typed)) return;
+    setTyped(undefined);
+    onClear?.();
+  };
   return (
     <input
       {...rest}
-      value={typed !== undefined && String(numberOrText(typed)) === value ? typed : value}
+      value={
+        typed !== undefined && (isCleared(typed) || String(numberOrText(typed)) === value) ? typed : value
+      }
       spellcheck={false}
       autocomplete="off"
       onInput={({ currentTarget }) => {
         setTyped(currentTarget.value);
-        onText(currentTarget.value);
+        if (!isCleared(currentTarget.value)) onText(currentTarget.value);
       }}
+      onKeyDown={({ key }) => key === "Enter" && settle()}
+      onBlur={settle}
     />
   );
 }
@@ -89,6 +112,24 @@ function sliderOf(
     max: 100,
     ask: (part) => ({ share: `${part}%` }),
   };
+}
+
+function Rate({ index, tenant: { name, requests, measured } }: RowProps): JSX.Element | null {
+  if (requests === undefined && measured === undefined) return null;
+  if (Array.isArray(requests?.atUs))
+    return <p class="rate note">{counted(requests.atUs.length, "request")}, at the times of a log</p>;
+  return (
+    <p class="rate">
+      <span class="note">Requests a second</span>
+      <TypedInput
+        aria-label={`Requests a second for ${name}`}
+        value={String(requests?.perSecond ?? "")}
+        placeholder="back to back"
+        onText={(text) => setRate(index, numberOrText(text))}
+        onClear={() => setRate(index, undefined)}
+      />
+    </p>
+  );
 }
 
 function TenantRow(props: RowProps): JSX.Element {
@@ -154,6 +195,7 @@ function TenantRow(props: RowProps): JSX.Element {
           onInput={({ currentTarget }) => setAsk(index, slider.ask(currentTarget.valueAsNumber), true)}
         />
       )}
+      <Rate {...props} />
     </li>
   );
 }
