@@ -1,48 +1,28 @@
 // The scenario that the Plan and Simulate views share, as YAML text.
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Diagnostic } from "../base/diagnostic.ts";
+import { type Diagnostic, warning } from "../base/diagnostic.ts";
+import { inBytes } from "../base/text.ts";
 import { spanOfLine } from "../explain/edit.ts";
 import { checkScenario } from "../scenario/check.ts";
 import { readScenarioText, type ScenarioSource } from "../scenario/read.ts";
 import type { CheckedScenario } from "../scenario/scenario.ts";
+import { useFiles } from "./open.ts";
 import { attempt } from "./outcome.ts";
+import { FileButton } from "./parts/buttons.tsx";
 import { Editor } from "./parts/editor.tsx";
-import { download } from "./parts/files.ts";
+import { download, MOST_TEXT_BYTES } from "./parts/files.ts";
 import { Findings } from "./parts/findings.tsx";
 import { Card } from "./parts/layout.tsx";
+import { JobStatus } from "./parts/results.tsx";
 import { field, update } from "./state.ts";
 
-export const OPENING_SCENARIO = `version: 1
-device: mi300x
-tenants:
-  - name: chat
-    share: 25%
-    deadlineUs: 1000
-    kernels:
-      - blocks: 288
-        threads: 1024
-        blockUs: 120
-        everyUs: 2000
-        arrivals: poisson
-        count: 30
-  - name: embed
-    units: 32
-    kernels:
-      - blocks: 512
-        threads: 256
-        blockUs: 200
-        everyUs: 5000
-        count: 12
-  - name: batch
-    share: rest
-    kernels:
-      - blocks: 4864
-        threads: 256
-        blockUs: 900
-        blockJitter: 0.05
-        count: 24
-`;
+const TOO_LONG = warning(
+  "scenario-too-large",
+  `A scenario over ${inBytes(MOST_TEXT_BYTES)} may not fit in the address, so a link or a reload can lose it. Download it to keep it.`,
+);
+
+const isNote = ({ severity }: Diagnostic): boolean => severity === "info";
 
 export interface ReadScenario {
   readonly text: string;
@@ -77,23 +57,45 @@ export function ScenarioCard({
   const marks = (problems.length > 0 ? problems : findings).flatMap(({ line, column, severity }) =>
     line === undefined || severity === "info" ? [] : [{ ...spanOfLine(text, line, column), severity }],
   );
-  const save = (
-    <button type="button" onClick={() => download("scenario.yaml", [text], "application/yaml")}>
-      Download scenario
-    </button>
+  const { open, job, found } = useFiles(scenario);
+  const actions = (
+    <>
+      <FileButton onFiles={open}>Open file</FileButton>
+      <button type="button" onClick={() => download("scenario.yaml", [text], "application/yaml")}>
+        Download scenario
+      </button>
+    </>
   );
+  // Before the editor sees it, which would take a trace for text.
+  const drop = (event: DragEvent): void => {
+    if (!event.dataTransfer?.files.length) return;
+    event.preventDefault();
+    event.stopPropagation();
+    open([...event.dataTransfer.files]);
+  };
   return (
-    <Card title="Scenario" actions={save}>
-      <Editor
-        label="YAML or JSON: type, paste, or drop a file"
-        text={text}
-        marks={marks}
-        hasLineNumbers
-        onInput={(scenario, isTyped) => update({ scenario }, isTyped)}
-      />
-      <div role="status" class="contents">
-        <Findings diagnostics={problems} />
-      </div>
-    </Card>
+    <div class="contents" onDropCapture={drop}>
+      <Card title="Scenario" actions={actions}>
+        <div role="status" class="contents">
+          <Findings
+            diagnostics={[
+              ...(text.length > MOST_TEXT_BYTES ? [TOO_LONG] : []),
+              ...found.filter((each) => !isNote(each)),
+            ]}
+          />
+        </div>
+        <Editor
+          label="YAML or JSON: type, paste, or drop a file or a profiler trace"
+          text={text}
+          marks={marks}
+          hasLineNumbers
+          onInput={(scenario, isTyped) => update({ scenario }, isTyped)}
+        />
+        <div role="status" class="contents">
+          <Findings diagnostics={[...problems, ...found.filter(isNote)]} />
+        </div>
+      </Card>
+      <JobStatus job={job} label="Opening" />
+    </div>
   );
 }

@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 
 const NOTICE_MS = 1500;
 
@@ -42,5 +42,30 @@ export function CopyButton({
       {notice ?? children}
       {what && <span class="unseen"> {what}</span>}
     </button>
+  );
+}
+
+export function FileButton(props: {
+  onFiles(files: File[]): void;
+  children: ComponentChildren;
+}): JSX.Element {
+  const input = useRef<HTMLInputElement>(null);
+  return (
+    <>
+      <button type="button" onClick={() => input.current?.click()}>
+        {props.children}
+      </button>
+      <input
+        ref={input}
+        type="file"
+        hidden
+        multiple
+        onChange={({ currentTarget }) => {
+          props.onFiles([...(currentTarget.files ?? [])]);
+          // Lets the same file be chosen again.
+          currentTarget.value = "";
+        }}
+      />
+    </>
   );
 }

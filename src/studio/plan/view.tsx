@@ -1,13 +1,13 @@
 import type { JSX } from "preact";
-import type { Diagnostic } from "../../base/diagnostic.ts";
+import { OPENING_SCENARIO, THREE_MODELS } from "../examples.ts";
 import { useJob } from "../outcome.ts";
 import { Columns } from "../parts/layout.tsx";
 import { Results } from "../parts/results.tsx";
-import { OPENING_SCENARIO, ScenarioCard, useScenario } from "../scenario.tsx";
+import { ScenarioCard, useScenario } from "../scenario.tsx";
 import type { View } from "../view.ts";
 import { worker } from "../worker.ts";
 import { CurveCard } from "./curve.tsx";
-import { takeNearest } from "./edit.ts";
+import { withFixes } from "./fix.ts";
 import { ChipCard, SettingsCard } from "./planned.tsx";
 import { TenantsCard } from "./tenants.tsx";
 
@@ -21,11 +21,11 @@ function PlanView(): JSX.Element {
     [scenario],
   );
   const planned = job.outcome?.value;
-  const findings = scenario.locate(job.outcome?.problems ?? planned?.plan.diagnostics ?? []);
-  // The fix of an earlier text would overwrite what was typed since.
-  const nearest = job.progress === undefined ? planned?.plan.nearest : undefined;
-  const fixer = (finding: Diagnostic) =>
-    nearest && finding === findings[0] ? () => takeNearest(nearest) : undefined;
+  const { findings, fixer } = withFixes(
+    scenario.locate(job.outcome?.problems ?? planned?.plan.diagnostics ?? []),
+    // The fix of an earlier text would overwrite what was typed since.
+    planned?.checked === checked ? planned?.plan.nearest : undefined,
+  );
   const hasTenants = planned !== undefined && planned.plan.tenants.length > 0;
   return (
     <Columns
@@ -53,6 +53,12 @@ export const planView: View = {
   title: "Plan",
   question: "Which settings give each tenant its share?",
   defaults: { scenario: OPENING_SCENARIO, "plan.gpu": "0", "plan.format": "sh" },
-  examples: [],
+  examples: [
+    {
+      title: "Three real models",
+      summary: "The least of an H200 that keeps each p99.",
+      fields: { scenario: THREE_MODELS },
+    },
+  ],
   Component: PlanView,
 };

@@ -1,45 +1,27 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Diagnostic } from "../../base/diagnostic.ts";
+import { type Diagnostic, hasErrors } from "../../base/diagnostic.ts";
 import { groupAlike } from "../../base/group.ts";
 import { listed, percent } from "../../base/text.ts";
 import type { Device } from "../../device/device.ts";
 import type { Scenario } from "../../scenario/scenario.ts";
 import { type Comparison, WAYS } from "../../simulate/compare.ts";
 import { vendorOf } from "../../vendors/registry.ts";
+import { MODELS_BESIDE_A_BATCH, NOISY_NEIGHBOUR, OPENING_SCENARIO } from "../examples.ts";
 import { useJob } from "../outcome.ts";
 import { type Choice, chosen, SelectField } from "../parts/controls.tsx";
-import type { Fixer } from "../parts/findings.tsx";
 import { Card, Columns } from "../parts/layout.tsx";
 import { Results } from "../parts/results.tsx";
-import { takeNearest } from "../plan/edit.ts";
-import { OPENING_SCENARIO, ScenarioCard, useScenario } from "../scenario.tsx";
+import { withFixes } from "../plan/fix.ts";
+import { ScenarioCard, useScenario } from "../scenario.tsx";
 import { type Pane, Timelines } from "../timeline/timelines.tsx";
 import type { View } from "../view.ts";
 import { worker } from "../worker.ts";
 import { LatencyCard, TenantsTable, titleOf, type WayRun } from "./latency.tsx";
 import { TraceButton } from "./trace.tsx";
 
-const NOISY_NEIGHBOUR = `version: 1
-device: h100
-tenants:
-  - name: chat
-    targetP99Us: 150
-    kernels:
-      - blocks: 128
-        threads: 256
-        blockUs: 50
-        everyUs: 5000
-        jitterUs: 2000
-        count: 200
-  - name: batch
-    share: rest
-    kernels:
-      - blocks: 1056
-        threads: 1024
-        blockUs: 1000
-        count: 250
-`;
+/** A whole run of requests is a blur, so the timeline opens on this many of the busiest tenant's. */
+const OPENING_REQUESTS = 20;
 
 const runsOf = (comparison: Comparison | undefined): WayRun[] =>
   WAYS.flatMap((way) => (comparison?.[way] ? [{ way, ...comparison[way] }] : []));
@@ -78,6 +60,13 @@ function TimelineCard({ runs, scenario }: { runs: readonly WayRun[]; scenario: S
     );
     return [{ label: run.way, heading, tenants: run.tenants, recording: gpu.recording, endUs: gpu.endUs }];
   });
+  const openingUs = Math.min(
+    ...panes.flatMap(({ tenants, recording }) =>
+      recording.launches.flatMap(
+        ({ endUs }, at) => (tenants[at]?.requests && endUs[OPENING_REQUESTS - 1]) ?? [],
+      ),
+    ),
+  );
   const actions = (
     <>
       {gpus.length > 1 && <SelectField name="simulate.gpu" label="Show" choices={gpus} />}
@@ -86,7 +75,7 @@ function TimelineCard({ runs, scenario }: { runs: readonly WayRun[]; scenario: S
   );
   return (
     <Card title="Timeline" actions={actions}>
-      <Timelines name="simulate.window" panes={panes} />
+      <Timelines name="simulate.window" panes={panes} openingUs={openingUs} />
     </Card>
   );
 }
@@ -97,25 +86,23 @@ function Simulate(): JSX.Element {
   const job = useJob(
     source &&
       checked &&
-      (async (options) => ({
-        given: source.scenario,
-        unit: vendorOf(checked.devices[0] as Device).unit,
-        comparison: await worker().compare(source.scenario, { ...options, record: true }),
-      })),
+      (async (options) => {
+        const given = source.scenario;
+        const comparison = await worker().compare(given, { ...options, record: true });
+        // A comparison names the nearest request in words alone, so the plan is asked for it.
+        const plan = hasErrors(comparison.diagnostics) ? await worker().plan(given, options) : undefined;
+        const { unit } = vendorOf(checked.devices[0] as Device);
+        return { given, unit, comparison, nearest: plan?.nearest };
+      }),
     [scenario],
   );
   const done = job.outcome?.value;
   const runs = useMemo(() => runsOf(done?.comparison), [done]);
-  const findings = scenario.locate(job.outcome?.problems ?? (done ? findingsOf(done.comparison, runs) : []));
+  const { findings, fixer } = withFixes(
+    scenario.locate(job.outcome?.problems ?? (done ? findingsOf(done.comparison, runs) : [])),
+    done?.given === source?.scenario ? done?.nearest : undefined,
+  );
   const hasRuns = done !== undefined && runs.length > 0;
-  // A comparison names the nearest request in words alone, so the plan is asked for it.
-  const fixer: Fixer = (finding) =>
-    done && !hasRuns && job.progress === undefined && finding === findings[0]
-      ? () =>
-          worker()
-            .plan(done.given)
-            .then(({ nearest }) => nearest && takeNearest(nearest))
-      : undefined;
   const answer = hasRuns && (
     <>
       <LatencyCard runs={runs} />
@@ -152,6 +139,11 @@ export const simulateView: View = {
     "simulate.window": "",
   },
   examples: [
+    {
+      title: "Beside a batch job",
+      summary: "Two real models share an H200 with a third.",
+      fields: { scenario: MODELS_BESIDE_A_BATCH },
+    },
     {
       title: "The noisy neighbour",
       summary: "On an H100, 8 SMs of its own save a chat's p99.",
