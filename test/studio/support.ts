@@ -67,8 +67,10 @@ export const drop = (target, name, content) =>
   target.evaluate(
     (element, [name, content]) => {
       const dataTransfer = new DataTransfer();
-      dataTransfer.items.add(new File([content], name));
+      dataTransfer.items.add(
+        new File([typeof content === "string" ? content : Uint8Array.from(content)], name),
+      );
       element.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
     },
-    [name, content],
+    [name, typeof content === "string" ? content : [...content]],
   );
