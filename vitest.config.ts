@@ -5,7 +5,10 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   // The benchmarks that tests share import the package by its name.
   resolve: {
-    alias: [{ find: /^coremask$/, replacement: fileURLToPath(new URL("src/index.ts", import.meta.url)) }],
+    alias: [
+      { find: /^coremask$/, replacement: fileURLToPath(new URL("src/index.ts", import.meta.url)) },
+      { find: /^coremask\/node$/, replacement: fileURLToPath(new URL("src/node.ts", import.meta.url)) },
+    ],
   },
   test: {
     include: ["test/**/*.test.ts"],

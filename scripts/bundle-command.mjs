@@ -13,7 +13,8 @@ const coreFromFile = {
   load: {
     filter: { id: /core[\\/]binary\.ts$/ },
     handler: () =>
-      'export const coreBytes = () => require("node:fs").readFileSync(require("node:path").join(__filename, "../coremask.wasm"));',
+      `const whole = () => require("node:fs").readFileSync(require("node:path").join(__filename, "../coremask.wasm"));
+      export { whole as calculatorBytes, whole as simulatorBytes };`,
   },
 };
 

@@ -9,13 +9,14 @@ const steps = [
     status: 1,
   },
   {
-    title: "Give a chat service the smallest slice of an H100 that meets its latency target.",
-    args: ["plan", "examples/noisy-neighbour.yaml"],
+    title:
+      "From traces and request rates, give real models the smallest slices of an H200 that keep their p99.",
+    args: ["plan", "examples/models/three.yaml"],
     status: 0,
   },
   {
-    title: "What does that slice buy, and what does it cost?",
-    args: ["simulate", "examples/noisy-neighbour.yaml", "--compare"],
+    title: "What do those slices buy, and what do they cost?",
+    args: ["simulate", "examples/models/three.yaml", "--compare"],
     status: 0,
   },
 ];

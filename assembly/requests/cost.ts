@@ -1,6 +1,7 @@
 // What a step costs on a slice, and how busy tenants slow each other.
 import { SLOWDOWNS } from "../abi/requests";
 import { readFloat, writeFloat } from "../job";
+import { clamp } from "./card";
 
 /** Memory's latency rises with the demand on it, as `sqrt(1 + (KNEE * demand)^2)`. */
 const KNEE = 1.33;
@@ -13,6 +14,11 @@ const SHARING_EXPONENT = 0.63;
 /** 1, 1.25, 1.5, 2, 3 and 5. */
 export function slowdownAt(index: i32): f64 {
   return index === 0 ? 1 : 1 + <f64>(1 << index) / 8;
+}
+
+/** Within bounds that keep every product of a few finite, and every quotient too. */
+export function readFigure(least: f64 = 1e-12): f64 {
+  return clamp(readFloat(0, Infinity), least, 1e18);
 }
 
 function latencyAt(demand: f64): f64 {
@@ -39,15 +45,14 @@ export class StepCost {
   /** Input: what `write` wrote. */
   static read(): StepCost {
     const cost = new StepCost();
-    for (let index = 0; index < SLOWDOWNS; index++)
-      cost.us[index] = readFloat(f64.MIN_NORMAL_VALUE, f64.MAX_VALUE);
-    cost.demand = readFloat(0, f64.MAX_VALUE);
-    cost.sensitivity = readFloat(0, f64.MAX_VALUE);
-    cost.crowdLoss = readFloat(0, f64.MAX_VALUE);
-    cost.cardShare = readFloat(0, f64.MAX_VALUE);
-    cost.duty = readFloat(0, f64.MAX_VALUE);
-    cost.kernelUs = readFloat(f64.MIN_NORMAL_VALUE, f64.MAX_VALUE);
-    cost.waveUs = readFloat(f64.MIN_NORMAL_VALUE, f64.MAX_VALUE);
+    for (let index = 0; index < SLOWDOWNS; index++) cost.us[index] = readFigure();
+    cost.demand = readFigure(0);
+    cost.sensitivity = readFigure(0);
+    cost.crowdLoss = readFigure(0);
+    cost.cardShare = readFigure(0);
+    cost.duty = readFigure(0);
+    cost.kernelUs = readFigure();
+    cost.waveUs = readFigure();
     return cost;
   }
 
@@ -67,7 +72,7 @@ export class StepCost {
     let index = 0;
     while (index < SLOWDOWNS - 2 && slowdownAt(index + 1) < slowdown) index++;
     const part = (slowdown - slowdownAt(index)) / (slowdownAt(index + 1) - slowdownAt(index));
-    return this.us[index] + part * (this.us[index + 1] - this.us[index]);
+    return this.us[index] + max(0, part * (this.us[index + 1] - this.us[index]));
   }
 
   /** The part by which its kernels get longer beside busy neighbours, whose figures are summed. */

@@ -4,6 +4,7 @@ import { LaunchKind, MAX_LAUNCH_WAITS, MAX_STEP_STREAMS } from "../abi/requests"
 import { MAX_SIMULATED_BLOCKS, MAX_TIME_US } from "../abi/simulate";
 import { readFloat, readInt } from "../job";
 import { bracketOf, Card, clamp, placeBetween, softWaves } from "./card";
+import { readFigure } from "./cost";
 
 /** Starting and ending a kernel, on any slice. */
 const FIXED_US = 1.5;
@@ -75,7 +76,7 @@ export class Launch {
     launch.blocksPerUnit = readInt(1, 1 << 16);
     launch.repeats = readInt(1, MAX_SIMULATED_BLOCKS);
     launch.stream = readInt(0, MAX_STEP_STREAMS - 1);
-    launch.blockUs = readFloat(0, MAX_TIME_US);
+    launch.blockUs = readFigure();
     launch.bytes = readFloat(-1, f64.MAX_SAFE_INTEGER);
     launch.atUs = readFloat(0, MAX_TIME_US);
     launch.afterWaitUs = readFloat(-1, MAX_TIME_US);

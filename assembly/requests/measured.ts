@@ -1,10 +1,9 @@
 // A step of which only the time on a few slices is known.
 import { MAX_MASK_BITS } from "../abi/limits";
 import { MAX_STEP_POINTS, SLOWDOWNS } from "../abi/requests";
-import { MAX_TIME_US } from "../abi/simulate";
-import { readFloat, readInt } from "../job";
+import { readInt } from "../job";
 import { bracketOf, Card, clamp, softWaves } from "./card";
-import { CROWD_LOSS, StepCost, slowdownAt } from "./cost";
+import { CROWD_LOSS, readFigure, StepCost, slowdownAt } from "./cost";
 import { LEAST_UNIT_SHARE, PIPELINED_BYTES_PER_US } from "./launch";
 
 /** `time ^ ORDER` is a straight line in `waves ^ ORDER`, as it is for a kernel with two parts. */
@@ -34,7 +33,7 @@ export class MeasuredTimes {
     for (let left = readInt(0, MAX_STEP_POINTS); left > 0; left--) {
       units = readInt(1, units - 1);
       times.sizes.push(units);
-      times.us.push(readFloat(f64.MIN_NORMAL_VALUE, MAX_TIME_US));
+      times.us.push(readFigure());
     }
     return times;
   }

@@ -6,7 +6,7 @@ import { inputIsValid, readFlag, readFloat, readInt } from "../job";
 import { Latencies } from "../simulate/latencies";
 import { Random } from "../simulate/random";
 import { Tally } from "../simulate/tally";
-import { StepCost } from "./cost";
+import { readFigure, StepCost } from "./cost";
 
 /** A tenant that serves its requests one at a time, in order. Arrivals are made as needed, so a backlog takes no memory. */
 export class Server {
@@ -76,7 +76,7 @@ export class Server {
     server.extra = readInt(0, MAX_SIMULATED_BLOCKS);
     server.staysBusy = readFlag();
     server.deadlineUs = readFloat(0, f64.MAX_VALUE);
-    server.scale = readFloat(f64.MIN_NORMAL_VALUE, f64.MAX_VALUE);
+    server.scale = readFigure();
     server.addedUs = readFloat(0, MAX_TIME_US);
     for (let left = servers; left > 0; left--) server.sharing.push(readFloat(0, 1));
     server.arrivals = readInt(
@@ -90,7 +90,7 @@ export class Server {
         server.logUs.push(atUs);
       }
       if (inputIsValid()) server.dueUs = server.arrivalUs = server.logUs[0];
-    } else server.everyUs = readFloat(0, f64.MAX_VALUE);
+    } else server.everyUs = readFigure(0);
     return server;
   }
 

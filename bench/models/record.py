@@ -73,7 +73,10 @@ def trace(name: str, step: Step, stream: torch.cuda.Stream, **options: bool) -> 
 def record_alone(model: str, step: Step) -> None:
     for sms in SIZES:
         stream = card.stream(0, sms)
-        append("steps.jsonl", {"kind": "alone", "tenants": [summary(model, sms, replays_us(capture(step, stream), stream, 11))]})
+        append(
+            "steps.jsonl",
+            {"kind": "alone", "tenants": [summary(model, sms, replays_us(capture(step, stream), stream, 11))]},
+        )
     for sms in (ALL_SMS, 32):
         stream = card.stream(0, sms)
         waited_us(step, stream, 3)
@@ -152,7 +155,13 @@ class Server:
     def row(self) -> Row:
         times = sorted(self.latencies_us)
         percentiles = {"p50Us": round(times[len(times) // 2]), "p99Us": round(times[len(times) * 99 // 100])}
-        return {"model": self.model, "sms": self.sms, "load": round(self.load, 2), **percentiles, "atUs": self.arrivals_us}
+        return {
+            "model": self.model,
+            "sms": self.sms,
+            "load": round(self.load, 2),
+            **percentiles,
+            "atUs": self.arrivals_us,
+        }
 
 
 def record_load(tenants: list[Place]) -> None:

@@ -179,7 +179,9 @@ SETS: dict[str, dict[str, Callable[[], Step]]] = {
         "mixer-b": lambda: vision("mixer_b16_224", 16),
         "deit-s": lambda: vision("deit_small_patch16_224", 64, FP16),
         "speech-encoder": lambda: inference(speech_encoder(), 2, 80, 3000, dtype=FP16),
-        "image-decoder": lambda: inference(convolutions([512, 512, 256, 128], lambda: nn.Upsample(scale_factor=2)), 1, 512, 64, 64),
+        "image-decoder": lambda: inference(
+            convolutions([512, 512, 256, 128], lambda: nn.Upsample(scale_factor=2)), 1, 512, 64, 64
+        ),
         "decode-0.5b": lambda: decoder(12, 896, 4864, 14, 2, 8, 1, 2048),
         "decode-14b": lambda: decoder(6, 5120, 13824, 40, 8, 32, 1, 512),
         "train-resnet": lambda: training(timm.create_model("resnet34"), 16, 3, 224, 224),

@@ -1,8 +1,11 @@
-import { CORE_BASE64 } from "./binary.generated.ts";
+import { CALCULATOR_BASE64, SIMULATOR_BASE64 } from "./binary.generated.ts";
 
-export function coreBytes(): Uint8Array<ArrayBuffer> {
-  const text = atob(CORE_BASE64);
+function decoded(base64: string): Uint8Array<ArrayBuffer> {
+  const text = atob(base64);
   const bytes = new Uint8Array(text.length);
   for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
   return bytes;
 }
+
+export const calculatorBytes = (): Uint8Array<ArrayBuffer> => decoded(CALCULATOR_BASE64);
+export const simulatorBytes = (): Uint8Array<ArrayBuffer> => decoded(SIMULATOR_BASE64);

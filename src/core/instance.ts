@@ -1,6 +1,6 @@
 import { Status } from "../../assembly/abi/status.ts";
 import { CoremaskError, inputError } from "../base/errors.ts";
-import { coreBytes } from "./binary.ts";
+import { calculatorBytes } from "./binary.ts";
 import { type JobInput, JobResult } from "./job.ts";
 
 /** The exports that every job needs. Each module of this folder declares the ones that it adds. */
@@ -11,11 +11,18 @@ interface JobExports {
   resultBytes(): number;
 }
 
-let compiled: WebAssembly.Module | undefined;
+/** Gives the bytes of one half of the core. */
+type Half = () => Uint8Array<ArrayBuffer>;
 
-function compile(): WebAssembly.Module {
+/** The whole core, where the host supplied it. */
+let supplied: WebAssembly.Module | undefined;
+const compiled = /* @__PURE__ */ new Map<Half, WebAssembly.Module>();
+
+function compile(half: Half): WebAssembly.Module {
   try {
-    return new WebAssembly.Module(coreBytes());
+    const module = compiled.get(half) ?? new WebAssembly.Module(half());
+    compiled.set(half, module);
+    return module;
   } catch (cause) {
     const message = "The core needs WebAssembly with SIMD; in a page, also the 'wasm-unsafe-eval' policy.";
     throw new CoremaskError("wasm-unavailable", message, { cause });
@@ -31,7 +38,7 @@ export function useCore(module: object): void {
     module instanceof WebAssembly.Module &&
     WebAssembly.Module.exports(module).some(({ name }) => name === "abiVersion");
   if (!isCore) throw inputError("invalid-argument", "Expected coremask.wasm as a WebAssembly.Module.");
-  compiled = module;
+  supplied = module;
 }
 
 /** One instance of the WASM core. Its memory holds one job at a time. */
@@ -41,9 +48,9 @@ export class Core<Exports = unknown> {
   #bytes: Uint8Array;
   readonly #encoder = new TextEncoder();
 
-  constructor() {
-    compiled ??= compile();
-    this.exports = new WebAssembly.Instance(compiled).exports as unknown as JobExports & Exports;
+  constructor(half: Half = calculatorBytes) {
+    this.exports = new WebAssembly.Instance(supplied ?? compile(half)).exports as unknown as JobExports &
+      Exports;
     this.#words = new Int32Array(this.exports.memory.buffer);
     this.#bytes = new Uint8Array(this.exports.memory.buffer);
   }

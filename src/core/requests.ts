@@ -1,7 +1,7 @@
 // The core's model of whole steps, and of requests that are served beside each other.
 import { type Arrivals, type LaunchKind, SLOWDOWNS } from "../../assembly/abi/requests.ts";
 import { Status } from "../../assembly/abi/status.ts";
-import { type Core, sharedCore } from "./instance.ts";
+import type { Core } from "./instance.ts";
 import { JobInput } from "./job.ts";
 import { readStream, returnCore, type StreamCounts, type StreamSummary, takeCore } from "./simulation.ts";
 
@@ -99,11 +99,11 @@ export class CoreStep {
 
   /** @param hostScale What the host's times are multiplied by. */
   on(units: number, hostScale: number, lists = false): StepCost & { readonly launches: LaunchTimes[] } {
-    const core = sharedCore<RequestExports>();
+    const core = takeCore<RequestExports>();
     core.load(new JobInput().ints(units).floats(hostScale).ints(lists), this.#words);
     const result = core.result(core.exports._stepCost());
     const figures = Array.from({ length: SLOWDOWNS + FURTHER_FIGURES }, () => result.float());
-    return {
+    const cost = {
       us: figures[0] as number,
       duty: figures[DUTY] as number,
       waveUs: figures[WAVE_US] as number,
@@ -114,6 +114,8 @@ export class CoreStep {
         endUs: result.float(),
       })),
     };
+    returnCore(core);
+    return cost;
   }
 }
 

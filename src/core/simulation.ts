@@ -7,6 +7,7 @@ import {
   WAIT_KINDS,
 } from "../../assembly/abi/simulate.ts";
 import { Status } from "../../assembly/abi/status.ts";
+import { simulatorBytes } from "./binary.ts";
 import { Core } from "./instance.ts";
 import { JobInput, type JobResult } from "./job.ts";
 
@@ -120,7 +121,7 @@ let spare: Core | undefined;
 
 /** An instance for one run, so that other jobs can go on between its steps. */
 export function takeCore<Exports>(): Core<Exports> {
-  const core = spare ?? new Core();
+  const core = spare ?? new Core(simulatorBytes);
   spare = undefined;
   return core as Core<Exports>;
 }

@@ -46,11 +46,15 @@ export function* arrange(written: readonly Tenant[], scenario: CheckedScenario):
     ...tenant,
     ...forecasts.get(index),
   }));
+  const reviews = [
+    ...reviewPlan(planning, problem, allocation, tenants),
+    ...planner.review(devices, granted),
+  ];
   const diagnostics = [
     ...misses.map((miss) => describeMiss(planning, granted, miss)),
     ...adapted.diagnostics,
-    ...reviewPlan(planning, problem, allocation, tenants),
-    ...planner.review(devices, granted),
+    // Notes on slices that are not handed out would mislead.
+    ...reviews.filter(({ severity }) => misses.length === 0 || severity !== "info"),
     ...(forecasts.size + misses.length > 0 ? modelLimits(planning.testbed, granted) : []),
   ];
   const plan =

@@ -42,15 +42,19 @@ export class CsvTrace {
     this.#pending = lines.pop() ?? "";
     for (const line of lines) this.#read(line.trim() === "" ? "" : line);
     if (this.#pending.length > limits.fileBytes)
-      this.#refuse(`This line is longer than the limit of ${inBytes(limits.fileBytes)}.`, "limit-exceeded");
+      throw inputError(
+        "limit-exceeded",
+        `This line is longer than the limit of ${inBytes(limits.fileBytes)}.`,
+        { line: this.#line + 1 },
+      );
   }
 
   end(): void {
     this.push("\n");
   }
 
-  #refuse(message: string, code = "invalid-trace"): never {
-    throw inputError(code, message, { line: this.#line });
+  #reject(message: string): never {
+    throw inputError("invalid-trace", message, { line: this.#line });
   }
 
   #read(line: string): void {
@@ -62,7 +66,7 @@ export class CsvTrace {
     this.#cells = (this.#parser.parseRows(line)[0] ?? []).map((cell) => cell.trim());
     if (line === this.#header || this.#cells.every((cell) => cell === "")) return;
     if (this.#cells.length < this.#columns.size)
-      this.#refuse(
+      this.#reject(
         `This row has ${this.#cells.length} cells, and the header ${this.#columns.size}. Was the file cut short?`,
       );
     this.#recording.events++;
@@ -73,7 +77,7 @@ export class CsvTrace {
   #readHeader(line: string): void {
     this.#header = line;
     this.#delimiter =
-      /[,;\t]/.exec(line)?.[0] ?? this.#refuse("This table is not CSV. Write it with --format csv.");
+      /[,;\t]/.exec(line)?.[0] ?? this.#reject("This table is not CSV. Write it with --format csv.");
     this.#parser = dsvFormat(this.#delimiter);
     for (const [index, title] of (this.#parser.parseRows(line)[0] ?? []).entries()) {
       const [, name = "", unit] = /^(.*?)\s*(?:\((.*)\))?$/s.exec(title.trim().toLowerCase()) ?? [];
@@ -92,17 +96,17 @@ export class CsvTrace {
     // Spreadsheets that part cells by semicolons write a decimal comma.
     const plain = this.#delimiter === ";" ? text.replace(",", ".") : text;
     if (!/^\d+(?:\.\d+)?$/.test(plain))
-      this.#refuse(
+      this.#reject(
         `Expected a plain number under ${quote(column.title)}, not ${quote(text)}. A spreadsheet may have rounded it: use the profiler's own file.`,
       );
     if (column.unit !== undefined && !Object.hasOwn(UNITS, column.unit))
-      this.#refuse(`The unit of the column ${quote(column.title)} is not known.`);
+      this.#reject(`The unit of the column ${quote(column.title)} is not known.`);
     return Number(plain) * (UNITS[column.unit ?? ""] ?? defaultScale);
   }
 
   #time(name: string, defaultScale = NANOSECOND): number {
     if (!this.#columns.has(name))
-      this.#refuse(`The table has no column ${quote(name)}, so its kernels have no times.`);
+      this.#reject(`The table has no column ${quote(name)}, so its kernels have no times.`);
     return this.#number(name, defaultScale) ?? Number.NaN;
   }
 

@@ -130,6 +130,6 @@ export function hostFindings({ launches }: Folded, overhead: number): Diagnostic
   const hostUs = launches.at(-1)?.atUs ?? 0;
   if (hostUs < NOTABLE_HOST * totalUs(launches) || hostUs === 0) return [];
   const allowed = overhead > 1 ? `, or about ${inMicroseconds(hostUs / overhead)} without the profiler` : "";
-  const message = `The host took ${inMicroseconds(hostUs)} to launch the step${allowed}, and no slice makes it faster than that. --graph predicts it as a graph replay.`;
+  const message = `The host took ${inMicroseconds(hostUs)} to launch the step${allowed}, and no slice makes it faster than that. To predict it as a graph replay, import it with --graph, or give the tenant "graph: true".`;
   return [info("host-bound", message)];
 }

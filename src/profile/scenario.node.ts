@@ -87,7 +87,7 @@ function withNamedFiles(
   const tenants = listed.map((tenant, index) => {
     if (profiles[index] === undefined) return tenant;
     const [{ name: _name, ...step }, { profile: _profile, ...own }] = [profiles[index].tenant, tenant];
-    return { ...step, ...own };
+    return { ...step, requests: {}, ...own };
   });
   const findings = profiles.flatMap((profile, index) =>
     (profile?.diagnostics ?? [])

@@ -103,7 +103,7 @@ export class TraceReader {
       gpu,
       gpus: Math.min(limits.devices, new Set(working.map(({ stream }) => stream.gpu)).size),
       folded,
-      steps: steps.steps.length,
+      steps: steps.steps.length - Math.sign(folded.warmUp.length),
       hostOverhead: folds ? recording.hostOverhead : 1,
       diagnostics: [
         ...gpu.diagnostics,

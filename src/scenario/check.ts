@@ -214,9 +214,7 @@ export function checkScenario(input: unknown): CheckedScenario {
       const place = `${path}.kernels[${at}]`;
       return checkKernel(kernel, ofKernel(kernel, place), place, problems);
     });
-    const requests = checkRequests(tenant, checkedKernels, (code, member, message) =>
-      problems.add(code, `${path}.${member}`, message),
-    );
+    const requests = checkRequests(tenant, checkedKernels, path, problems.found);
     return [
       {
         name,

@@ -65,7 +65,7 @@ export interface Requests {
   readonly perSecond?: number;
   /** With `perSecond`. Defaults to `poisson`. */
   readonly arrivals?: "periodic" | "poisson";
-  /** Defaults to 5,000 with `perSecond`, and else to 100. */
+  /** Without it, 5,000 requests count, and more follow for as long as a neighbour has some. */
   readonly count?: number;
   /** Each arrival, as from a log. */
   readonly atUs?: readonly number[];
@@ -185,6 +185,8 @@ export type Pace =
 export interface CheckedRequests {
   readonly pace: Pace;
   readonly count: number;
+  /** Whether it goes on past `count`, while any neighbour has requests that count. */
+  readonly isEndless: boolean;
   readonly steps: number;
   readonly step: Step;
 }

@@ -40,7 +40,8 @@ function earlyEnds(all: readonly Served[]): Diagnostic[] {
   const flattered = all.flatMap(({ tenant: { name }, culprit, firstSubmitUs, lastEndUs }) => {
     const rival = all[culprit];
     const endsEarly =
-      rival !== undefined && rival.lastEndUs - firstSubmitUs < (lastEndUs - firstSubmitUs) / 2;
+      rival?.tenant.requests.isEndless === false &&
+      rival.lastEndUs - firstSubmitUs < (lastEndUs - firstSubmitUs) / 2;
     return endsEarly ? [{ name, rival }] : [];
   });
   return groupAlike(flattered, ({ rival }) => rival.tenant.name).map((group) => {

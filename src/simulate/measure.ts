@@ -5,6 +5,7 @@ import { distinctFindings } from "../base/group.ts";
 import { checkLimit, limits } from "../base/limits.ts";
 import { sum } from "../base/numbers.ts";
 import { counted, inMicroseconds, namesOf, quote } from "../base/text.ts";
+import type { Slice } from "../vendors/planner.ts";
 import { vendorOf } from "../vendors/registry.ts";
 import { checkBlocks } from "../vendors/simulator.ts";
 import { badness, type Figures, figuresOf, type GpuPart, isOverloaded } from "./figures.ts";
@@ -12,6 +13,7 @@ import { isLaunching, measureLaunches } from "./measure-launches.ts";
 import { measureRequests } from "./measure-requests.ts";
 import { isServing } from "./neighbours.ts";
 import { Recorder } from "./recorder.ts";
+import { aloneUs } from "./requests.ts";
 import type { SimulatedGpu, Simulation } from "./result.ts";
 import { blocksOf, hasWork, launchesOf, type Testbed, tenantsOn, type WorkingTenant } from "./run.ts";
 import { type Steps, scaled } from "./steps.ts";
@@ -48,6 +50,12 @@ function checkStep({ simulator }: Testbed, tenant: WorkingTenant): void {
         `A kernel of a step can have ${limits.simulatedBlocks} blocks, and as many launches.`,
         { path: `${path}.kernels[${index}]` },
       );
+  for (const here of slices.flatMap(({ gpu }) => tenantsOn(gpu, [tenant])).filter(isServing)) {
+    const us = aloneUs(here, (here.slices[0] as Slice).device, "likely");
+    if (us <= limits.timeUs) continue;
+    const message = `One request would take ${inMicroseconds(us)}, and the limit is ${inMicroseconds(limits.timeUs)}. Times are in microseconds.`;
+    throw inputError("limit-exceeded", message, { path });
+  }
   if (kernels.some(({ tracedUs }) => tracedUs !== undefined)) return;
   for (const { device } of slices) {
     const { room } = simulator.stepTraits(device);
@@ -113,9 +121,10 @@ export function* measure(
   const worst = new Map<string, Figures>();
   const gpus: SimulatedGpu[] = [];
   const diagnostics: Diagnostic[] = [];
+  const runs = sum(jobs.map(({ parts }) => parts.length));
   const names = tenants.map(({ name }) => name);
   for (const [done, { device, gpu, here, parts }] of jobs.entries()) {
-    const recorder = options.record ? new Recorder(names, jobs.length, vendorOf(device).unit) : undefined;
+    const recorder = options.record ? new Recorder(names, runs, vendorOf(device).unit) : undefined;
     const observers = [options.trace, recorder].filter((observer) => observer !== undefined);
     const results: GpuPart[] = [];
     for (const part of parts) {

@@ -82,11 +82,11 @@ export function asRequests(tenant: TenantOnGpu): ServingTenant {
   const pace: Pace = isPaced
     ? { arrivals: isRandom ? "poisson" : "periodic", perSecond: (count * 1e6) / spanUs }
     : { arrivals: "back-to-back" };
-  return { ...tenant, requests: { pace, count, steps: 1 / count, step } };
+  return { ...tenant, requests: { pace, count, isEndless: false, steps: 1 / count, step } };
 }
 
 /** What is assumed, at the top of a range, of a neighbour whose use of memory is not described. */
 export const asTypicalModel = (tenant: TenantOnGpu): ServingTenant => ({
   ...tenant,
-  requests: { pace: { arrivals: "back-to-back" }, count: 1, steps: 1, step: TYPICAL_STEP },
+  requests: { pace: { arrivals: "back-to-back" }, count: 1, isEndless: true, steps: 1, step: TYPICAL_STEP },
 });

@@ -74,28 +74,37 @@ export class Recorder implements Observer, GpuObserver {
   readonly #marks: RecordedMark[] = [];
   #tenantOfStream: readonly number[] = [];
   #unitName: (unit: number) => string;
-  #room: number;
+  readonly #roomOfEach: number;
+  #room = 0;
   #cutAtUs: number | null = null;
 
-  /** @param names Of all the simulation's tenants. */
-  constructor(names: readonly string[], gpus: number, unit: string) {
+  /**
+   * @param names Of all the simulation's tenants.
+   * @param runs Those of launches and of requests, on all GPUs.
+   */
+  constructor(names: readonly string[], runs: number, unit: string) {
     this.#unitName = (index) => `${unit} ${index}`;
     this.#names = names;
     this.#launches = names.map(() => []);
-    this.#room = Math.floor(limits.recordedBlocks / gpus);
+    this.#roomOfEach = Math.floor(limits.recordedBlocks / runs);
+  }
+
+  #begin(tenants: readonly { readonly name: string }[]): void {
+    this.#tenantOfStream = tenants.map(({ name }) => this.#names.indexOf(name));
+    this.#room = this.#roomOfEach;
   }
 
   forGpu(_gpu: number, tenants: readonly RunTenant[], run: PolicyRun): GpuObserver {
-    this.#tenantOfStream = tenants.map(({ name }) => this.#names.indexOf(name));
+    this.#begin(tenants);
     this.#unitName = run.unitName;
     return this;
   }
 
   /** A request is one launch, with a block on each of its tenant's units. */
   forRequests(_gpu: number, tenants: readonly ServingUnits[]): RequestListener {
-    this.#tenantOfStream = tenants.map(({ name }) => this.#names.indexOf(name));
+    this.#begin(tenants);
     return (stream, { submitUs, startUs, endUs }) => {
-      if (this.#cutAtUs !== null) return;
+      if (this.#room < 0) return;
       for (const [index, unit] of (tenants[stream]?.units ?? []).entries())
         this.block({ stream, unit, index, startUs, endUs });
       this.launch({ stream, kernel: 0, submitUs, startUs, endUs });
@@ -104,12 +113,12 @@ export class Recorder implements Observer, GpuObserver {
 
   #admits(cost: number, atUs: number): boolean {
     this.#room -= cost;
-    if (this.#room < 0) this.#cutAtUs ??= atUs;
+    if (this.#room < 0) this.#cutAtUs = Math.min(atUs, this.#cutAtUs ?? atUs);
     return this.#room >= 0;
   }
 
   launch({ stream, kernel, submitUs, startUs, endUs }: Omit<LaunchRecord, "status">): void {
-    if (this.#cutAtUs === null)
+    if (this.#room >= 0)
       this.#launches[this.#tenantOfStream[stream] as number]?.push(startUs, endUs, submitUs, kernel);
   }
 

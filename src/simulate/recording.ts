@@ -18,7 +18,7 @@ export interface Recording {
   /** For each of the simulation's tenants. */
   readonly launches: readonly RecordedLaunches[];
   readonly marks: readonly RecordedMark[];
-  /** Null unless the run outgrew `limits.recordedBlocks`. Nothing that ended later is here. */
+  /** Null unless the run outgrew `limits.recordedBlocks`. What ended later may be missing. */
   readonly cutAtUs: number | null;
 }
 

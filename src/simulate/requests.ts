@@ -86,14 +86,18 @@ function requestOn(
 export const steadyRateOf = ({ requests }: ServingTenant): number | null =>
   requests.pace.arrivals === "logged" && requests.count < LEAST_STEADY_LOG ? null : rateOf(requests);
 
-function paceOf({ requests: { pace, count } }: ServingTenant, bound: Bound) {
-  const timesUs =
-    pace.arrivals === "logged" ? pace.atUs : [pace.arrivals === "back-to-back" ? 0 : 1e6 / pace.perSecond];
-  const written = { arrivals: ARRIVALS[pace.arrivals], timesUs, count, extra: 0, staysBusy: false };
-  if (bound !== "high" || pace.arrivals === "logged") return written;
-  return pace.arrivals === "back-to-back"
-    ? { ...written, count: STEADY_BACK_TO_BACK, staysBusy: true }
-    : { ...written, count: STEADY_REQUESTS, extra: MOST_EXTRA_REQUESTS, staysBusy: true };
+function paceOf({ requests: { pace, count, isEndless } }: ServingTenant, bound: Bound) {
+  const arrivals = ARRIVALS[pace.arrivals];
+  if (pace.arrivals === "logged") return { arrivals, timesUs: pace.atUs, count, extra: 0, staysBusy: false };
+  const isPaced = pace.arrivals !== "back-to-back";
+  const goesOn = isEndless || bound === "high";
+  return {
+    arrivals,
+    timesUs: [isPaced ? 1e6 / pace.perSecond : 0],
+    count: bound !== "high" ? count : isPaced ? STEADY_REQUESTS : STEADY_BACK_TO_BACK,
+    extra: goesOn && isPaced ? MOST_EXTRA_REQUESTS : 0,
+    staysBusy: goesOn,
+  };
 }
 
 /** Those with requests, then stand-ins for the others that can slow them. */

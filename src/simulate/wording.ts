@@ -49,7 +49,7 @@ export function reasonsOf({ waits, waitedFor, meanUs, requests }: SimulatedTenan
   const wording: Record<keyof Waits, string> = {
     backlogUs: `behind its own earlier ${requests ? "requests" : "launches"}`,
     ownBlocksUs: "for its own blocks to make room",
-    otherTenantsUs: `${requests ? "slowed by" : "for"} other tenants${rival}`,
+    otherTenantsUs: `for ${requests ? "the memory and units that other tenants used" : "other tenants"}${rival}`,
     otherProcessesUs: `for other processes' turns${rival}`,
     fullEngineUs: "for a full engine, while its other units stood idle",
     allUnitsUs: "for enough units to be idle at once",

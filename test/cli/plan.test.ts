@@ -1,8 +1,7 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { parse } from "yaml";
 import { findDevice, plan } from "../../src/index.ts";
+import { readScenarioFile } from "../../src/node.ts";
 import { coremask } from "../support/cli.ts";
 import { filesIn, fromRoot, scratchFile } from "../support/files.ts";
 
@@ -11,7 +10,9 @@ test.each(filesIn("examples", ".yaml"))(
   async (example) => {
     const run = await coremask(["plan", fromRoot(example), "--json"]);
     expect([run.status, run.stderr]).toEqual([0, ""]);
-    expect(run.json()).toEqual(plan(parse(readFileSync(fromRoot(example), "utf8"), { merge: true })));
+    const { scenario, diagnostics } = readScenarioFile(fromRoot(example));
+    const planned = plan(scenario);
+    expect(run.json()).toEqual({ ...planned, diagnostics: [...diagnostics, ...planned.diagnostics] });
   },
 );
 

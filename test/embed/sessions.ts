@@ -97,7 +97,39 @@ export const publicSessions = {
   "simulate an Adreno": simulation("adreno-740", [0, 1, ...floatWords(40), 1, 0]),
 };
 
+const CARD = [132, ...floatWords(4.8e6), 132, ...floatWords(3.3e6), ...floatWords(1, 0.3, 0.007), 1];
+const TIMES = [2, 132, ...floatWords(90), 8, ...floatWords(700)];
+const LAUNCHES = [
+  ...[2, 132, 32, 3],
+  ...[1, 5000, 8, 1, 0, ...floatWords(2, -1, 0, -1, 40, 70), 0],
+  ...[0, 132, 1, 2, 1, ...floatWords(9, 1e6, 5, 3, 0, 0), 1, 0],
+  ...[2, 1, 1, 1, 0, ...floatWords(4, -1, 9, -1, 4, 4), 1, 1],
+];
+const COST = floatWords(100, 125, 150, 200, 300, 500, 0.4, 0.5, 0.14, 0.25, 1, 10, 5);
+const server = (process, arrivals, ...timesUs) => [
+  ...[3, ...COST, 7, process, 1, 2, 1],
+  ...[...floatWords(150, 1, 20, 0, 0.5, 1), arrivals, ...floatWords(...timesUs)],
+];
+const SERVICE = [
+  1,
+  0,
+  ...floatWords(1, 1, 60, 9),
+  3,
+  ...server(0, 2, 90),
+  ...server(0, 3, 0, 5, 900),
+  ...server(1, 0, 0),
+];
+
 export const otherSessions = [
+  withWords("_stepCost", [16, ...floatWords(0.5), 1, ...CARD, ...TIMES, ...LAUNCHES]),
+  withWords("_stepCost", [48, ...floatWords(0), 0, ...CARD, ...TIMES, 1, 132, 0]),
+  [
+    ...withWords("_requestsBegin", SERVICE),
+    ...withArgs("_requestsStep", 5),
+    ...withArgs("_requestsProgress"),
+    ...withArgs("_requestsStep", 500),
+    ...withArgs("_requestsFinish"),
+  ],
   // One damaged argument can make this address null.
   withArgs("ascendPackConfig", 1, 0, 2),
   withWords("_amdBitMap", RDNA),

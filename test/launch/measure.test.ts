@@ -137,7 +137,7 @@ test("sizes are what the leases gave, each once, and a time is the median of a s
     { units: 24, us: 240 },
   ];
   expect(scenario).toEqual({
-    tenant: { name: "measured", requests: { count: 100 }, measured },
+    tenant: { name: "measured", requests: {}, measured },
     device: "mi300x",
     diagnostics: [],
   });

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { findDevice, simulate } from "../../src/index.ts";
 import { shortName } from "../../src/profile/names.ts";
 import { call, finding, H100, importEvents, kernel } from "./support.ts";
 
@@ -50,16 +51,21 @@ test("ROCm's figures come from the launch call, where an extended launch counts 
   expect([device, tenant.kernels]).toEqual([
     "mi300x",
     [
-      { name: "a", blocks: 609, threads: 64, sharedBytes: 32768, blockUs: 30, atUs: 0 },
-      { name: "b", blocks: 12, threads: 256, blockUs: 60, atUs: 3 },
+      { name: "a", blocks: 609, threads: 64, sharedBytes: 32768, blockUs: 30, tracedUs: [60] },
+      { name: "b", blocks: 12, threads: 256, blockUs: 60, tracedUs: [60], atUs: 3 },
     ],
   ]);
 });
 
 test.each([
   [{ ...H100, name: "NVIDIA H200" }, "h200", undefined],
-  [{ ...H100, name: "NVIDIA H800" }, "h100", "similar-gpu"],
-  [{ ...H100, name: "NVIDIA H100 80GB HBM3 MIG 1g.10gb", numSms: 16 }, null, "unknown-gpu"],
+  [{ ...H100, name: "NVIDIA H800" }, "h800", undefined],
+  [{ ...H100, name: "NVIDIA Next" }, "h100", "similar-gpu"],
+  [
+    { ...H100, name: "NVIDIA H100 80GB HBM3 MIG 1g.10gb", numSms: 16 },
+    expect.objectContaining({ units: 16 }),
+    "unknown-gpu",
+  ],
   [{ ...MI300X, numSms: 38, totalGlobalMem: 24 * 2 ** 30 }, "mi300x-cpx", "similar-gpu"],
   [
     { name: "Radeon RX 7900 XTX", computeMajor: 11, computeMinor: 0, warpSize: 32, numSms: 48 },
@@ -72,14 +78,14 @@ test.each([
 });
 
 test("a GPU outside the catalogue is counted by its own figures", async () => {
-  const t4 = {
-    name: "Tesla T4",
+  const turing = {
+    name: "Quadro RTX 5000",
     computeMajor: 7,
     computeMinor: 5,
-    numSms: 40,
+    numSms: 48,
     maxThreadsPerMultiprocessor: 1024,
   };
-  const { tenant } = await importEvents([kernel("a", 1, 90, { grid: [1281], block: [32] })], {}, [t4]);
+  const { tenant } = await importEvents([kernel("a", 1, 90, { grid: [1537], block: [32] })], {}, [turing]);
   expect(tenant.kernels[0].blockUs).toBe(30);
 });
 
@@ -90,9 +96,9 @@ test("older traces have capital categories, ids as text and whole microseconds",
     { ...call("cudaLaunchKernel", 1623142623636400, { correlation: 4 }), cat: "Runtime" },
     kernel("b", 1623142623636600, 5, { stream: 9 }),
   ]);
-  expect(result.tenant.kernels.map(({ blockUs, atUs }) => [blockUs, atUs])).toEqual([
+  expect(result.tenant.kernels.map(({ blockUs, atUs = 0 }) => [blockUs, atUs])).toEqual([
     [0.001, 0],
-    [5, 200],
+    [5, 100],
   ]);
 });
 
@@ -104,49 +110,158 @@ test("submissions follow launch calls, but never against the order of running", 
     call("cudaLaunchKernel", 500, { correlation: 3 }),
     ...[1, 1, 2, 3, 4].map((correlation, at) => kernel(`k${at}`, 110 + 10 * at, 5, { correlation })),
   ]);
-  expect(result.tenant.kernels.map(({ atUs }) => atUs)).toEqual([0, 0, 0, 40, 50]);
-  expect(finding(result, "no-launch-call")).toContain("1 kernel");
+  expect(result.tenant.kernels.map(({ atUs = 0 }) => atUs)).toEqual([0, 0, 0, 30, 40]);
 });
 
-test("the stream with the most kernels is taken, unless another is asked for", async () => {
+test("ROCm's node numbers name no entry of its list, so the largest card is taken", async () => {
+  const onNode = (devices) => importEvents([kernel("a", 1, 1, { device: 1 })], {}, devices);
+  expect((await onNode([MI300X])).device).toBe("mi300x");
+  const mixed = await onNode([MI300X, { id: 1, name: "AMD Radeon Graphics", warpSize: 32, numSms: 1 }]);
+  expect([mixed.device, finding(mixed, "gpu-assumed")]).toEqual([
+    "mi300x",
+    expect.stringContaining("MI300X"),
+  ]);
+});
+
+test.each([
+  [{ name: "AMD Instinct Next", computeMajor: 9, computeMinor: 4, warpSize: 64, numSms: 160 }, 160],
+  [{ name: "Radeon Next", computeMajor: 13, computeMinor: 0, warpSize: 32, numSms: 27 }, 54],
+  [{ name: "Tesla P100", computeMajor: 6, computeMinor: 0, numSms: 56 }, 56],
+  [{ name: "", computeMajor: 14, computeMinor: 0, numSms: 5 }, 4],
+])("$name, which the catalogue lacks, can be simulated", async (properties, units) => {
+  const { tenant, device } = await importEvents([kernel("a", 1, 100)], {}, [properties]);
+  expect(simulate({ device, tenants: [tenant] }).tenants[0]).toMatchObject({
+    units,
+    p50Us: expect.closeTo(103, 0),
+  });
+});
+
+test("every stream and GPU is taken, unless one is asked for", async () => {
   const events = [
     kernel("nccl", 1, 900, { stream: 20 }),
-    kernel("a", 1, 5),
+    kernel("a", 2, 5),
     kernel("b", 9, 5),
-    kernel("far", 1, 5, { device: 1 }),
+    kernel("far", 3, 5, { device: 1 }),
   ];
   const devices = [H100, { ...H100, id: 1, name: "NVIDIA H200" }];
   const taken = async (options) => {
     const { device, tenant } = await importEvents(events, options, devices);
     return [device, ...tenant.kernels.map(({ name }) => name)];
   };
-  expect(await taken({})).toEqual(["h100", "a", "b"]);
+  expect(await taken({})).toEqual([Array(2).fill(findDevice("h100")), "nccl", "a", "far", "b"]);
   expect(await taken({ stream: 20 })).toEqual(["h100", "nccl"]);
   expect(await taken({ gpu: 1 })).toEqual(["h200", "far"]);
   await expect(taken({ gpu: 1, stream: 20 })).rejects.toThrow("GPU 0 stream 7 (2 kernels, 10 us)");
-  expect(finding(await importEvents(events), "other-streams")).toContain(
+  expect(finding(await importEvents(events, { gpu: 0, stream: 7 }), "other-streams")).toContain(
     "GPU 0 stream 20 (1 kernel, 900 us) and GPU 1 stream 7",
   );
 });
 
-test("all that is left out or serialised is reported", async () => {
-  const result = await importEvents([
-    kernel("a", 10, 10),
-    kernel("early", 15, 10),
-    kernel("gridless", 30, 4, { grid: undefined }),
-    kernel("empty", 35, 1, { grid: [0, 0, 0] }),
-    kernel("huge", 40, 3, { "shared memory": 300_000 }),
-    kernel("lost", 0, 0),
-    { ...kernel("Memcpy HtoD", 50, 7), cat: "gpu_memcpy" },
+test("a kernel stays behind those of other streams that had ended, and beside those that had not", async () => {
+  const side = { stream: 20 };
+  const events = [
+    kernel("a", 100, 100),
+    kernel("b", 201, 300, side),
+    kernel("c", 202, 50),
+    kernel("d", 502, 100),
+  ];
+  const { tenant, device } = await importEvents(events, { graph: true });
+  expect(tenant.kernels.map(({ stream, after }) => [stream, after])).toEqual([
+    [undefined, undefined],
+    [1, [0]],
+    [undefined, undefined],
+    [undefined, [1]],
   ]);
-  expect(result.tenant.kernels.map(({ name }) => name)).toEqual(["a", "early"]);
-  expect(finding(result, "no-grid")).toContain('2 kernels (5 us; "gridless" and "empty")');
-  expect(finding(result, "no-fit")).toContain('"huge"');
+  expect(simulate({ device, tenants: [tenant] }).tenants[0].p50Us).toBeCloseTo(503.7, 0);
+});
+
+test("copies, and kernels without a grid or room, keep their time", async () => {
+  const copy = (name, ts, dur, cat) => ({ ...kernel(name, ts, dur, { bytes: 1e6 }), cat });
+  const result = await importEvents(
+    [
+      copy("Memcpy HtoD (Pinned -> Device)", 10, 70, "gpu_memcpy"),
+      kernel("gridless", 100, 40, { grid: undefined }),
+      kernel("huge", 150, 30, { "shared memory": 300_000 }),
+      kernel("early", 170, 20),
+      kernel("lost", 0, 0),
+      copy("Memcpy DtoD (Device -> Device)", 200, 5, "gpu_memcpy"),
+      copy("Memset (Device)", 210, 4, "gpu_memset"),
+    ],
+    { graph: true },
+  );
+  expect(result.tenant.kernels.map(({ tracedUs: [us], kind, bytes }) => [us, kind, bytes])).toEqual([
+    [70, "transfer", undefined],
+    [40, undefined, undefined],
+    [30, undefined, undefined],
+    [10, undefined, undefined],
+    [5, "copy", 2e6],
+    [4, "copy", 1e6],
+  ]);
+  expect(result.tenant.traced.guessedGrids).toBe(true);
   expect(finding(result, "no-times")).toContain("1 kernel");
-  expect(finding(result, "copies-left-out")).toContain("(7 us)");
-  expect(finding(result, "kernels-overlap")).toContain("25%");
-  await expect(importEvents([kernel("a", 1, 1, { grid: null })])).rejects.toThrow(
-    "none with grid and block sizes",
+  const [{ kernels, copies }] = simulate({
+    device: "h100",
+    tenants: [{ ...result.tenant, units: 8 }],
+  }).tenants;
+  expect(kernels.map(({ kernel }) => kernel)).toEqual([1, 2, 3]);
+  expect(copies[0].endUs - copies[0].startUs).toBeCloseTo(70);
+});
+
+test.each([
+  [
+    "aten::mm",
+    [
+      [8, 100],
+      [100, 50],
+    ],
+    [],
+    2 * (800 + 5000 + 400),
+  ],
+  ["aten::addmm", [[50], [8, 100], [100, 50]], [], 2 * (50 + 800 + 5000 + 400)],
+  [
+    "aten::add",
+    [
+      [8, 100],
+      [8, 100],
+    ],
+    [],
+    2 * 2400,
+  ],
+  [
+    "aten::copy_",
+    [
+      [8, 100],
+      [8, 100],
+    ],
+    [],
+    2 * 1600,
+  ],
+  ["aten::embedding", [[1000, 64], [10]], [], 2 * 2 * 640],
+  [
+    "aten::cudnn_convolution",
+    [
+      [1, 4, 8, 8],
+      [16, 4, 1, 1],
+    ],
+    ["", "", "[0, 0]", "[2, 2]"],
+    2 * (256 + 64 + 256),
+  ],
+  ["aten::index", [[1000, 64], [10]], [], undefined],
+  ["aten::add", [[1e6, 1e6]], [], undefined],
+])("%s of %j gives its kernels their bytes", async (name, dims, concrete, bytes) => {
+  const args = {
+    "External id": 5,
+    "Input Dims": dims,
+    "Input type": dims.map(() => "c10::Half"),
+    "Concrete Inputs": concrete,
+  };
+  const { tenant } = await importEvents([
+    { cat: "cpu_op", name, ts: 1, dur: 5, args },
+    kernel("a", 10, 3, { "External id": 5 }),
+    kernel("b", 20, 1, { "External id": 5 }),
+  ]);
+  expect(tenant.kernels.map((found) => found.bytes)).toEqual(
+    bytes ? [0.75 * bytes, 0.25 * bytes] : [undefined, undefined],
   );
 });
 

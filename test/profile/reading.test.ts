@@ -63,7 +63,9 @@ test.each(["torch\\cuda\\x.py", '{"device": "cpu"}(12): run', '"""\n(1): <module
     const frame = `\n  {\n    "ph": "X", "cat": "python_function", "name": "${name}", "pid": 1,\n    "args": {\n      "Ev Idx": 4\n    }\n  },`;
     const text = realText.replace(/\n {2}\{\n {4}"ph": "X", "cat": "kernel"/g, (found) => frame + found);
     expect(() => JSON.parse(text)).toThrow();
-    expect(await importProfile(inPieces(Buffer.from(text), 7))).toEqual(clean);
+    const { tenant } = await importProfile(inPieces(Buffer.from(text), 7));
+    // Stacks cost the host more.
+    expect(tenant).toEqual({ ...clean.tenant, traced: { ...clean.tenant.traced, hostOverhead: 2.2 } });
   },
 );
 

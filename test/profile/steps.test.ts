@@ -1,96 +1,167 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { call, finding, importEvents, importText, kernel, realText } from "./support.ts";
+import { simulate } from "../../src/index.ts";
+import { readProfile } from "../../src/profile/read.node.ts";
+import { fromRoot, scratchFile } from "../support/files.ts";
+import { call, finding, H100, importEvents, importText, kernel, realText } from "./support.ts";
 
-/** A kernel for each letter, 10 us apart. `|` starts a ProfilerStep and `;` synchronises. */
+/**
+ * A kernel for each letter, 10 us apart. `|` starts a ProfilerStep, `@` another annotation, and `;` synchronises.
+ * `(` launches a graph, whose kernels are the capitals after it.
+ */
 const events = (pattern, durations = []) =>
   [...pattern].map((letter, at) => {
     const ts = 100 + 10 * at;
-    if (letter === "|") return { cat: "user_annotation", name: `ProfilerStep#${at}`, ts };
-    return letter === ";" ? call("cudaStreamSynchronize", ts) : kernel(letter, ts, durations[at] ?? 4);
+    if ("|@".includes(letter))
+      return { cat: "user_annotation", name: letter === "|" ? `ProfilerStep#${at}` : "forward", ts };
+    if (letter === "(") return call("cudaGraphLaunch", ts, { correlation: at });
+    if (letter === ";") return call("cudaStreamSynchronize", ts);
+    return kernel(
+      letter,
+      ts,
+      durations[at] ?? 4,
+      /[A-Z]/.test(letter) ? { correlation: pattern.lastIndexOf("(", at) } : {},
+    );
   });
-const written = ({ tenant }) => tenant.kernels.map(({ name, count = "" }) => name + count).join("");
-
-/** The names in order of submission, with ties in the order of the list. */
-const submitted = ({ tenant }) =>
-  tenant.kernels
-    .flatMap(({ name, atUs, everyUs = 0, count = 1 }) =>
-      Array.from({ length: count }, (_, repeat) => ({ name, atUs: atUs + repeat * everyUs })),
-    )
-    .sort((a, b) => a.atUs - b.atUs)
-    .map(({ name }) => name)
-    .join("");
+const written = ({ tenant }) => `${tenant.requests.count} ${tenant.kernels.map(({ name }) => name).join("")}`;
+const stepUs = ({ tenant, device }, members = {}) =>
+  simulate({ device, tenants: [{ ...tenant, ...members }] }).tenants[0].requests.stepUs;
 
 test.each([
-  ["|abab|abab", "a2b2a2b2"],
-  ["abab;abab;", "a2b2a2b2"],
-  ["abababab", "a4b4"],
-  ["xyabcabc", "xya2b2c2"],
-  ["|xy|ab|ab|ab|a", "xya3b3a"],
-  ["a;bc;a;bc", "a2b2c2"],
-  ["|abab", "abab"],
-  ["|ab|ac|ad", "abacad"],
-  ["uvwxyzaa", "uvwxyzaa"],
-])("%s is written as %s", async (pattern, expected) => {
-  expect(written(await importEvents(events(pattern)))).toBe(expected);
+  ["|abab|abab", "2 abab", "ProfilerStep"],
+  ["|abab", "1 abab", "ProfilerStep"],
+  ["abab;abab;", "2 abab", "synchronisations"],
+  ["a;bc;a;bc;", "2 abc", "synchronisations"],
+  ["ab;ab;ab;a", "3 ab", "synchronisations"],
+  ["@aa@b@aa@b", "2 aab", "annotations"],
+  ["@a;a;@a;a;", "2 aa", "annotations"],
+  ["@a@a;@a@a;", "2 aa", "synchronisations"],
+  ["(ABAB(ABAB(ABAB", "3 ABAB", "graph launches"],
+  ["(AB;(AB;", "2 AB", "graph launches"],
+  ["x(Ay(Ayz;x(Ay(Ayz;", "2 xAyAyz", "synchronisations"],
+  ["abcabc", "2 abc", "order"],
+  ["(ABAB", "1 ABAB", "whole trace"],
+  ["xabababz;", "1 xabababz", "whole trace"],
+  ["xababab", "1 xababab", "whole trace"],
+  ["x(Ay(Ay(Ayz", "1 xAyAyAyz", "whole trace"],
+  ["uvwxyz;a;a;", "1 uvwxyzaa", "whole trace"],
+])("%s is %s, by %s", async (pattern, expected, evidence) => {
+  const result = await importEvents(events(pattern));
+  expect(written(result)).toBe(expected);
+  const said = ["steps-folded", "steps-guessed", "one-step"].map((code) => finding(result, code)).join("");
+  expect(said).toContain(evidence);
 });
 
-test("folding keeps every launch and their order", async () => {
+test.each([
+  ["xy|ab|ab", "2 kernels"],
+  ["|xyab|ab|ab", "4 kernels"],
+  ["xab;ab;ab;", "3 kernels"],
+  ["aaabbbcccdddxx;abcd;abcd;", "14 kernels"],
+])("the warm-up of %s is left out, and reported", async (pattern, count) => {
+  const result = await importEvents(events(pattern));
+  expect(written(result)).toMatch(/^2 ab(cd)?$/);
+  expect(finding(result, "warm-up")).toContain(count);
+});
+
+test("unfolded, a trace keeps every launch in its order; folded, each is in a step or reported", async () => {
   const word = (letters) => fc.string({ unit: fc.constantFrom(...letters), maxLength: 4 });
-  const gaps = fc.array(fc.integer({ min: 5, max: 500 }), { minLength: 50, maxLength: 50 });
   await fc.assert(
-    fc.asyncProperty(
-      word("ax|"),
-      word("ab;|"),
-      fc.nat(6),
-      word("ay;"),
-      gaps,
-      async (head, step, count, tail, gapsUs) => {
-        const pattern = `${head}${`${step}c`.repeat(count + 1)}${tail}`;
-        let ts = 0;
-        const uneven = events(pattern).map((event, at) => {
-          ts += gapsUs[at];
-          return { ...event, ts };
-        });
-        expect(submitted(await importEvents(uneven))).toBe(pattern.replace(/[|;]/g, ""));
-      },
-    ),
+    fc.asyncProperty(word("ax@"), word("ab;@"), fc.nat(6), word("ay;"), async (head, step, count, tail) => {
+      const pattern = `${head}${`${step}c`.repeat(count + 1)}${tail}`;
+      const letters = pattern.replace(/[@;]/g, "");
+      expect(written(await importEvents(events(pattern), { fold: false }))).toBe(`1 ${letters}`);
+      const result = await importEvents(events(pattern));
+      const [before, after] = ["warm-up", "outside-steps"].map((code) =>
+        Number(/(\d+) kernel/.exec(finding(result, code))?.[1] ?? 0),
+      );
+      expect(before + result.tenant.requests.count * result.tenant.kernels.length + after).toBe(
+        letters.length,
+      );
+    }),
   );
 });
 
-test("a folded step has median times, and steps of unlike lengths stay apart", async () => {
+test("a step has median times, and of unlike steps the longest stands for all", async () => {
   const { tenant } = await importEvents(events("ababab", [4.5, 1, 4, 2, 5, 1.5]));
-  expect(tenant.kernels).toMatchObject([
-    { blockUs: 4.5, atUs: 0, everyUs: 20, count: 3 },
-    { blockUs: 1.5, atUs: 10, everyUs: 20, count: 3 },
-  ]);
-  expect(written(await importEvents(events("aaa", [2, 4, 8])))).toBe("aaa");
-});
-
-test("an uneven pace is pointed out", async () => {
-  const result = await importEvents([1, 11, 21, 500].map((ts) => kernel("a", ts, 4)));
-  expect(finding(result, "uneven-steps")).toContain("every 10 us");
-});
-
-test("a pace repeats the step, or else the whole trace", async () => {
-  const stepped = await importEvents(events("xabab"), { everyUs: 500, count: 9 });
-  expect(stepped.tenant.kernels).toMatchObject([
-    { name: "a", atUs: 0, everyUs: 500, count: 9 },
-    { name: "b", atUs: 10, everyUs: 500, count: 9 },
-  ]);
-  expect(finding(stepped, "outside-steps")).toContain("1 kernel");
-  expect(written(await importEvents(events("abc"), { everyUs: 500, count: 2 }))).toBe("a2b2c2");
-  await expect(importEvents(events("abc"), { count: 2 })).rejects.toThrow("Give both --every and --count");
-});
-
-test("steps that are due faster than they were submitted stay whole", async () => {
-  const result = await importEvents(events("abc"), { everyUs: 11, count: 3 });
-  expect(submitted(result)).toBe("abcabcabc");
-  expect(finding(result, "steps-queue-up")).toContain("12 us");
+  expect(tenant.kernels).toMatchObject([{ tracedUs: [4.5] }, { tracedUs: [1.5], atUs: 10 }]);
+  const uneven = await importEvents(events("|a|a|a", [0, 2, 0, 8, 0, 4]));
+  expect(uneven.tenant.kernels).toMatchObject([{ tracedUs: [8] }]);
+  expect(finding(uneven, "uneven-steps")).toContain("from 2 us to 8 us");
 });
 
 test("the real trace folds into its three steps, and not its six layers", async () => {
-  const { tenant, device } = await importText(realText);
-  expect([device, tenant.kernels.map(({ count }) => count)]).toEqual(["h100", Array(18).fill(3)]);
-  expect((await importText(realText, { fold: false })).tenant.kernels).toHaveLength(54);
+  const count = ({ tenant }) => tenant.kernels.filter(({ kind }) => kind !== "copy").length;
+  const result = await importText(realText);
+  expect([result.device, result.tenant.requests, count(result)]).toEqual(["h100", { count: 3 }, 18]);
+  expect(count(await importText(realText, { fold: false }))).toBe(54);
+});
+
+test("an eager step is no faster than its host, less the profiler's overhead, and a graph is", async () => {
+  const slowHost = [0, 1, 2].flatMap((at) => [
+    call("cudaLaunchKernel", 100 + 900 * at, { correlation: at }),
+    kernel(`k${at}`, 110 + 900 * at, 20, { correlation: at }),
+  ]);
+  const eager = await importEvents(slowHost);
+  expect(stepUs(eager)).toBeCloseTo(1800 / 1.8 + 23, 0);
+  expect(finding(eager, "host-bound")).toContain("1 ms without the profiler");
+  expect(stepUs(await importEvents(slowHost, { fold: false }))).toBeCloseTo(1823, 0);
+  expect(stepUs(await importEvents(slowHost, { graph: true }))).toBeCloseTo(63.7, 0);
+  expect(stepUs(eager, { graph: true })).toBeCloseTo(63.7, 0);
+});
+
+test("a host that waits for the card inside a step launches the rest later on a slower slice", async () => {
+  const result = await importEvents([
+    ...events("|"),
+    call("cudaLaunchKernel", 110, { correlation: 1 }),
+    kernel("wide", 110, 1000, { correlation: 1, grid: [132_000] }),
+    { ...call("cudaStreamSynchronize", 120), dur: 995 },
+    call("cudaLaunchKernel", 2010, { correlation: 2 }),
+    kernel("next", 2010, 10, { correlation: 2 }),
+  ]);
+  const [wide, next] = simulate({ device: "h100", tenants: [{ ...result.tenant, units: 16 }] }).tenants[0]
+    .kernels;
+  expect(wide.endUs).toBeGreaterThan(5000);
+  expect(next.startUs - wide.endUs).toBeCloseTo(900 / 1.8);
+});
+
+test("a second trace whose library chose other kernels loses no time", async () => {
+  const file = (pattern, durations) =>
+    scratchFile(
+      "trace.json",
+      JSON.stringify({ deviceProperties: [H100], traceEvents: events(pattern, durations) }),
+    );
+  const { tenant } = await readProfile([
+    { path: file("axyc", [2, 3, 5, 4]), units: 32 },
+    { path: file("abc", [1, 2, 3]) },
+  ]);
+  expect(tenant.traced.units).toEqual([132, 32]);
+  expect(tenant.kernels.map(({ tracedUs }) => tracedUs)).toEqual([
+    [1, 2],
+    [2, 8],
+    [3, 4],
+  ]);
+});
+
+test("a step whose streams left their green context is caught, and shares the whole card", async () => {
+  const read = (model) =>
+    readProfile(
+      [132, 32].map((units) => ({
+        path: fromRoot(`test/vectors/models/second/${model}.${units}.graph.json.gz`),
+        units,
+      })),
+    );
+  const [lstm, experts] = [await read("lstm"), await read("experts")];
+  expect([finding(lstm, "slice-not-held"), finding(experts, "slice-not-held")]).toEqual([
+    expect.stringContaining("cuDNN"),
+    undefined,
+  ]);
+  const beside = (traced) =>
+    simulate({
+      device: "h200",
+      tenants: [
+        { ...experts.tenant, units: 64 },
+        { ...lstm.tenant, traced, name: "lstm", units: 8, requests: { count: 50 } },
+      ],
+    }).tenants[0].p50Us;
+  expect(beside(lstm.tenant.traced)).toBeGreaterThan(1.1 * beside({ ...lstm.tenant.traced, escapes: false }));
 });

@@ -2,12 +2,12 @@ import { simulate } from "../../src/index.ts";
 
 export const kernel = (blocks, threads, blockUs, more = {}) => ({ blocks, threads, blockUs, ...more });
 
-/** Tenants are named a, b, c and so on. One without `kernels` is given as its only kernel. */
+/** Tenants are named a, b, c and so on. One that describes no work is given as its only kernel. */
 export const scenarioOn = (device, tenants, more = {}) => ({
   device,
   tenants: tenants.map((tenant, index) => ({
     name: String.fromCharCode(97 + index),
-    ...(tenant.kernels ? tenant : { kernels: [tenant] }),
+    ...(tenant.kernels || tenant.measured || tenant.profile ? tenant : { kernels: [tenant] }),
   })),
   ...more,
 });

@@ -34,9 +34,11 @@ describe("planning by target", () => {
     },
   );
 
-  test("a target that no slice meets gets the smallest that comes closest, and an error", () => {
-    const result = plan(onH100(service(64, { targetP99Us: 50 }), hog));
-    expect(sizes(result)).toEqual([32, 100]);
+  test("a target that no slice meets is an error, and is simulated on the smallest that comes closest", () => {
+    const scenario = onH100(service(64, { targetP99Us: 50 }), hog);
+    const result = plan(scenario);
+    expect([result.tenants, result.nearest[0].targetP99Us]).toEqual([[], 101]);
+    expect(simulate(scenario).tenants.map(({ units }) => units)).toEqual([32, 100]);
     expect(result.diagnostics[0]).toMatchObject({
       code: "target-missed",
       severity: "error",

@@ -39,7 +39,6 @@ Examples:
   coremask measure --pattern 'tg128 \\| +(\\S+)' --unit t/s -- llama-bench -m model.gguf -p 0
   coremask measure --units 8,32,all --steps 1000 --rate 40 --target 30ms -- ./train | coremask plan -`;
 
-const REQUESTS = { count: 100 };
 const LONGEST_TAIL_LINE = 400;
 
 const sizeList = (text: string): Size[] =>
@@ -111,7 +110,7 @@ async function runMeasure(terminal: Terminal, words: readonly string[], flags: M
   const scenarioOf = (measured: readonly MeasuredStep[]) => ({
     device: sizes.device,
     ...span,
-    tenants: [withLoad({ name, requests: REQUESTS, ...span, measured }, flags)],
+    tenants: [withLoad({ name, requests: {}, ...span, measured }, flags)],
   });
   // A bad name or rate must not come to light only after the runs.
   checkScenario(scenarioOf([{ units: 1, us: 1 }]));

@@ -10,7 +10,7 @@ const COMMENT_WIDTH = 96;
 /** JSON's numbers and strings are YAML too. Invisible characters are escaped as well, for terminals. */
 function flow(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(flow).join(", ")}]`;
-  if (isRecord(value))
+  if (isRecord(value) && Object.keys(value).length > 0)
     return `{ ${Object.entries(value)
       .map(([member, inner]) => `${member}: ${flow(inner)}`)
       .join(", ")} }`;

@@ -20,6 +20,7 @@ test.for([13000, 12080])(
     const { backend, calls } = cudaDouble(context, { VERSION, SMALLEST_GROUPS: 14 });
     expect(backend.devices()[0]?.description).toEqual({
       ...cudaDevice("h100"),
+      memoryBytesPerSecond: undefined,
       title: "NVIDIA H100 80GB HBM3",
       smallestGroups: 14,
       memoryBytes: 256 * 2 ** 20,

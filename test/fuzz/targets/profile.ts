@@ -1,8 +1,7 @@
 import { deepStrictEqual } from "node:assert";
 import { gzipSync } from "node:zlib";
-import { CoremaskError, importProfile } from "../../../src/index.ts";
-import { checkScenario } from "../../../src/scenario/check.ts";
-import { call, H100, inPieces, kernel, real } from "../../profile/support.ts";
+import { CoremaskError, importProfile, simulate } from "../../../src/index.ts";
+import { call, H100, inPieces, kernel, NSIGHT, ROCPROF, real } from "../../profile/support.ts";
 import { choiceFor, mustWork } from "./support.ts";
 
 const step = (at) => [
@@ -23,17 +22,17 @@ const traces = () => [
   { traceEvents: [...firstOfEachKind(), kernel("c", 5, 1, { stream: 9 })], deviceProperties: [H100] },
 ];
 
-async function importChecked(chunks) {
-  const imported = await importProfile(chunks);
-  mustWork(() => checkScenario({ device: "h100", tenants: [imported.tenant] }));
+async function importChecked(chunks, options?) {
+  const imported = await importProfile(chunks, options);
+  mustWork(() => simulate({ device: imported.device, tenants: [imported.tenant] }));
   return imported;
 }
 
 /** Where the chunks end makes no difference. */
-async function importCut(bytes) {
+async function importCut(bytes, options?) {
   const outcomes = [];
   for (const chunks of [[bytes], inPieces(bytes, choiceFor(bytes, [61, 7, 200, 1000]))])
-    outcomes.push(await importChecked(chunks).catch((cause) => cause));
+    outcomes.push(await importChecked(chunks, options).catch((cause) => cause));
   const fault = outcomes.find((outcome) => outcome instanceof Error && !(outcome instanceof CoremaskError));
   if (fault) throw fault;
   deepStrictEqual(...outcomes.map(({ tenant }) => tenant), "Chunks change the answer");
@@ -46,13 +45,15 @@ export function profileReaders() {
   return {
     events: { samples: traces(), read: (trace) => importChecked([Buffer.from(JSON.stringify(trace))]) },
     text: { samples: texts, read: (text) => importCut(Buffer.from(text)) },
+    nsight: { samples: [NSIGHT], read: (text) => importCut(Buffer.from(text)) },
+    rocprof: { samples: [ROCPROF], read: (text) => importCut(Buffer.from(text), { device: "mi210" }) },
     bytes: {
       samples: texts.flatMap((text) => [
         Buffer.from(text),
         gzipSync(text),
         Buffer.from(`\ufeff${text}`, "utf16le"),
       ]),
-      read: importCut,
+      read: (bytes) => importCut(bytes),
     },
   };
 }

@@ -54,7 +54,23 @@ function controlled() {
     ...h100
   } = parse(textsIn("test/fixtures/scenarios", "simulation.yaml")[0]);
   const other = { name: "other", process: "b", kernels: [WORK] };
+  const step = [
+    { ...WORK, tracedUs: [50, 90], bytes: 1e6, atUs: 5 },
+    { ...WORK, tracedUs: [9, 9], kind: "transfer", stream: 1, after: [0], afterWaitUs: 3 },
+  ];
+  const traced = { device: "h200", units: [132, 32], hostOverhead: 1.8, guessedGrids: true, escapes: false };
+  const requests = { perSecond: 900, arrivals: "periodic", count: 9, steps: 2 };
+  const timed = {
+    name: "timed",
+    measured: [8, 32].map((units) => ({ units, us: 800 / units })),
+    requests: { atUs: [0, 9] },
+  };
   return [
+    {
+      device: "h100",
+      tenants: [{ name: "a", units: 8, kernels: step, traced, requests, graph: false }, timed, other],
+    },
+    { device: "mi210", tenants: [{ ...timed, targetP99Us: 300 }] },
     { ...h100, tenants: [chat, other] },
     { device: "h100", mps: false, tenants: [{ name: "a", mask: "0-15", kernels: [WORK] }, other] },
     { device: "adreno-740", tenants: [{ ...phone, kernels: [WORK] }, other] },

@@ -1,0 +1,50 @@
+// All of the core but its simulations.
+export { amdReadGlobalCuMask } from "../amd/global-cu-mask";
+export { amdReadHsaCuMask } from "../amd/hsa-cu-mask";
+// Only the library calls these.
+export { amdBitMap as _amdBitMap, amdLayout } from "../amd/layout";
+export { amdFastestSubset as _amdFastestSubset } from "../amd/subset";
+export {
+  amdReadHipDevices as _amdReadHipDevices,
+  amdReadRocrDevices as _amdReadRocrDevices,
+} from "../amd/visible-devices";
+export {
+  ascendPackAttrs,
+  ascendPackConfig,
+  ascendUnpackAttrs as _ascendUnpackAttrs,
+  ascendUnpackConfig as _ascendUnpackConfig,
+} from "../ascend/attributes";
+export { ascendSplitBlocks, ascendVectorLimit as _ascendVectorLimit } from "../ascend/split";
+export { ascendReadDevices as _ascendReadDevices } from "../ascend/visible-devices";
+export {
+  cudaPercentageFor as _cudaPercentageFor,
+  cudaReadPercentage as _cudaReadPercentage,
+} from "../cuda/percentage";
+export { cudaCoverMask as _cudaCoverMask, cudaSplitByCount as _cudaSplitByCount } from "../cuda/split";
+export { cudaReadVisibleDevices as _cudaReadVisibleDevices } from "../cuda/visible-devices";
+export { reserve, resultBytes, resultPointer } from "../job";
+export {
+  batchCombine as _batchCombine,
+  batchCountShared as _batchCountShared,
+  batchCounts as _batchCounts,
+  batchOverlapMatrix as _batchOverlapMatrix,
+  batchOverlaps as _batchOverlaps,
+} from "../mask/batch";
+export { maskCombine } from "../mask/combine";
+export { maskParse } from "../mask/parse";
+export { maskToHex, maskToIndexes, maskToRanges } from "../mask/print";
+export {
+  ringAddress as _ringAddress,
+  ringAnd as _ringAnd,
+  ringCombine as _ringCombine,
+  ringComplement as _ringComplement,
+  ringCount as _ringCount,
+  ringCountShared as _ringCountShared,
+  ringFirst as _ringFirst,
+  ringOverlaps as _ringOverlaps,
+  ringTest as _ringTest,
+  ringWidth as _ringWidth,
+} from "../mask/ring";
+export { openclPack } from "../opencl/pack";
+export { openclUnpack as _openclUnpack } from "../opencl/unpack";
+export { planBegin, planFinish, planStep } from "../plan/jobs";
