@@ -19,6 +19,8 @@ export class Server {
   addedUs: f64 = 0;
   /** Requests that it serves after those that count, to keep its neighbours company. */
   extra: i32 = 0;
+  /** Those come this many times as seldom and take as many times as long, which keeps its load with fewer events. */
+  stretch: f64 = 1;
   /** Whether it then stays busy for ever. */
   staysBusy: bool = false;
   /** By server: the part of this one's units that the other also has, and after `Service` has begun, the loss to it. */
@@ -59,7 +61,7 @@ export class Server {
 
   /**
    * Input: requests that count, a `StepCost` and a seed; process, priority, extra requests and the flag to stay busy;
-   * as floats, a deadline or 0, the scale, the added time, and `sharing`; then `Arrivals` and, as floats,
+   * as floats, a deadline or 0, the scale, the added time, the stretch, and `sharing`; then `Arrivals` and, as floats,
    * each time of a log, rising, or else the mean time between arrivals.
    */
   static read(index: i32, servers: i32, seed: u64): Server {
@@ -78,6 +80,7 @@ export class Server {
     server.deadlineUs = readFloat(0, f64.MAX_VALUE);
     server.scale = readFigure();
     server.addedUs = readFloat(0, MAX_TIME_US);
+    server.stretch = readFigure(1);
     for (let left = servers; left > 0; left--) server.sharing.push(readFloat(0, 1));
     server.arrivals = readInt(
       Arrivals.BackToBack,
@@ -100,10 +103,15 @@ export class Server {
 
   /** Moves on to the request after the one that ended `now`. */
   takeNext(now: f64): void {
+    if (this.served === this.count) {
+      this.everyUs *= this.stretch;
+      this.scale *= this.stretch;
+    }
     if (this.arrivals === Arrivals.BackToBack) this.arrivalUs = now;
     else if (this.arrivals === Arrivals.Logged) this.arrivalUs = this.logUs[this.served];
     else if (this.arrivals === Arrivals.Poisson)
       this.arrivalUs -= this.everyUs * Math.log(1 - this.random.next());
+    else if (this.served >= this.count) this.arrivalUs += this.everyUs;
     // A product, because a running sum would drift.
     else this.arrivalUs = this.served * this.everyUs;
   }

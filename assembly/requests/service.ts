@@ -88,7 +88,7 @@ class Service {
       if (first.dueUs <= this.now) {
         if (wasBusy) this.end(first);
         else this.setBusy(first, true);
-        if (first.isBusy === wasBusy && first.hasRequests) continue;
+        if (first.isBusy === wasBusy && first.hasRequests && first.served !== first.count) continue;
       }
       if (this.processes > 1) this.takeTurns();
       this.setSpeeds();

@@ -42,7 +42,7 @@ def timed(step):
 
 
 is_light = sys.argv[1] != "heavy"
-times = []
+times: list[float] = []
 with torch.inference_mode():
     step = light_step() if is_light else heavy_step()
     for _ in range(50):

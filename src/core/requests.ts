@@ -128,6 +128,8 @@ export interface ServerInput {
   /** Requests that count, and those that it serves afterwards while any other server still has some that do. */
   readonly count: number;
   readonly extra: number;
+  /** The extra ones come this many times as seldom, and take as many times as long. */
+  readonly stretch: number;
   readonly staysBusy: boolean;
   /** 0 for none. */
   readonly deadlineUs: number;
@@ -172,7 +174,9 @@ export class CoreService {
     for (const server of service.servers) {
       input.ints(server.count).floats(...server.cost.figures);
       input.ints(server.seed, server.process, server.priority, server.extra, server.staysBusy);
-      input.floats(server.deadlineUs, server.scale, server.addedUs, ...server.sharing).ints(server.arrivals);
+      input
+        .floats(server.deadlineUs, server.scale, server.addedUs, server.stretch, ...server.sharing)
+        .ints(server.arrivals);
       for (const timeUs of server.timesUs) input.floats(timeUs);
     }
     this.#core.load(input);

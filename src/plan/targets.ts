@@ -1,45 +1,17 @@
 // Turns latency targets into sizes of slices.
 import { inputError } from "../base/errors.ts";
-import { PlanOutcome } from "../core/plan.ts";
-import type { Ask, CheckedScenario } from "../scenario/scenario.ts";
+import { sum } from "../base/numbers.ts";
+import type { CheckedScenario } from "../scenario/scenario.ts";
 import { checkSize } from "../simulate/measure.ts";
 import { inParts } from "../simulate/parts.ts";
 import { predictP99, TOP } from "../simulate/predict.ts";
 import { hasWork } from "../simulate/run.ts";
 import { type Steps, scaled } from "../simulate/steps.ts";
-import { allocate, type Problem } from "./allocate.ts";
-import { type GrantedTenant, withSlices } from "./describe.ts";
+import type { Problem } from "./allocate.ts";
+import type { GrantedTenant } from "./describe.ts";
+import { firstPassing } from "./nearest.ts";
 import type { Planning } from "./planning.ts";
-
-/** One size of one tenant's slice, with everybody's slices at that size. */
-export interface Sizing {
-  readonly problem: Problem;
-  readonly granted: readonly GrantedTenant[];
-  readonly effectiveUnits: number;
-}
-
-const withAsk = (problem: Problem, index: number, ask: Ask): Problem => ({
-  ...problem,
-  tenants: problem.tenants.map((tenant, at) => (at === index ? { ...tenant, ask } : tenant)),
-});
-
-/** Every size that a tenant's slice can have beside the others, smallest first. */
-export function* sizesOf(
-  { planner }: Planning,
-  scenario: CheckedScenario,
-  base: Problem,
-  index: number,
-  leastUnits = 1,
-): Generator<Sizing> {
-  for (let units = leastUnits; ; ) {
-    const problem = withAsk(base, index, { kind: "units", units });
-    const allocation = allocate(planner, problem);
-    if (allocation.outcome !== PlanOutcome.Planned) return;
-    const effectiveUnits = Math.min(...(allocation.slices[index] ?? []).map((slice) => slice.effectiveUnits));
-    yield { problem, granted: withSlices(planner, scenario, allocation), effectiveUnits };
-    units = effectiveUnits + 1;
-  }
-}
+import { type Sizing, sizesOf, withAsk } from "./sizes.ts";
 
 export interface Target {
   /** Of its tenant. */
@@ -60,6 +32,9 @@ export function targetsOf({ tenants }: CheckedScenario): Target[] {
 type Predictor = (sizing: Sizing, giveUpAboveUs?: number) => Steps<number>;
 
 const HALF_WAY_STEPS = 100;
+/** Trades take time with the square of the targets. */
+const MOST_TRADERS = 8;
+const MOST_SIZES_TRADED = 6;
 /** A gain below this factor is not worth a larger slice. */
 const WORTHWHILE_GAIN = 1.01;
 /** Covers the error of an approximate percentile, so that a size which is given up could not have been chosen. */
@@ -130,7 +105,7 @@ class Search {
     };
     const meets = (sizing: Sizing) => this.#meets(sizing, targets);
     const verdicts = yield* inParts<"met" | "missed" | "no-such-size">({
-      count: Math.max(...base.devices.map(({ units }) => units)) + 1,
+      count: mostUnitsOf(base) + 1,
       *run(at) {
         const sizing = sizingAt(at);
         return sizing === undefined ? "no-such-size" : (yield* meets(sizing)) ? "met" : "missed";
@@ -154,9 +129,9 @@ class Search {
   }
 
   /** A slice that grew beside a large `rest` may need less, now that the others have taken from that. */
-  *shrink(base: Problem, targets: readonly Target[]): Steps<Problem> {
+  *#shrink(base: Problem, targets: readonly Target[]): Steps<Problem> {
     let problem = base;
-    for (let turn = 0, settled = 0; targets.length > 1 && settled < targets.length; turn++) {
+    for (let turn = 0, settled = 0; settled < targets.length; turn++) {
       const target = targets[turn % targets.length] as Target;
       const ownFirst = [target, ...targets.filter((other) => other !== target)];
       const found = (yield* this.#firstMeeting(problem, target.index, 1, ownFirst)) ?? problem;
@@ -165,6 +140,80 @@ class Search {
       settled = isSmaller ? 1 : settled + 1;
     }
     return problem;
+  }
+
+  /** The largest slice that a tenant can have of at most `mostUnits`. */
+  #largest(base: Problem, { index }: Target, mostUnits: number): Sizing | undefined {
+    const from = (units: number) =>
+      sizesOf(this.#planning, this.#scenario, base, index, units).next().value as Sizing | undefined;
+    const isTooMany = (units: number) =>
+      (from(units)?.effectiveUnits ?? Number.POSITIVE_INFINITY) > mostUnits;
+    const units = firstPassing(1, mostUnits, isTooMany) - 1;
+    return units > 0 ? from(units) : undefined;
+  }
+
+  /**
+   * For a target that ran out of room. The others grew beside a large `rest`, and may need less once this one has
+   * taken all of that.
+   */
+  *squeezeIn(base: Problem, target: Target, met: readonly Target[]): Steps<Problem | undefined> {
+    const filled = (problem: Problem) => this.#largest(problem, target, mostUnitsOf(base));
+    let problem = base;
+    for (const other of met) {
+      for (const sizing of sizesOf(this.#planning, this.#scenario, problem, other.index)) {
+        const beside = filled(sizing.problem);
+        if (beside === undefined || !(yield* this.#meets(beside, [other]))) continue;
+        problem = sizing.problem;
+        break;
+      }
+    }
+    const last = filled(problem);
+    return last !== undefined && (yield* this.#meets(last, [target, ...met])) ? last.problem : undefined;
+  }
+
+  /** One slice a few sizes smaller and another larger, with fewer units in all. Undefined if no such pair meets the targets. */
+  *#trade(base: Problem, targets: readonly Target[]): Steps<Problem | undefined> {
+    for (const giver of targets) {
+      const [now] = sizesOf(this.#planning, this.#scenario, base, giver.index, unitsAsked(base, giver));
+      let less = now;
+      for (let left = MOST_SIZES_TRADED; left > 0 && now && less; left--) {
+        less = this.#largest(base, giver, less.effectiveUnits - 1);
+        if (less === undefined) break;
+        for (const taker of targets.filter((other) => other !== giver)) {
+          const own = now.granted[taker.index]?.slices[0]?.effectiveUnits ?? 0;
+          const most = own + now.effectiveUnits - less.effectiveUnits - 1;
+          const traded = this.#largest(less.problem, taker, most);
+          if (traded === undefined || traded.effectiveUnits <= own) continue;
+          if (yield* this.#meets(traded, [giver, ...targets.filter((other) => other !== giver)]))
+            return traded.problem;
+        }
+      }
+    }
+    return undefined;
+  }
+
+  /** Two slices can each be large only because the other is. So each takes what it alone needs, and all grow from there. */
+  *#regrow(base: Problem, targets: readonly Target[]): Steps<Problem | undefined> {
+    let problem = base;
+    for (const target of targets)
+      problem = (yield* this.#firstMeeting(problem, target.index, 1, [target])) ?? problem;
+    const grown = yield* this.grow(problem, targets);
+    const total = (sized: Problem) => sum(targets.map((target) => unitsAsked(sized, target)));
+    return grown !== undefined && total(grown) < total(base) ? grown : undefined;
+  }
+
+  /** The fewest units that keep the targets, as far as single slices and pairs of them can be changed. */
+  *settle(base: Problem, targets: readonly Target[]): Steps<Problem> {
+    const mayTrade = targets.length <= MOST_TRADERS && base.tenants.some(({ ask }) => ask.kind === "rest");
+    for (let problem = base; targets.length > 1; ) {
+      const shrunk = yield* this.#shrink(problem, targets);
+      const better =
+        (yield* this.#regrow(shrunk, targets)) ??
+        (mayTrade ? yield* this.#trade(shrunk, targets) : undefined);
+      if (better === undefined) return shrunk;
+      problem = better;
+    }
+    return base;
   }
 
   /** For a target that is missed: the smallest slice that comes closest, of those that cost no other its target. */
@@ -181,6 +230,8 @@ class Search {
     );
   }
 }
+
+const mostUnitsOf = ({ devices }: Problem): number => Math.max(...devices.map(({ units }) => units));
 
 function unitsAsked({ tenants }: Problem, { index }: Target): number {
   const ask = tenants[index]?.ask;
@@ -209,14 +260,16 @@ export function* sizeTargets(
     scaled(work, () => ++steps / (steps + HALF_WAY_STEPS * targets.length));
   const search = new Search(planning, scenario);
   const together = yield* paced(search.grow(problem, targets));
-  if (together !== undefined) return yield* paced(search.shrink(together, targets));
+  if (together !== undefined) return yield* paced(search.settle(together, targets));
 
   let met: Target[] = [];
   for (const target of targets.length > 1 ? targets : []) {
-    const grown = yield* paced(search.grow(problem, [target, ...met]));
+    const grown =
+      (yield* paced(search.grow(problem, [target, ...met]))) ??
+      (yield* paced(search.squeezeIn(problem, target, met)));
     if (grown === undefined) continue;
     met = [target, ...met];
-    problem = yield* paced(search.shrink(grown, met));
+    problem = yield* paced(search.settle(grown, met));
   }
   for (const target of targets.filter((each) => !met.includes(each)))
     problem = yield* paced(search.approach(problem, target, met));

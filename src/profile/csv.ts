@@ -40,7 +40,7 @@ export class CsvTrace {
     // A carriage return at the end may be half of a line's ending.
     const lines = (this.#pending + text).split(/\r\n|\n|\r(?!$)/);
     this.#pending = lines.pop() ?? "";
-    for (const line of lines) this.#read(line.trim() === "" ? "" : line);
+    for (const line of lines) this.#read(/^\s*(?:```\w*)?$/.test(line) ? "" : line);
     if (this.#pending.length > limits.fileBytes)
       throw inputError(
         "limit-exceeded",
@@ -63,7 +63,7 @@ export class CsvTrace {
       if (CSV_HEADER.test(`${line}\n`)) this.#readHeader(line);
       return;
     }
-    this.#cells = (this.#parser.parseRows(line)[0] ?? []).map((cell) => cell.trim());
+    this.#cells = (this.#parser.parseRows(line)[0] ?? []).map((cell) => cell.replace(/\s/g, " ").trim());
     if (line === this.#header || this.#cells.every((cell) => cell === "")) return;
     if (this.#cells.length < this.#columns.size)
       this.#reject(
@@ -95,9 +95,11 @@ export class CsvTrace {
     if (column === undefined || text === "") return undefined;
     // Spreadsheets that part cells by semicolons write a decimal comma.
     const plain = this.#delimiter === ";" ? text.replace(",", ".") : text;
-    if (!/^\d+(?:\.\d+)?$/.test(plain))
+    const [isNumber, decimals = "", exponent = 0] = /^\d+(?:\.(\d+))?(?:e([+-]?\d+))?$/i.exec(plain) ?? [];
+    // An exponent can stand for digits that were rounded away, which a start cannot spare.
+    if (!isNumber || (/start|end/.test(name) && Number(exponent) > decimals.length + 2))
       this.#reject(
-        `Expected a plain number under ${quote(column.title)}, not ${quote(text)}. A spreadsheet may have rounded it: use the profiler's own file.`,
+        `Expected a number in full under ${quote(column.title)}, not ${quote(text)}. A spreadsheet may have rounded it: use the profiler's own file.`,
       );
     if (column.unit !== undefined && !Object.hasOwn(UNITS, column.unit))
       this.#reject(`The unit of the column ${quote(column.title)} is not known.`);
@@ -116,7 +118,7 @@ export class CsvTrace {
   }
 
   #id(name: string): number | undefined {
-    const digits = /(\d{1,15})\)?$/.exec(this.#text(name))?.[1];
+    const digits = /(\d{1,15})(?:\)|[.,]0+)?$/.exec(this.#text(name))?.[1];
     return digits === undefined ? undefined : Number(digits);
   }
 

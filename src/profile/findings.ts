@@ -1,8 +1,8 @@
 // What an import says about its method, and about what it left out.
 import { type Diagnostic, info, warning } from "../base/diagnostic.ts";
-import { toNanosecond } from "../base/numbers.ts";
+import { sum, toNanosecond } from "../base/numbers.ts";
 import { counted, inMicroseconds, listed, percent } from "../base/text.ts";
-import type { Folded } from "./fold.ts";
+import { type Folded, unmatchedPart } from "./fold.ts";
 import { hasGrid } from "./kernels.ts";
 import { type Launch, totalUs } from "./launches.ts";
 import type { RecordedStream, Recording } from "./recording.ts";
@@ -12,6 +12,7 @@ const MOST_STREAMS_NAMED = 6;
 /** A host that takes less of the step than this to launch it is not worth a mention. */
 const NOTABLE_HOST = 0.8;
 
+const NOTABLY_UNMATCHED = 0.1;
 const NO_SLOWER = 1.02;
 
 const EVIDENCE: Readonly<Record<Exclude<Evidence, "none">, string>> = {
@@ -119,6 +120,12 @@ export function ignoresSlice(whole: Folded & { units: number }, slice: Folded & 
   return isSmall && totalUs(slice.launches) <= NO_SLOWER * totalUs(whole.launches);
 }
 
+export function matchFindings(own: Folded, other: Folded, units: number): Diagnostic[] {
+  const lacking = unmatchedPart(own.launches, other.launches);
+  const message = `${percent(lacking)} of the launches have no match in the trace on ${units} units. A library may choose other kernels on a slice, but check that both traces are of the same model and input.`;
+  return lacking > NOTABLY_UNMATCHED ? [warning("kernels-unmatched", message)] : [];
+}
+
 export function escapeFinding(units: number, hasStreams: boolean): Diagnostic {
   const cause = hasStreams
     ? "A library's own streams, such as those of cuDNN's recurrent layers, are outside a green context. It is predicted to share the whole card with its neighbours. A slice of the whole process, as from coremask run, would hold it."
@@ -127,7 +134,10 @@ export function escapeFinding(units: number, hasStreams: boolean): Diagnostic {
 }
 
 export function hostFindings({ launches }: Folded, overhead: number): Diagnostic[] {
-  const hostUs = launches.at(-1)?.atUs ?? 0;
+  // While the host waits for the card, it is not the one that holds the step up.
+  const hostUs = sum(
+    launches.map(({ atUs, afterWaitUs }, index) => afterWaitUs ?? atUs - (launches[index - 1]?.atUs ?? 0)),
+  );
   if (hostUs < NOTABLE_HOST * totalUs(launches) || hostUs === 0) return [];
   const allowed = overhead > 1 ? `, or about ${inMicroseconds(hostUs / overhead)} without the profiler` : "";
   const message = `The host took ${inMicroseconds(hostUs)} to launch the step${allowed}, and no slice makes it faster than that. To predict it as a graph replay, import it with --graph, or give the tenant "graph: true".`;

@@ -145,18 +145,26 @@ export function fold(all: readonly (readonly Launch[])[], waits: readonly number
   const launches = typical.map((launch, index) => {
     const medianOf = (member: "atUs" | "durationUs" | "afterWaitUs") =>
       median(others.flatMap((step) => step[index]?.[member] ?? []));
-    atUs = Math.max(atUs, medianOf("atUs"));
+    // What only some steps have, such as a cold one, says nothing of the others' pace.
+    if (others.every((step) => step[index] !== undefined)) atUs = Math.max(atUs, medianOf("atUs"));
     const afterWaitUs = launch.afterWaitUs === undefined ? undefined : medianOf("afterWaitUs");
     return { ...launch, durationUs: medianOf("durationUs"), atUs, afterWaitUs };
   });
   return { launches, used: steps.length, warmUp };
 }
 
+/** The part of the longer step's launches that the other lacks. */
+export function unmatchedPart(own: readonly StepLaunch[], other: readonly StepLaunch[]): number {
+  return (
+    1 - matches(own, other).filter((match) => match !== undefined).length / Math.max(own.length, other.length)
+  );
+}
+
 /** The duration of each of `own` in another trace. The time of kernels that have no match is shared out, so none is lost. */
 export function durationsIn(own: readonly StepLaunch[], other: readonly StepLaunch[]): number[] {
   const matched = matches(own, other);
   const unmatched = own.filter((_, index) => matched[index] === undefined);
-  const lacking = 1 - (own.length - unmatched.length) / Math.max(own.length, other.length);
+  const lacking = unmatchedPart(own, other);
   if (lacking > MOST_UNMATCHED) {
     const message = `These traces are not of the same step: one has ${counted(own.length, "kernel")} and another ${other.length}, and ${percent(lacking)} have no match by name. For several models, give each its own name.`;
     throw inputError("traces-differ", message);

@@ -9,7 +9,7 @@ import { quote, show } from "../base/text.ts";
 import type { Device } from "../device/device.ts";
 import type { Kernel, Requests, Tenant } from "../scenario/scenario.ts";
 import { type Chunks, isChunks, textOf } from "./bytes.ts";
-import { escapeFinding, gridlessShare, hostFindings, ignoresSlice } from "./findings.ts";
+import { escapeFinding, gridlessShare, hostFindings, ignoresSlice, matchFindings } from "./findings.ts";
 import { durationsIn } from "./fold.ts";
 import { kernelsOf } from "./kernels.ts";
 import { type Trace, type TraceOptions, TraceReader } from "./trace.ts";
@@ -133,6 +133,7 @@ export function profileOf(traces: readonly SizedTrace[], options: ProfileOptions
             : finding,
         ),
       ),
+      ...sized.slice(1).flatMap((other) => matchFindings(folded, other.folded, other.units)),
       ...(unheld ? [escapeFinding(unheld.units, hasStreams && gpu.device.vendor === "cuda")] : []),
       ...(hasHost ? hostFindings(folded, hostOverhead) : []),
     ]),

@@ -111,9 +111,10 @@ export class PyTorchEvents implements TraceParts {
       case "python_function":
         recording.hostOverhead = HOST_OVERHEAD_WITH_STACKS;
         break;
-      case undefined:
-        // A kernel whose category was damaged must not vanish.
-        if (json.includes('"correlation"')) read();
+      default:
+        // A kernel whose category was damaged, or is new, must not vanish.
+        if (json.includes('"grid"') && json.includes('"stream"')) this.#addWork(read(), launchSignature);
+        else if (category === undefined && json.includes('"correlation"')) read();
     }
   }
 

@@ -66,17 +66,16 @@ export function asLaunches({ simulator }: Testbed, device: Device, tenant: Servi
 const stepsOfLaunches = new WeakMap<object, Step>();
 
 /** Each launch as a request of the mean length. */
-export function asRequests(tenant: TenantOnGpu): ServingTenant {
+export function asRequests(tenant: TenantOnGpu, device: Device): ServingTenant {
   const { kernels } = tenant;
   const step = stepsOfLaunches.get(kernels) ?? { kernels, measured: [], graph: true };
   stepsOfLaunches.set(kernels, step);
   const count = launchesOf(tenant);
-  const isPaced =
-    kernels.some(({ everyUs }) => everyUs) && kernels.every((each) => each.everyUs || each.count === 1);
-  const spanUs = kernels.reduce(
-    (last, { atUs, count, everyUs = 0 }) => Math.max(last, atUs + count * everyUs),
-    0,
-  );
+  const busyUs = modelOf(step, device).on(effectiveUnitsOf(tenant, step, device), "likely").cost.us;
+  const endOf = ({ atUs, count, everyUs, pauseUs = 0, jitterUs = 0 }: (typeof kernels)[number]): number =>
+    atUs + (everyUs === undefined ? busyUs + (count - 1) * (pauseUs + jitterUs / 2) : count * everyUs);
+  const spanUs = kernels.reduce((last, kernel) => Math.max(last, endOf(kernel)), 0);
+  const isPaced = spanUs > busyUs;
   const isRandom =
     sum(kernels.map(({ arrivals, jitterUs = 0 }) => jitterUs + Number(arrivals === "poisson"))) > 0;
   const pace: Pace = isPaced

@@ -29,9 +29,10 @@ const HOST_US = 20;
 /** The top of a range is that of a steady state, so it has this many requests whatever the scenario's count. */
 const STEADY_REQUESTS = 10_000;
 const STEADY_BACK_TO_BACK = 1000;
-/** After this many more, a neighbour that is still needed counts as always busy. */
-const MOST_EXTRA_REQUESTS = 100_000;
-/** A shorter log is a burst, and has no rate to outrun its service. */
+const MOST_TO_COVER_A_LOG = 2_000_000;
+/** A neighbour that is needed for longer than about this many more requests has them joined into as many. */
+const EXTRA_REQUESTS = 50_000;
+/** A log of fewer arrivals, or of under a second, is a burst, and has no rate to outrun its service. */
 const LEAST_STEADY_LOG = 100;
 /** What two faulty masks share at least, where they reach each other's units without having the same bits. */
 const HIDDEN_OVERLAP = 0.5;
@@ -83,21 +84,47 @@ function requestOn(
   return { cost, scale: scale * steps, addedUs: bound === "high" && isTraced ? HOST_US : 0 };
 }
 
-export const steadyRateOf = ({ requests }: ServingTenant): number | null =>
-  requests.pace.arrivals === "logged" && requests.count < LEAST_STEADY_LOG ? null : rateOf(requests);
+export function steadyRateOf({ requests }: ServingTenant): number | null {
+  const { pace, count } = requests;
+  const perSecond = rateOf(requests);
+  const isBurst = pace.arrivals === "logged" && (count < LEAST_STEADY_LOG || (perSecond ?? 0) > count);
+  return isBurst ? null : perSecond;
+}
 
-function paceOf({ requests: { pace, count, isEndless } }: ServingTenant, bound: Bound) {
-  const arrivals = ARRIVALS[pace.arrivals];
-  if (pace.arrivals === "logged") return { arrivals, timesUs: pace.atUs, count, extra: 0, staysBusy: false };
-  const isPaced = pace.arrivals !== "back-to-back";
-  const goesOn = isEndless || bound === "high";
-  return {
-    arrivals,
-    timesUs: [isPaced ? 1e6 / pace.perSecond : 0],
-    count: bound !== "high" ? count : isPaced ? STEADY_REQUESTS : STEADY_BACK_TO_BACK,
-    extra: goesOn && isPaced ? MOST_EXTRA_REQUESTS : 0,
+type ServerPace = Pick<ServerInput, "arrivals" | "timesUs" | "count" | "extra" | "stretch" | "staysBusy">;
+
+/** @param own How many of the tenants are no stand-ins. */
+function pacesOf(tenants: readonly ServingTenant[], own: number, device: Device, bound: Bound): ServerPace[] {
+  const logsEndUs = Math.max(
+    0,
+    ...tenants.map(({ requests: { pace } }) => ("atUs" in pace && pace.atUs.at(-1)) || 0),
+  );
+  const counted = tenants.map((tenant, index) => {
+    const { pace, count, isEndless } = tenant.requests;
+    if (pace.arrivals === "logged") return { pace, count, goesOn: false, everyUs: 0 };
+    const isPaced = pace.arrivals !== "back-to-back";
+    const everyUs = isPaced ? 1e6 / pace.perSecond : aloneUs(tenant, device, bound);
+    const goesOn = isEndless || bound === "high";
+    if (!goesOn || index >= own) return { pace, count: goesOn ? 1 : count, goesOn, everyUs };
+    const steady = bound !== "high" ? count : isPaced ? STEADY_REQUESTS : STEADY_BACK_TO_BACK;
+    // A neighbour's log may have its peak at any time.
+    return {
+      pace,
+      count: Math.max(steady, Math.min(MOST_TO_COVER_A_LOG, Math.ceil(logsEndUs / everyUs))),
+      goesOn,
+      everyUs,
+    };
+  });
+  const endUs = Math.max(logsEndUs, ...counted.slice(0, own).map(({ count, everyUs }) => count * everyUs));
+  return counted.map(({ pace, count, goesOn, everyUs }) => ({
+    arrivals: ARRIVALS[pace.arrivals],
+    timesUs: pace.arrivals === "logged" ? pace.atUs : [everyUs],
+    count,
+    // Random arrivals, and a backlog, can take longer than was reckoned.
+    extra: goesOn && pace.arrivals !== "back-to-back" ? 4 * EXTRA_REQUESTS : 0,
+    stretch: Math.max(1, (endUs / everyUs - count) / EXTRA_REQUESTS || 1),
     staysBusy: goesOn,
-  };
+  }));
 }
 
 /** Those with requests, then stand-ins for the others that can slow them. */
@@ -113,7 +140,11 @@ function serversAmong(
     if (isServing(other)) return [];
     const isRival =
       other.kernels.length > 0 && serving.some((own) => !simulator.areIndependent(device, own, other));
-    return isRival ? [asRequests(other)] : bound === "high" && isAnyReal ? [asTypicalModel(other)] : [];
+    return isRival
+      ? [asRequests(other, device)]
+      : bound === "high" && isAnyReal
+        ? [asTypicalModel(other)]
+        : [];
   });
   return [...serving, ...standIns];
 }
@@ -152,20 +183,18 @@ export function* serve(
   const own = here.filter(isServing).length;
   const sharing = sharingAmong(testbed, device, tenants);
   const processes = processesOf(testbed, tenants);
-  const servers = tenants.map((tenant, index): ServerInput => {
-    const pace = paceOf(tenant, bound);
-    return {
+  const paces = pacesOf(tenants, own, device, bound);
+  const servers = tenants.map(
+    (tenant, index): ServerInput => ({
       ...requestOn(tenant, device, bound),
-      ...pace,
-      // A neighbour that is always busy needs no requests of its own.
-      ...(index >= own && pace.staysBusy && pace.extra === 0 && { count: 1 }),
+      ...(paces[index] as ServerPace),
       seed: seedOf(tenant.name),
       process: Math.max(0, processes.indexOf(tenant.process)),
       priority: simulator.urgencyOf?.(tenant.controls) ?? 0,
       deadlineUs: (subject === undefined ? tenant.deadlineUs : giveUpAboveUs) ?? 0,
       sharing: sharing[index] as number[],
-    };
-  });
+    }),
+  );
   const isRough =
     !simulator.stepTraits(device).isCalibrated ||
     tenants.some(({ requests }) => requests.step.kernels.length === 0);

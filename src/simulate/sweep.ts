@@ -3,7 +3,7 @@ import type { Diagnostic } from "../base/diagnostic.ts";
 import { inputError } from "../base/errors.ts";
 import { deepFreeze } from "../base/freeze.ts";
 import { quote } from "../base/text.ts";
-import { type Sizing, sizesOf } from "../plan/targets.ts";
+import { type Sizing, sizesOf } from "../plan/sizes.ts";
 import { indexOfTenant } from "../scenario/check.ts";
 import type { CheckedTenant, Scenario } from "../scenario/scenario.ts";
 import { modelLimits } from "./basis.ts";

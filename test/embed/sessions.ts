@@ -108,7 +108,7 @@ const LAUNCHES = [
 const COST = floatWords(100, 125, 150, 200, 300, 500, 0.4, 0.5, 0.14, 0.25, 1, 10, 5);
 const server = (process, arrivals, ...timesUs) => [
   ...[3, ...COST, 7, process, 1, 2, 1],
-  ...[...floatWords(150, 1, 20, 0, 0.5, 1), arrivals, ...floatWords(...timesUs)],
+  ...[...floatWords(150, 1, 20, 2, 0, 0.5, 1), arrivals, ...floatWords(...timesUs)],
 ];
 const SERVICE = [
   1,

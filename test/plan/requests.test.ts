@@ -1,7 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { plan, planDeployment, simulate, sweep } from "../../src/index.ts";
+import { readProfile } from "../../src/node.ts";
 import { codesOf, kernel, scenarioOn } from "../simulate/gpu-support.ts";
+import { fromRoot } from "../support/files.ts";
 
 const timed = (...us) => [8, 32, 132].map((units, index) => ({ units, us: us[index] }));
 const BERT = timed(22148, 6065, 1747);
@@ -111,4 +113,44 @@ test("the highest rate keeps the target on that slice, and 5 % more does not", (
     simulate(onH200({ measured: BERT, units, requests: { perSecond, count: 500 } }, HOG)).tenants[0];
   expect(maxRequestsPerSecond).toBeGreaterThanOrEqual(30);
   expect([1, 1.05].map((factor) => keeps(at(factor * maxRequestsPerSecond), 50_000))).toEqual([true, false]);
+});
+
+const traced = async (model, members) => {
+  const path = (units) => fromRoot(`test/vectors/models/first/${model}.${units}.graph.json.gz`);
+  const { name: _name, ...tenant } = (
+    await readProfile([132, 32].map((units) => ({ path: path(units), units })))
+  ).tenant;
+  return { ...tenant, ...members };
+};
+
+test.each([
+  ["the first grew too large beside the rest", ["resnet50", 52.6, 24_000], ["resnet50", 18.8, 9400], 112],
+  ["the two must trade units", ["resnet50", 20.5, 24_905], ["bert", 128, 26_409], 96],
+])("beside a busy rest, targets get the fewest units where %s", async (_, first, second, units) => {
+  const tenants = await Promise.all([
+    ...[first, second].map(([model, perSecond, targetP99Us]) =>
+      traced(model, { requests: { perSecond }, targetP99Us }),
+    ),
+    traced("stream-add", { requests: {}, share: "rest" }),
+  ]);
+  expect(sizes(plan(onH200(...tenants))).at(-1)).toBe(132 - units);
+});
+
+test("a neighbour's log counts however late it starts", () => {
+  const beside = (fromUs) => {
+    const atUs = Array.from({ length: 200_000 }, (_, at) => fromUs + 600 * at);
+    return sizes(plan(onH200(serving(BERT, 100, 30_000), { ...HOG, requests: { atUs } })))[0];
+  };
+  expect(beside(150e6)).toBeGreaterThan(sizes(plan(onH200(serving(BERT, 100, 30_000))))[0]);
+});
+
+test("a neighbour that mostly pauses, and a burst, are no overload", () => {
+  const pausing = { kernels: [kernel(2000, 1024, 100, { count: 50, pauseUs: 1e6 })] };
+  const burst = {
+    measured: BERT,
+    requests: { atUs: Array.from({ length: 150 }, (_, at) => 10 * at) },
+    targetP99Us: 1e7,
+  };
+  expect(missed(plan(onH200(serving(BERT, 100, 30_000), pausing)))).toEqual([]);
+  expect(sizes(plan(onH200(burst)))).toEqual([8]);
 });

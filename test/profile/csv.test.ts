@@ -61,6 +61,9 @@ test.each([
     `Generating SQLite file a.sqlite\nProcessing [a.sqlite] with [cuda_gpu_trace.py]...\n\n${NSIGHT}`,
   ],
   ["CRLF and blank lines", `${NSIGHT.replaceAll("\n", "\r\n\r\n")}`],
+  ["ids as pandas writes them", NSIGHT.replaceAll(",1,,7,", ",1.0,,7.0,")],
+  ["no-break spaces and a fence", `\`\`\`csv\n${NSIGHT.replaceAll("CUDA mem", "CUDA\u00a0mem")}\`\`\`\n`],
+  ["an exponent", NSIGHT.replaceAll(",30000,", ",3E+04,")],
   ["no last line ending", NSIGHT.trimEnd()],
   [
     "semicolons and decimal commas",

@@ -165,3 +165,27 @@ test("a step whose streams left their green context is caught, and shares the wh
     }).tenants[0].p50Us;
   expect(beside(lstm.tenant.traced)).toBeGreaterThan(1.1 * beside({ ...lstm.tenant.traced, escapes: false }));
 });
+
+test("a memset that only the cold step has does not set the host's pace", async () => {
+  const cold = [
+    kernel("a", 100, 4),
+    { ...kernel("Memset", 9000, 0.1), cat: "gpu_memset" },
+    kernel("b", 9010, 4),
+  ];
+  const warm = [kernel("a", 10_000, 4.2), kernel("b", 10_020, 4.2)];
+  const { tenant } = await importEvents([...cold, call("cudaDeviceSynchronize", 9500), ...warm]);
+  expect(tenant.kernels.at(-1).atUs).toBe(20);
+});
+
+test("a second trace of another model is doubted", async () => {
+  const path = (name) => fromRoot(`test/vectors/models/first/${name}.graph.json.gz`);
+  const doubt = async (other) =>
+    finding(
+      await readProfile([{ path: path("bert.132") }, { path: path(other), units: 32 }]),
+      "kernels-unmatched",
+    );
+  expect([await doubt("bert.32"), await doubt("vit-b.32")]).toEqual([
+    undefined,
+    expect.stringContaining("no match"),
+  ]);
+});

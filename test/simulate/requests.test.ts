@@ -189,6 +189,12 @@ describe("neighbours", () => {
     expect(codesOf(beside(undefined))).not.toContain("neighbour-ends-early");
   });
 
+  test("that are far quicker keep their load for as long as they are needed", () => {
+    const quick = streaming({ perSecond: 100 }, { share: "rest" });
+    const slowed = (perSecond) => first(streaming({ perSecond }, { units: 32 }), quick).waits.otherTenantsUs;
+    expect(slowed(0.2) / slowed(20)).toBeCloseTo(1, 0);
+  });
+
   test("whose work is not described count as busy at the top of the range", () => {
     const result = run(victim, { share: "rest", kernels: [] });
     expect(result.tenants[0].p99Us).toBeCloseTo(aloneUs);
