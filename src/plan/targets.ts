@@ -7,7 +7,7 @@ import { inParts } from "../simulate/parts.ts";
 import { predictP99, TOP } from "../simulate/predict.ts";
 import { hasWork } from "../simulate/run.ts";
 import { type Steps, scaled } from "../simulate/steps.ts";
-import type { Problem } from "./allocate.ts";
+import { allocate, type Problem } from "./allocate.ts";
 import type { GrantedTenant } from "./describe.ts";
 import { firstPassing } from "./nearest.ts";
 import type { Planning } from "./planning.ts";
@@ -128,16 +128,28 @@ class Search {
     return problem;
   }
 
+  /** Each target asks for all that it got. One that got more by rounding would lose it when a neighbour shrinks. */
+  #pinned(base: Problem, targets: readonly Target[]): Problem {
+    const { slices } = allocate(this.#planning.planner, base);
+    return targets.reduce((problem, { index }) => {
+      const units = Math.min(...(slices[index] ?? []).map(({ effectiveUnits }) => effectiveUnits));
+      return withAsk(problem, index, { kind: "units", units });
+    }, base);
+  }
+
   /** A slice that grew beside a large `rest` may need less, now that the others have taken from that. */
   *#shrink(base: Problem, targets: readonly Target[]): Steps<Problem> {
     let problem = base;
     for (let turn = 0, settled = 0; settled < targets.length; turn++) {
       const target = targets[turn % targets.length] as Target;
       const ownFirst = [target, ...targets.filter((other) => other !== target)];
-      const found = (yield* this.#firstMeeting(problem, target.index, 1, ownFirst)) ?? problem;
-      const isSmaller = unitsAsked(found, target) < unitsAsked(problem, target);
+      const found = this.#pinned(
+        (yield* this.#firstMeeting(problem, target.index, 1, ownFirst)) ?? problem,
+        targets,
+      );
+      const isSmaller = totalAsked(found, targets) < totalAsked(problem, targets);
       if (isSmaller) problem = found;
-      settled = isSmaller ? 1 : settled + 1;
+      settled = isSmaller ? 0 : settled + 1;
     }
     return problem;
   }
@@ -192,26 +204,14 @@ class Search {
     return undefined;
   }
 
-  /** Two slices can each be large only because the other is. So each takes what it alone needs, and all grow from there. */
-  *#regrow(base: Problem, targets: readonly Target[]): Steps<Problem | undefined> {
-    let problem = base;
-    for (const target of targets)
-      problem = (yield* this.#firstMeeting(problem, target.index, 1, [target])) ?? problem;
-    const grown = yield* this.grow(problem, targets);
-    const total = (sized: Problem) => sum(targets.map((target) => unitsAsked(sized, target)));
-    return grown !== undefined && total(grown) < total(base) ? grown : undefined;
-  }
-
   /** The fewest units that keep the targets, as far as single slices and pairs of them can be changed. */
   *settle(base: Problem, targets: readonly Target[]): Steps<Problem> {
     const mayTrade = targets.length <= MOST_TRADERS && base.tenants.some(({ ask }) => ask.kind === "rest");
-    for (let problem = base; targets.length > 1; ) {
+    for (let problem = this.#pinned(base, targets); targets.length > 1; ) {
       const shrunk = yield* this.#shrink(problem, targets);
-      const better =
-        (yield* this.#regrow(shrunk, targets)) ??
-        (mayTrade ? yield* this.#trade(shrunk, targets) : undefined);
-      if (better === undefined) return shrunk;
-      problem = better;
+      const traded = mayTrade ? yield* this.#trade(shrunk, targets) : undefined;
+      problem = traded ? this.#pinned(traded, targets) : shrunk;
+      if (totalAsked(problem, targets) >= totalAsked(shrunk, targets)) return shrunk;
     }
     return base;
   }
@@ -237,6 +237,9 @@ function unitsAsked({ tenants }: Problem, { index }: Target): number {
   const ask = tenants[index]?.ask;
   return ask?.kind === "units" ? ask.units : 1;
 }
+
+const totalAsked = (problem: Problem, targets: readonly Target[]): number =>
+  sum(targets.map((target) => unitsAsked(problem, target)));
 
 /** Replaces each latency target by a number of units. Where not all can be met, earlier tenants come first. */
 export function* sizeTargets(

@@ -124,16 +124,27 @@ const traced = async (model, members) => {
 };
 
 test.each([
-  ["the first grew too large beside the rest", ["resnet50", 52.6, 24_000], ["resnet50", 18.8, 9400], 112],
-  ["the two must trade units", ["resnet50", 20.5, 24_905], ["bert", 128, 26_409], 96],
-])("beside a busy rest, targets get the fewest units where %s", async (_, first, second, units) => {
-  const tenants = await Promise.all([
-    ...[first, second].map(([model, perSecond, targetP99Us]) =>
-      traced(model, { requests: { perSecond }, targetP99Us }),
-    ),
-    traced("stream-add", { requests: {}, share: "rest" }),
-  ]);
-  expect(sizes(plan(onH200(...tenants))).at(-1)).toBe(132 - units);
+  ["the first was rounded up for the second's sake", ["resnet50", 52.6, 24_000], ["resnet50", 18.8, 9400]],
+  ["the models differ", ["resnet50", 20.5, 24_905], ["bert", 128, 26_409]],
+])("beside a busy rest, no pair of smaller slices keeps two targets, where %s", async (_, ...pair) => {
+  const models = await Promise.all(
+    pair.map(([model, perSecond]) => traced(model, { requests: { perSecond } })),
+  );
+  const rest = await traced("stream-add", { requests: {}, share: "rest" });
+  const targets = pair.map(([, , targetUs]) => targetUs);
+  const asking = (member, values) =>
+    onH200(...models.map((model, at) => ({ ...model, [member]: values[at] })), rest);
+  const keepsBoth = (units) => {
+    const { tenants } = simulate(asking("units", units));
+    return targets.every((targetUs, at) => keeps(tenants[at], targetUs));
+  };
+  const [first, second, left] = sizes(plan(asking("targetP99Us", targets)));
+  expect(keepsBoth([first, second])).toBe(true);
+  const smaller = [-12, -8, -4, 0, 4, 8]
+    .map((more) => [first + more, second - more - 4])
+    .filter((units) => sizes(plan(asking("units", units)))[2] > left);
+  expect(smaller.length).toBeGreaterThan(1);
+  expect(smaller.filter(keepsBoth)).toEqual([]);
 });
 
 test("a neighbour's log counts however late it starts", () => {

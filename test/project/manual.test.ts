@@ -4,6 +4,7 @@ import { delimiter, dirname, join, posix } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { importDevices, plan } from "../../src/index.ts";
+import { readScenarioFile } from "../../src/node.ts";
 import { gpuAgent, rocminfo } from "../device/listings.ts";
 import { REAL_PATH, realText } from "../profile/support.ts";
 import { filesIn, fromRoot, scratchFolder } from "../support/files.ts";
@@ -106,7 +107,9 @@ describe("on a modelled host of 8 MI300X, with stand-ins for the user's programs
 });
 
 test.each(blocks("yaml"))("the scenario or tenants in $page can be planned", ({ code }) => {
-  const given = parse(code);
+  const file = join(shellFor("README.md", {}).folder, "example.yaml");
+  writeFileSync(file, code);
+  const given = code.includes("profile:") ? readScenarioFile(file).scenario : parse(code);
   const scenario = Array.isArray(given) ? { device: "adreno-740", tenants: given } : given;
   expect(plan(scenario).diagnostics.filter(({ severity }) => severity === "error")).toEqual([]);
 });
