@@ -102,7 +102,7 @@ async function bundle() {
       "worker.node": "src/worker/index.node.ts",
       "worker-thread": "src/worker/worker-thread.ts",
       "worker-thread.node": "src/worker/worker-thread.node.ts",
-      "host-report": "src/launch/host-report.node.ts",
+      "host-report": "src/host/host-report.node.ts",
     },
     platform: "neutral",
     resolve: { mainFields: ["module", "main"] },
@@ -133,7 +133,7 @@ async function writeJsonSchema() {
   const { toJsonSchema } = await import("@valibot/to-json-schema");
   const { build } = await import("rolldown");
   const module = fromRoot("build/schema.js");
-  await build({ input: fromRoot("src/scenario/schema.ts"), output: { file: module } });
+  await build({ input: fromRoot("src/input/scenario/schema.ts"), output: { file: module } });
   const { scenarioSchema } = await import(pathToFileURL(module).href);
   const schema = toJsonSchema(scenarioSchema, { errorMode: "ignore", typeMode: "input" });
   writeFileSync(fromRoot("dist/scenario.schema.json"), `${JSON.stringify(schema, null, 2)}\n`);

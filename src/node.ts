@@ -1,32 +1,32 @@
 // The parts that need Node: files, sysfs and other processes.
 
-export { hipBackend, hsaBackend } from "./backend/amd/backend.node.ts";
-export type { AmdGranted } from "./backend/amd/masks.ts";
-export { ascendBackend } from "./backend/ascend/backend.node.ts";
-export { cudaBackend } from "./backend/cuda/backend.node.ts";
-export type { NativeOptions } from "./backend/native/runtime.node.ts";
-export {
-  type OpenClPartition,
-  type OpenClQueueControls,
-  openclBackend,
-} from "./backend/opencl/backend.node.ts";
-export type { Probe } from "./backend/probe.ts";
-export { backends, getBackend, registerBackend } from "./backend/registry.node.ts";
-export { type AcquireOptions, acquire } from "./launch/acquire.node.ts";
-export type { Lease, LeaseContainer } from "./launch/lease.node.ts";
+export type { Probe } from "./driver/backend/probe.ts";
+export type { NativeOptions } from "./driver/native/runtime.node.ts";
+export { type AcquireOptions, acquire } from "./host/leases/acquire.node.ts";
+export type { Lease, LeaseContainer } from "./host/leases/lease.node.ts";
 export {
   type LeaseList,
   type ListedLease,
   type ListedSlice,
   listLeases,
   release,
-} from "./launch/leases.node.ts";
-export type { LedgerOptions, LedgerPlace } from "./launch/state-folder.node.ts";
-export { readProfile } from "./profile/read.node.ts";
-export { readScenarioFile, type ScenarioFile } from "./profile/scenario.node.ts";
-export { readScenarioText, type ScenarioSource } from "./scenario/read.ts";
-export { readProcessEnvironment } from "./settings/process.node.ts";
+} from "./host/leases/leases.node.ts";
+export type { LedgerOptions, LedgerPlace } from "./host/leases/state-folder.node.ts";
+export { readProfile } from "./input/profile/read.node.ts";
+export { readScenarioText, type ScenarioSource } from "./input/scenario/read.ts";
+export { readScenarioFile, type ScenarioFile } from "./input/scenario-file.node.ts";
+export { readProcessEnvironment } from "./input/settings/process.node.ts";
+export { hipBackend, hsaBackend } from "./vendors/amd/backend/backend.node.ts";
+export type { AmdGranted } from "./vendors/amd/backend/masks.ts";
 export { readKfdTree } from "./vendors/amd/devices/kfd-tree.node.ts";
+export { ascendBackend } from "./vendors/ascend/backend/backend.node.ts";
+export { backends, getBackend, registerBackend } from "./vendors/backends.node.ts";
+export { cudaBackend } from "./vendors/cuda/backend/backend.node.ts";
 export { discoverDevices, readDevices } from "./vendors/devices.node.ts";
-export type * from "./verify/result.ts";
-export { type VerifyOptions, verify } from "./verify/verify.node.ts";
+export {
+  type OpenClPartition,
+  type OpenClQueueControls,
+  openclBackend,
+} from "./vendors/opencl/backend/backend.node.ts";
+export type * from "./verbs/verify/result.ts";
+export { type VerifyOptions, verify } from "./verbs/verify/verify.node.ts";

@@ -7,9 +7,9 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Tenant } from "coremask";
 import { getBackend, verify } from "coremask/node";
-import { cudaProbe } from "../../src/backend/cuda/probe.ts";
-import { LoadedProbe, PROBE_BYTES } from "../../src/backend/probe.ts";
-import { percentilesOf } from "../../src/verify/latency.node.ts";
+import { LoadedProbe, PROBE_BYTES } from "../../src/driver/backend/probe.ts";
+import { cudaProbe } from "../../src/vendors/cuda/backend/probe.ts";
+import { percentilesOf } from "../../src/verbs/verify/latency.node.ts";
 import { victimBesideHog } from "../errors.ts";
 import { interleave, median, printTable, runNode } from "../measure.ts";
 

@@ -1,4 +1,4 @@
-//! All that Node sees. `src/backend/native/addon.node.ts` declares the same.
+//! All that Node sees. `src/driver/native/addon.node.ts` declares the same.
 
 use napi::bindgen_prelude::{BigInt, Uint8ArraySlice};
 use napi_derive::napi;

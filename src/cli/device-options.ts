@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { type InputError, inputError } from "../base/errors.ts";
+import type { ImportedDevices } from "../driver/devices/importer.ts";
 import { readDevices } from "../vendors/devices.node.ts";
 import { lookUpDevice, resolveDevices } from "../vendors/devices.ts";
-import type { ImportedDevices } from "../vendors/importer.ts";
 import { wholeNumber } from "./options.ts";
 
 export interface DeviceOptions {
@@ -17,7 +17,7 @@ export function withDeviceOptions(command: Command): Command {
 }
 
 async function hostDevices(): Promise<ImportedDevices> {
-  const { firstAccelerators, surveyHost } = await import("../backend/survey.node.ts");
+  const { firstAccelerators, surveyHost } = await import("../host/survey.node.ts");
   return firstAccelerators(surveyHost());
 }
 

@@ -1,6 +1,6 @@
 import { Option } from "commander";
 import { CoremaskError } from "../base/errors.ts";
-import type { Steps } from "../simulate/steps.ts";
+import type { Steps } from "../base/steps.ts";
 import type { SharedJob } from "../worker/assisted.node.ts";
 import { MOST_THREADS } from "../worker/platform.ts";
 import type { Terminal } from "./io.ts";

@@ -1,6 +1,6 @@
 // What `import` and `measure` have in common: the load and the target of the tenant that they write.
 import { type Command, InvalidArgumentError } from "commander";
-import type { Requests, Tenant } from "../scenario/scenario.ts";
+import type { Requests, Tenant } from "../model/scenario.ts";
 
 export interface RequestFlags {
   readonly rate?: number | undefined;

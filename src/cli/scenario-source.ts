@@ -2,8 +2,8 @@ import type { Command } from "commander";
 import type { Diagnostic } from "../base/diagnostic.ts";
 import { InputError, inputError } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
-import { controlFromText, tenantsFromArguments } from "../scenario/arguments.ts";
-import type { Scenario } from "../scenario/scenario.ts";
+import { controlFromText, tenantsFromArguments } from "../input/scenario/arguments.ts";
+import type { Scenario } from "../model/scenario.ts";
 import { controlsFor } from "../vendors/controls.ts";
 import { chooseDevices, type DeviceOptions, withDeviceOptions } from "./device-options.ts";
 import { flagFor } from "./options.ts";
@@ -31,7 +31,7 @@ function controlsAmong(options: object): Partial<Scenario> {
 /** Reads a scenario file. Options override its members. */
 export async function chooseScenario(path: string, options: DeviceOptions): Promise<ChosenScenario> {
   // Loading the YAML parser takes a noticeable part of a run, so only files pay for it.
-  const { readScenarioFile } = await import("../profile/scenario.node.ts");
+  const { readScenarioFile } = await import("../input/scenario-file.node.ts");
   const chosen = options.device === undefined ? undefined : await chooseDevices({ device: options.device });
   const file = readScenarioFile(path, {
     ...controlsAmong(options),

@@ -1,6 +1,6 @@
 import { type AskKind, PartitionerKind, type PlanOutcome } from "../../assembly/abi/plan.ts";
 import { Status } from "../../assembly/abi/status.ts";
-import { type AmdTopology, withTopology } from "./amd-layout.ts";
+import { type AmdTopology, withTopology } from "../vendors/amd/core/layout.ts";
 import { sharedCore } from "./instance.ts";
 import { JobInput, type Words } from "./job.ts";
 

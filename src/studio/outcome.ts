@@ -2,7 +2,7 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { type Diagnostic, error } from "../base/diagnostic.ts";
 import { CoremaskError, InputError } from "../base/errors.ts";
-import type { ProgressOptions } from "../simulate/steps.ts";
+import type { ProgressOptions } from "../base/steps.ts";
 
 export type Outcome<Value> =
   | { readonly value: Value; readonly problems?: undefined }

@@ -1,5 +1,5 @@
+import type { Control, ControlScope, Priority } from "../model/control.ts";
 import type { AscendKernelControls, AscendTenantControls } from "./ascend/controls.ts";
-import type { Control, ControlScope, Priority } from "./control.ts";
 import type { CudaScenarioControls } from "./cuda/controls.ts";
 import type { OpenClTenantControls } from "./opencl/controls.ts";
 import { vendors } from "./registry.ts";

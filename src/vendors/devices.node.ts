@@ -4,9 +4,9 @@ import { InputError, inputError } from "../base/errors.ts";
 import { deepFreeze } from "../base/freeze.ts";
 import { fileError, fileLabel, namingFile, readTextFile, systemCode } from "../base/read-file.node.ts";
 import { listed, quote } from "../base/text.ts";
+import type { ImportedDevices } from "../driver/devices/importer.ts";
 import { readKfdFolder, readKfdTree } from "./amd/devices/kfd-tree.node.ts";
 import { importDevices, lookUpDevice, unknownDevice } from "./devices.ts";
-import type { ImportedDevices } from "./importer.ts";
 
 /** How a vendor's devices are found in a file system. */
 interface HostSource {

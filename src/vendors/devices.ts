@@ -7,16 +7,16 @@ import { deepFreeze } from "../base/freeze.ts";
 import { checkInteger, checkLimit, limits } from "../base/limits.ts";
 import { counted, listed, quote, show } from "../base/text.ts";
 import { isRecord, joinPath, validate } from "../base/validate.ts";
-import type { CatalogueEntry, Device } from "../device/device.ts";
-import { withoutIdentity } from "../device/device.ts";
-import { readJson } from "../device/json-file.ts";
-import { listingLines } from "../device/listing.ts";
-import { deviceNamed, unknownName } from "../device/names.ts";
-import { looksSaved, openSaved, SAVED_FORMAT, type SavedDevices, savedText } from "../device/saved.ts";
-import type { ImportedDevices } from "./importer.ts";
-import { checkDeviceText } from "./importer.ts";
+import type { ImportedDevices } from "../driver/devices/importer.ts";
+import { checkDeviceText } from "../driver/devices/importer.ts";
+import { readJson } from "../driver/devices/json-file.ts";
+import { listingLines } from "../driver/devices/listing.ts";
+import { deviceNamed, unknownName } from "../driver/devices/names.ts";
+import type { Vendor } from "../driver/vendor.ts";
+import type { CatalogueEntry, Device } from "../model/device.ts";
+import { withoutIdentity } from "../model/device.ts";
+import { looksSaved, openSaved, SAVED_FORMAT, type SavedDevices, savedText } from "../model/saved-devices.ts";
 import { vendorOf, vendors } from "./registry.ts";
-import type { Vendor } from "./vendor.ts";
 
 /** A shell prompt may start with a bracket too, so one alone does not mean JSON. */
 const JSON_START = /^\s*(?:\{|\[\s*[{\]])/;

@@ -2,11 +2,11 @@
 // with which the library itself feeds the core.
 import { ABI_VERSION } from "../../assembly/abi/status.ts";
 import { InputError } from "../base/errors.ts";
-import type { CatalogueEntry, Device } from "../device/device.ts";
-import { Mask } from "../mask/mask.ts";
+import type { RunKernel, RunTenant } from "../driver/simulator.ts";
+import type { CatalogueEntry, Device } from "../model/device.ts";
+import { Mask } from "../model/mask.ts";
 import { catalogue } from "./devices.ts";
 import { vendorOf } from "./registry.ts";
-import type { RunKernel, RunTenant } from "./simulator.ts";
 
 const ONE_BLOCK: RunKernel = { blocks: 1, threads: 1, blockUs: 1, count: 1, atUs: 0, controls: {} };
 

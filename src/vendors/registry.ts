@@ -1,11 +1,11 @@
 import { inputError } from "../base/errors.ts";
 import { listed, quote } from "../base/text.ts";
-import type { Device } from "../device/device.ts";
+import type { Vendor } from "../driver/vendor.ts";
+import type { Device } from "../model/device.ts";
 import { amdVendor } from "./amd/vendor.ts";
 import { ascendVendor } from "./ascend/vendor.ts";
 import { cudaVendor } from "./cuda/vendor.ts";
 import { openclVendor } from "./opencl/vendor.ts";
-import type { Vendor } from "./vendor.ts";
 
 export const vendors: readonly Vendor[] = [amdVendor, cudaVendor, ascendVendor, openclVendor];
 

@@ -1,7 +1,7 @@
 // For the command, whose own thread has nothing else to do: it leads a job, and starts helpers only if that turns out long.
 import { join } from "node:path";
 import { packageFolder } from "../base/package.node.ts";
-import type { Steps } from "../simulate/steps.ts";
+import type { Steps } from "../base/steps.ts";
 import { Board, type Member } from "./board.ts";
 import { recruitHelpers } from "./helpers.ts";
 import { nodePlatform } from "./platform.node.ts";

@@ -1,5 +1,5 @@
 import { transfer } from "comlink";
-import { type Chunks, pieces } from "../profile/bytes.ts";
+import { type Chunks, pieces } from "../input/profile/bytes.ts";
 import type { Pending } from "./pending.ts";
 import type { Callbacks } from "./protocol.ts";
 import { pack } from "./wire.ts";

@@ -2,10 +2,10 @@
 import { checkMembers } from "../base/arguments.ts";
 import { inputError } from "../base/errors.ts";
 import { checkInteger } from "../base/limits.ts";
+import type { ProgressOptions } from "../base/steps.ts";
 import { show } from "../base/text.ts";
-import { isChunks } from "../profile/bytes.ts";
-import type { SimulateOptions } from "../simulate/simulate.ts";
-import type { ProgressOptions } from "../simulate/steps.ts";
+import { isChunks } from "../input/profile/bytes.ts";
+import type { SimulateOptions } from "../verbs/simulate/simulate.ts";
 import type { CoremaskWorker, PoolOptions, WorkerOptions } from "./api.ts";
 import { Board, type Member } from "./board.ts";
 import { pullFrom } from "./chunks.ts";

@@ -1,9 +1,10 @@
 // The backends that live in a worker, and the objects that they have handed out.
-import { type SimulatedOptions, simulatedBackend } from "../backend/simulated/backend.ts";
-import type { Backend } from "../backend/types.ts";
+
 import { CoremaskError, inputError } from "../base/errors.ts";
 import { didYouMean } from "../base/suggest.ts";
 import { listed, show } from "../base/text.ts";
+import type { Backend } from "../driver/backend/types.ts";
+import { type SimulatedOptions, simulatedBackend } from "../verbs/simulated-backend/backend.ts";
 import type { Served } from "./library.ts";
 import { BACKEND_CALL, BACKEND_CREATE, type Reference, type ResourceKind } from "./protocol.ts";
 import { RESOURCES, WAITS } from "./resources.ts";

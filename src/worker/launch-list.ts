@@ -1,5 +1,5 @@
 // A simulation may list millions of launches. Cloning those would stall the receiving thread for seconds.
-import type { SimulatedLaunch } from "../simulate/result.ts";
+import type { SimulatedLaunch } from "../engine/predict/result.ts";
 
 const MEMBERS = ["kernel", "submitUs", "startUs", "endUs"] as const;
 const STRIDE = MEMBERS.length + 1;

@@ -1,10 +1,10 @@
 // The functions that a worker serves, by name.
 import { checkMembers } from "../base/arguments.ts";
 import { inputError } from "../base/errors.ts";
+import type { Steps } from "../base/steps.ts";
 import { show } from "../base/text.ts";
 import * as library from "../index.ts";
-import type { Chunks } from "../profile/bytes.ts";
-import type { Steps } from "../simulate/steps.ts";
+import type { Chunks } from "../input/profile/bytes.ts";
 import { FUNCTIONS, NAMESPACES } from "./names.ts";
 
 /** What a served function has beside its arguments. */

@@ -1,5 +1,5 @@
 import { checkCallbacks } from "../base/arguments.ts";
-import { cancelled } from "../simulate/steps.ts";
+import { cancelled } from "../base/steps.ts";
 import type { Reply } from "./protocol.ts";
 import { SLICE_MS } from "./runner.ts";
 import { type Resolve, unpack, unpackInSteps } from "./wire.ts";

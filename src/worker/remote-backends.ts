@@ -1,6 +1,6 @@
 // The caller's twins of the objects of a backend that lives in a worker.
 import { inputError } from "../base/errors.ts";
-import type { ProgressOptions } from "../simulate/steps.ts";
+import type { ProgressOptions } from "../base/steps.ts";
 import { Pending, splitOptions } from "./pending.ts";
 import { ASYNC_DISPOSE, type Platform } from "./platform.ts";
 import { BACKEND_CALL, BACKEND_CREATE, type Reference } from "./protocol.ts";

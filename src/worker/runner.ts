@@ -1,5 +1,5 @@
-import type { Parts, Spread } from "../simulate/parts.ts";
-import { cancelled, type Steps } from "../simulate/steps.ts";
+import type { Parts, Spread } from "../base/parts.ts";
+import { cancelled, type Steps } from "../base/steps.ts";
 import type { Outcome, Turn, TurnRequest } from "./board.ts";
 import { pack, unpack } from "./wire.ts";
 

@@ -4,9 +4,9 @@ import { isJsonMap, jsonMap } from "../base/json-map.ts";
 import { quote } from "../base/text.ts";
 import { joinPath } from "../base/validate.ts";
 import type { Words } from "../core/job.ts";
-import { MaskBatch } from "../mask/batch.ts";
-import { Mask, maskOf, wordsOf } from "../mask/mask.ts";
-import type { SimulatedLaunch } from "../simulate/result.ts";
+import type { SimulatedLaunch } from "../engine/predict/result.ts";
+import { Mask, maskOf, wordsOf } from "../model/mask.ts";
+import { MaskBatch } from "../model/mask-batch.ts";
 import { isLaunch, packLaunches, unpackLaunches } from "./launch-list.ts";
 import { type ErrorParts, errorFromParts, partsOfError } from "./wire-errors.ts";
 

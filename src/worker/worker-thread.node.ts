@@ -1,10 +1,10 @@
 // The script of a worker thread in Node.
 import { parentPort } from "node:worker_threads";
-import { hipBackend, hsaBackend } from "../backend/amd/backend.node.ts";
-import { ascendBackend } from "../backend/ascend/backend.node.ts";
-import { cudaBackend } from "../backend/cuda/backend.node.ts";
-import { openclBackend } from "../backend/opencl/backend.node.ts";
 import { CoremaskError } from "../base/errors.ts";
+import { hipBackend, hsaBackend } from "../vendors/amd/backend/backend.node.ts";
+import { ascendBackend } from "../vendors/ascend/backend/backend.node.ts";
+import { cudaBackend } from "../vendors/cuda/backend/backend.node.ts";
+import { openclBackend } from "../vendors/opencl/backend/backend.node.ts";
 import { pause } from "./platform.node.ts";
 import { webWorkerScope } from "./platform.ts";
 import { serve } from "./service.ts";

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { explain } from "../../src/explain/explain.ts";
-import { Mask } from "../../src/mask/mask.ts";
+import { Mask } from "../../src/model/mask.ts";
 import { checkMask, layOutMask } from "../../src/vendors/amd/index.ts";
 import { catalogue, findDevice } from "../../src/vendors/devices.ts";
+import { explain } from "../../src/verbs/explain/explain.ts";
 import { amdDevice, granuleOf, worstEffective } from "../support/amd-model.ts";
 
 test.each([

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { readCsv } from "../../bench/vectors.ts";
-import { explain } from "../../src/explain/explain.ts";
 import { findDevice } from "../../src/vendors/devices.ts";
+import { explain } from "../../src/verbs/explain/explain.ts";
 import { problems } from "../support/findings.ts";
 
 const codes = (result) => problems(result).map(({ severity, code }) => `${severity} ${code}`);

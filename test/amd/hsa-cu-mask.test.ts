@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { readJsonLines } from "../../bench/vectors.ts";
-import { scanHsaCuMask } from "../../src/core/amd-variables.ts";
-import { Mask } from "../../src/mask/mask.ts";
+import { Mask } from "../../src/model/mask.ts";
+import { scanHsaCuMask } from "../../src/vendors/amd/core/variables.ts";
 import { formatHsaCuMask, parseHsaCuMask, readHsaCuMask } from "../../src/vendors/amd/index.ts";
 
 const HOST = { gpus: 2, cus: 104 };

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { readJsonLines } from "../../bench/vectors.ts";
-import { Mask } from "../../src/mask/mask.ts";
+import { Mask } from "../../src/model/mask.ts";
 import { bitPlaces, drawBits, drawLayout, layOutMask } from "../../src/vendors/amd/rules/layout.ts";
 import { findDevice } from "../../src/vendors/devices.ts";
 

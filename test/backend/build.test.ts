@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { cpSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { buildAddon } from "../../src/backend/native/build.node.ts";
+import { buildAddon } from "../../src/driver/native/build.node.ts";
 import { cudaBackend } from "../../src/node.ts";
 import { fromRoot, scratchFolder } from "../support/files.ts";
 

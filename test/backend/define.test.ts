@@ -1,9 +1,9 @@
 import { describe, expect, test, vi } from "vitest";
-import { defineBackend } from "../../src/backend/define.ts";
-import { checkLaunch } from "../../src/backend/launch.ts";
-import { Guard } from "../../src/backend/resource.ts";
-import { blockUntil, waitUntil } from "../../src/backend/waiting.ts";
 import { CoremaskError } from "../../src/base/errors.ts";
+import { defineBackend } from "../../src/driver/backend/define.ts";
+import { checkLaunch } from "../../src/driver/backend/launch.ts";
+import { Guard } from "../../src/driver/backend/resource.ts";
+import { blockUntil, waitUntil } from "../../src/driver/backend/waiting.ts";
 import { bundle, runChecksInChild } from "./child.ts";
 import { conformanceChecks, runChecks } from "./conformance.ts";
 import { type Fault, toySubject } from "./toy-driver.ts";

@@ -1,7 +1,7 @@
 // The least driver that conforms, in real time, with switches that each break one promise.
 
-import { defineBackend } from "../../src/backend/define.ts";
 import { CoremaskError } from "../../src/base/errors.ts";
+import { defineBackend } from "../../src/driver/backend/define.ts";
 import type { Subject } from "./conformance.ts";
 
 export type Fault =

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { calc } from "../../src/calc/calc.ts";
-import { Mask } from "../../src/mask/mask.ts";
+import { Mask } from "../../src/model/mask.ts";
 import { catalogue } from "../../src/vendors/devices.ts";
+import { calc } from "../../src/verbs/calc/calc.ts";
 import { coremask } from "../support/cli.ts";
 
 test.each([

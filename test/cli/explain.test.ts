@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
-import { explain } from "../../src/explain/explain.ts";
+import { explain } from "../../src/verbs/explain/explain.ts";
 import { coremask } from "../support/cli.ts";
 
 test.each([

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { compare, simulate, sweep } from "../../src/index.ts";
-import { readScenarioFile } from "../../src/profile/scenario.node.ts";
+import { readScenarioFile } from "../../src/input/scenario-file.node.ts";
 import { coremask } from "../support/cli.ts";
 import { filesIn, scratchFile, scratchFolder } from "../support/files.ts";
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { descriptionOf } from "../../src/backend/cuda/facts.node.ts";
 import { cuda } from "../../src/index.ts";
+import { descriptionOf } from "../../src/vendors/cuda/backend/facts.node.ts";
 import { architectureOf, cudaCatalogue } from "../../src/vendors/cuda/devices/catalogue.ts";
 import { checkDevice, findDevice, lookUpDevice } from "../../src/vendors/devices.ts";
 import { fromRoot } from "../support/files.ts";

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
+import { dockerArguments, NO_ACCESS } from "../../src/driver/container.ts";
 import { explain, findDevice, plan, planDeployment } from "../../src/index.ts";
-import { labelsFor } from "../../src/plan/deploy/names.ts";
-import { yamlLines } from "../../src/plan/deploy/yaml.ts";
-import { dockerArguments, NO_ACCESS } from "../../src/vendors/container.ts";
+import { labelsFor } from "../../src/verbs/deploy/names.ts";
+import { yamlLines } from "../../src/verbs/deploy/yaml.ts";
 import { coremask } from "../support/cli.ts";
 import { scratchFile } from "../support/files.ts";
 import { amdHost, awkward, onAmdHost } from "./scenarios.ts";

@@ -11,10 +11,10 @@ import {
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { findProgram, holderOf, startMarked, thisProcess } from "../../src/host/leases/holder.node.ts";
+import { lockFile } from "../../src/host/leases/lock.node.ts";
+import { findLedger } from "../../src/host/leases/state-folder.node.ts";
 import { findDevice } from "../../src/index.ts";
-import { findProgram, holderOf, startMarked, thisProcess } from "../../src/launch/holder.node.ts";
-import { lockFile } from "../../src/launch/lock.node.ts";
-import { findLedger } from "../../src/launch/state-folder.node.ts";
 import { acquire, listLeases, release } from "../../src/node.ts";
 import { coremask } from "../support/cli.ts";
 import { fromRoot, scratchFolder } from "../support/files.ts";

@@ -85,7 +85,7 @@ test("without a daemon that takes clients, only the whole card is granted", asyn
 
 test("a daemon whose server has another user's clients is a refusal", async (context) => {
   const { env } = cudaHost(context);
-  const { mpsService } = await import("../../src/launch/cuda/mps.node.ts");
+  const { mpsService } = await import("../../src/vendors/cuda/mps.node.ts");
   const { CUDA_MPS_PIPE_DIRECTORY: folder } = runningDaemon({ servers: String(process.pid), clients: "1" });
   vi.stubEnv("PATH", env.PATH);
   const uid = vi.spyOn(process, "getuid").mockReturnValue(process.getuid() + 1);

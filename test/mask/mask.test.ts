@@ -5,8 +5,8 @@ import { MAX_MASK_LANES } from "../../assembly/abi/limits.ts";
 import { RING_LANES } from "../../assembly/abi/mask.ts";
 import { InputError } from "../../src/base/errors.ts";
 import { sharedCore } from "../../src/core/instance.ts";
-import { MaskBatch } from "../../src/mask/batch.ts";
-import { Mask, maskOf } from "../../src/mask/mask.ts";
+import { Mask, maskOf } from "../../src/model/mask.ts";
+import { MaskBatch } from "../../src/model/mask-batch.ts";
 
 const ones = (width) => (1n << BigInt(width)) - 1n;
 const indexesOf = (value) =>

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { plan } from "../../src/index.ts";
-import { tenantsFromArguments } from "../../src/scenario/arguments.ts";
+import { tenantsFromArguments } from "../../src/input/scenario/arguments.ts";
 import { coremask } from "../support/cli.ts";
 import { codes, problemCodes } from "../support/findings.ts";
 import { hex } from "../support/hex.ts";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { AskKind, groupModel, PlanOutcome, searchPlan } from "../../src/core/plan.ts";
-import { Mask, maskOf, wordsOf } from "../../src/mask/mask.ts";
+import { Mask, maskOf, wordsOf } from "../../src/model/mask.ts";
 
 const RUNS = { numRuns: Number(process.env.COREMASK_RUNS ?? 400) };
 const sum = (values) => values.reduce((total, value) => total + value, 0);

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { plan } from "../../src/plan/plan.ts";
+import { plan } from "../../src/verbs/plan/plan.ts";
 import { amdDevice, granuleOf, worstEffective } from "../support/amd-model.ts";
 
 const bitCount = (mask) => mask.toString(2).replaceAll("0", "").length;

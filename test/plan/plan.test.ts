@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { Mask } from "../../src/mask/mask.ts";
-import { plan } from "../../src/plan/plan.ts";
-import { tenantsFromArguments } from "../../src/scenario/arguments.ts";
+import { tenantsFromArguments } from "../../src/input/scenario/arguments.ts";
+import { Mask } from "../../src/model/mask.ts";
 import { findDevice } from "../../src/vendors/devices.ts";
+import { plan } from "../../src/verbs/plan/plan.ts";
 
 const planOf = (device, asks, gpus = 1) =>
   plan({ device, gpus, tenants: tenantsFromArguments(asks.split(" ")) });

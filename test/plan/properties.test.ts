@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { explain } from "../../src/explain/explain.ts";
-import { plan } from "../../src/plan/plan.ts";
-import { readMemory } from "../../src/scenario/quantities.ts";
+import { readMemory } from "../../src/input/scenario/quantities.ts";
 import { catalogue, findDevice } from "../../src/vendors/devices.ts";
+import { explain } from "../../src/verbs/explain/explain.ts";
+import { plan } from "../../src/verbs/plan/plan.ts";
 import { dieHarvests, granuleOf, worstEffective } from "../support/amd-model.ts";
 
 const models = fc.constantFrom(

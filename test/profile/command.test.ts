@@ -5,8 +5,8 @@ import { expect, test } from "vitest";
 import { addImport } from "../../src/cli/commands/import.ts";
 import { Terminal } from "../../src/cli/io.ts";
 import { simulate } from "../../src/index.ts";
-import { readProfile } from "../../src/profile/read.node.ts";
-import { readScenarioFile } from "../../src/profile/scenario.node.ts";
+import { readProfile } from "../../src/input/profile/read.node.ts";
+import { readScenarioFile } from "../../src/input/scenario-file.node.ts";
 import { fromRoot, scratchFile } from "../support/files.ts";
 import { H100, kernel, REAL_PATH } from "./support.ts";
 

@@ -2,9 +2,9 @@ import { truncateSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { importProfile } from "../../src/profile/import.ts";
-import { readProfile } from "../../src/profile/read.node.ts";
-import { TraceSplitter } from "../../src/profile/splitter.ts";
+import { importProfile } from "../../src/input/profile/import.ts";
+import { readProfile } from "../../src/input/profile/read.node.ts";
+import { TraceSplitter } from "../../src/input/profile/splitter.ts";
 import { scratchFile, scratchFolder } from "../support/files.ts";
 import { H100, importText, inPieces, kernel, REAL_PATH, real, realPacked, realText } from "./support.ts";
 

@@ -2,8 +2,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readProfile } from "../../src/profile/read.node.ts";
-import { simulate } from "../../src/simulate/simulate.ts";
+import { readProfile } from "../../src/input/profile/read.node.ts";
+import { simulate } from "../../src/verbs/simulate/simulate.ts";
 import { importEvents, importText, kernel, REAL_PATH, real, realText } from "./support.ts";
 
 const measuredUs = real.traceEvents.filter(({ cat }) => cat === "kernel").map(({ dur }) => dur);

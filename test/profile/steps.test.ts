@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { simulate } from "../../src/index.ts";
-import { readProfile } from "../../src/profile/read.node.ts";
+import { readProfile } from "../../src/input/profile/read.node.ts";
 import { fromRoot, scratchFile } from "../support/files.ts";
 import { call, finding, H100, importEvents, importText, kernel, realText } from "./support.ts";
 

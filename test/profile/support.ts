@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
-import { importProfile } from "../../src/profile/import.ts";
+import { importProfile } from "../../src/input/profile/import.ts";
 import { fromRoot } from "../support/root.ts";
 
 /** Recorded on an H100 with bench/h100/profile-pytorch.py. */

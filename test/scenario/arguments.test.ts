@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { tenantsFromArguments } from "../../src/scenario/arguments.ts";
+import { tenantsFromArguments } from "../../src/input/scenario/arguments.ts";
 import { problemsOf } from "./support.ts";
 
 test.each([

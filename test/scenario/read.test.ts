@@ -4,9 +4,9 @@ import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { error } from "../../src/base/diagnostic.ts";
 import { limits } from "../../src/base/limits.ts";
-import { readScenarioFile } from "../../src/profile/scenario.node.ts";
-import { checkScenario } from "../../src/scenario/check.ts";
-import { readScenarioText } from "../../src/scenario/read.ts";
+import { checkScenario } from "../../src/input/scenario/check.ts";
+import { readScenarioText } from "../../src/input/scenario/read.ts";
+import { readScenarioFile } from "../../src/input/scenario-file.node.ts";
 import { findDevice, saveDevices } from "../../src/vendors/devices.ts";
 import { problemsOf } from "./support.ts";
 

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { extractHexDump, readHexDump, toHex } from "../../src/settings/hex-dump.ts";
+import { extractHexDump, readHexDump, toHex } from "../../src/driver/settings/hex-dump.ts";
 import { filesIn, fromRoot } from "../support/files.ts";
 
 const read = (text) => toHex(readHexDump(text));

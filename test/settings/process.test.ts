@@ -4,7 +4,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test, vi } from "vitest";
-import { readProcessEnvironment } from "../../src/settings/process.node.ts";
+import { readProcessEnvironment } from "../../src/input/settings/process.node.ts";
 
 const FORBIDDEN_PID = 77;
 

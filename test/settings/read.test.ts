@@ -7,7 +7,7 @@ import {
   readArguments,
   readEnvironment,
   readSettingsText,
-} from "../../src/settings/read.ts";
+} from "../../src/input/settings/read.ts";
 
 const KNOWN = [
   "HSA_CU_MASK",

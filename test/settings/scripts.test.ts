@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { explain } from "../../src/explain/explain.ts";
+import { explain } from "../../src/verbs/explain/explain.ts";
 import { coremask } from "../support/cli.ts";
 
 const onMi300x = (settings) => explain({ device: "mi300x", gpus: 2, settings });

@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readSettingsText } from "../../src/settings/read.ts";
-import { commentLine, formatSettings } from "../../src/settings/write.ts";
+import { readSettingsText } from "../../src/input/settings/read.ts";
+import { commentLine, formatSettings } from "../../src/input/settings/write.ts";
 
 const awkward = fc.string({ unit: fc.constantFrom(..."a0 \n\t'\"\\`$();&|#!*=‘’“é", "$(echo x)", "\nA=") });
 

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { withSettings } from "../../src/explain/edit.ts";
-import { explainerOf } from "../../src/explain/explain.ts";
 import { amd, calc, explain, Mask } from "../../src/index.ts";
 import { resolveDevices } from "../../src/vendors/devices.ts";
+import { withSettings } from "../../src/verbs/explain/edit.ts";
+import { explainerOf } from "../../src/verbs/explain/explain.ts";
 import { AGENT_NAVI21, gpuAgent, kfdGpu, rocminfo } from "../device/listings.ts";
 import { card, codes, copied, drop, figures, follow, openStudio, press, soon } from "./support.ts";
 

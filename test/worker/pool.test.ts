@@ -1,9 +1,9 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
+import { inParts } from "../../src/base/parts.ts";
+import { complete } from "../../src/base/steps.ts";
 import { plan, simulate, sweep } from "../../src/index.ts";
-import { inParts } from "../../src/simulate/parts.ts";
-import { complete } from "../../src/simulate/steps.ts";
 import { Board } from "../../src/worker/board.ts";
 import { pause } from "../../src/worker/platform.node.ts";
 import { Runner } from "../../src/worker/runner.ts";

@@ -1,4 +1,4 @@
-//! Reads the calls that src/backend/ascend/steps.ts planned. Each is four little-endian words: the action, whether it
+//! Reads the calls that src/vendors/ascend/backend/steps.ts planned. Each is four little-endian words: the action, whether it
 //! is on the side stream, the event or the number of blocks, and the number of attribute records that follow.
 
 use super::owned::Owned;

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { quote } from "../../base/text.ts";
-import { acquire } from "../../launch/acquire.node.ts";
-import { release } from "../../launch/leases.node.ts";
-import { findLedger } from "../../launch/state-folder.node.ts";
-import { commentLine, formatSettings, quoteForShell } from "../../settings/write.ts";
+import { acquire } from "../../host/leases/acquire.node.ts";
+import { release } from "../../host/leases/leases.node.ts";
+import { findLedger } from "../../host/leases/state-folder.node.ts";
+import { commentLine, formatSettings, quoteForShell } from "../../input/settings/write.ts";
 import type { Terminal } from "../io.ts";
 import { type LeaseFlags, takeLease, withLeaseOptions, withStateOption } from "../lease-options.ts";
 import { withFormatOptions } from "../options.ts";

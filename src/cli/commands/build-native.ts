@@ -7,7 +7,7 @@ export function addBuildNative(program: Command, terminal: Terminal): void {
     .description("build the addon that reaches the drivers; needs Rust, and no vendor SDK")
     .option("--output <file>", "where to put it, for COREMASK_ADDON (default: inside this package)")
     .action(async ({ output }: { readonly output?: string }) => {
-      const { buildAddon } = await import("../../backend/native/build.node.ts");
+      const { buildAddon } = await import("../../driver/native/build.node.ts");
       terminal.print([`Built ${buildAddon(output)}`]);
     });
 }

@@ -1,11 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { type Command, Option } from "commander";
-import type { Finding } from "../../backend/survey.node.ts";
 import { hasErrors } from "../../base/diagnostic.ts";
 import { groupAlike } from "../../base/group.ts";
 import { fileLabel } from "../../base/read-file.node.ts";
 import { counted, inBytes, printable } from "../../base/text.ts";
-import type { Device } from "../../device/device.ts";
+import type { Finding } from "../../host/survey.node.ts";
+import type { Device } from "../../model/device.ts";
 import { readDevices } from "../../vendors/devices.node.ts";
 import { catalogue, saveDevices } from "../../vendors/devices.ts";
 import { vendorOf } from "../../vendors/registry.ts";
@@ -89,7 +89,7 @@ function renderFindings(terminal: Terminal, findings: readonly Finding[]): strin
 }
 
 async function listDevices(terminal: Terminal, options: DevicesOptions): Promise<void> {
-  const { findingOf, firstAccelerators, surveyHost } = await import("../../backend/survey.node.ts");
+  const { findingOf, firstAccelerators, surveyHost } = await import("../../host/survey.node.ts");
   const imported = options.from === undefined ? undefined : readDevices(options.from);
   const findings = imported
     ? [findingOf("import", imported.devices, imported.diagnostics)]

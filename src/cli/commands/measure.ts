@@ -2,12 +2,12 @@ import { constants } from "node:os";
 import { type Command, InvalidArgumentError } from "commander";
 import { inputError } from "../../base/errors.ts";
 import { counted, inMicroseconds, printable, quote } from "../../base/text.ts";
-import { type Measurement, type MeasureOptions, measure, type Run } from "../../launch/measure.node.ts";
-import { type TimeUnit, unitAt } from "../../launch/printed-time.ts";
-import { checkContainer, checkEncoding } from "../../launch/program.node.ts";
-import { chooseSizes, type Size, type Sizes } from "../../launch/sizes.node.ts";
-import { checkScenario } from "../../scenario/check.ts";
-import type { MeasuredStep } from "../../scenario/scenario.ts";
+import { checkContainer, checkEncoding } from "../../host/leases/program.node.ts";
+import { type Measurement, type MeasureOptions, measure, type Run } from "../../host/measure/measure.node.ts";
+import { type TimeUnit, unitAt } from "../../host/measure/printed-time.ts";
+import { chooseSizes, type Size, type Sizes } from "../../host/measure/sizes.node.ts";
+import { checkScenario } from "../../input/scenario/check.ts";
+import type { MeasuredStep } from "../../model/scenario.ts";
 import { withDeviceOptions } from "../device-options.ts";
 import { ExitStatus, type Terminal } from "../io.ts";
 import {

@@ -2,20 +2,20 @@ import type { Command } from "commander";
 import { type Diagnostic, hasErrors, warning } from "../../base/diagnostic.ts";
 import { inputError } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
-import { controlsLeftOut, writeDeployment } from "../../plan/deploy/deployment.ts";
+import type { Planner } from "../../driver/planner.ts";
+import { checkScenario, indexOfTenant } from "../../input/scenario/check.ts";
+import { commentLine, formatSettings } from "../../input/settings/write.ts";
+import type { CheckedScenario } from "../../model/scenario.ts";
+import { controlsLeftOut, writeDeployment } from "../../verbs/deploy/deployment.ts";
 import {
   checkApplicable,
   checkDeploymentOptions,
   DEPLOYMENT_FORMATS,
   type DeploymentFormat,
   type DeploymentOptions,
-} from "../../plan/deploy/options.ts";
-import { arrange } from "../../plan/plan.ts";
-import type { PlannedTenant } from "../../plan/result.ts";
-import { checkScenario, indexOfTenant } from "../../scenario/check.ts";
-import type { CheckedScenario } from "../../scenario/scenario.ts";
-import { commentLine, formatSettings } from "../../settings/write.ts";
-import type { Planner } from "../../vendors/planner.ts";
+} from "../../verbs/deploy/options.ts";
+import { arrange } from "../../verbs/plan/plan.ts";
+import type { PlannedTenant } from "../../verbs/plan/result.ts";
 import type { DeviceOptions } from "../device-options.ts";
 import { ExitStatus, type Terminal } from "../io.ts";
 import { withFormatOptions } from "../options.ts";

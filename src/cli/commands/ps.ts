@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { gpuRecords } from "../../launch/gpu-identity.ts";
-import { currentLedger, listOf } from "../../launch/leases.node.ts";
-import { findLedger } from "../../launch/state-folder.node.ts";
+import { currentLedger, listOf } from "../../host/leases/leases.node.ts";
+import { findLedger } from "../../host/leases/state-folder.node.ts";
 import { discoverDevices } from "../../vendors/devices.node.ts";
+import { gpuRecords } from "../../verbs/lease/gpu-identity.ts";
 import { chooseDevices, type DeviceOptions, withDeviceOptions } from "../device-options.ts";
 import type { Terminal } from "../io.ts";
 import { withStateOption } from "../lease-options.ts";

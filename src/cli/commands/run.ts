@@ -2,16 +2,16 @@ import { constants } from "node:os";
 import { type Command, Option } from "commander";
 import { type Diagnostic, warning } from "../../base/diagnostic.ts";
 import { inputError } from "../../base/errors.ts";
-import { acquireLease } from "../../launch/acquire.node.ts";
-import type { SelectBy } from "../../launch/launcher.ts";
+import type { SelectBy } from "../../driver/launcher.ts";
+import { acquireLease } from "../../host/leases/acquire.node.ts";
 import {
   checkContainer,
   checkEncoding,
   inheritedDescriptors,
   runProgram,
-} from "../../launch/program.node.ts";
-import { type Rank, readRank } from "../../launch/rank.ts";
-import { formatSettings } from "../../settings/write.ts";
+} from "../../host/leases/program.node.ts";
+import { type Rank, readRank } from "../../input/rank.ts";
+import { formatSettings } from "../../input/settings/write.ts";
 import type { Terminal } from "../io.ts";
 import { type LeaseFlags, takeLease, withLeaseOptions } from "../lease-options.ts";
 import { withChoices } from "../options.ts";

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { inMicroseconds } from "../../base/text.ts";
-import type { Device } from "../../device/device.ts";
-import { checkScenario } from "../../scenario/check.ts";
+import { checkScenario } from "../../input/scenario/check.ts";
+import type { Device } from "../../model/device.ts";
 import { vendorOf } from "../../vendors/registry.ts";
-import type { Verification, VerifiedSlice } from "../../verify/result.ts";
+import type { Verification, VerifiedSlice } from "../../verbs/verify/result.ts";
 import type { DeviceOptions } from "../device-options.ts";
 import { ExitStatus, type Terminal } from "../io.ts";
 import { renderDiagnostics } from "../render/diagnostics.ts";
@@ -62,7 +62,7 @@ function renderVerdict({ colors }: Terminal, { verdict }: Verification): string[
 async function runVerify(terminal: Terminal, args: readonly string[], options: VerifyOptions): Promise<void> {
   const source = await chooseScenarioOrTenants(args, options);
   const { unit } = vendorOf(checkScenario(source.scenario).devices[0] as Device);
-  const { verify } = await import("../../verify/verify.node.ts");
+  const { verify } = await import("../../verbs/verify/verify.node.ts");
   const result = await locating(source, () =>
     verify(source.scenario, { backend: options.backend, latency: options.latency }),
   );

@@ -1,6 +1,6 @@
 import { groupAlike } from "../../base/group.ts";
-import { Mask } from "../../mask/mask.ts";
-import type { ChipView, UnitState } from "../../vendors/chip.ts";
+import type { ChipView, UnitState } from "../../driver/chip.ts";
+import { Mask } from "../../model/mask.ts";
 import type { Terminal } from "../io.ts";
 
 /** One character that stands for a cell, and reads without its colour. */

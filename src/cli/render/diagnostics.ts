@@ -1,8 +1,8 @@
 import type { Diagnostic, Severity, Span } from "../../base/diagnostic.ts";
 import { placeOf } from "../../base/diagnostic.ts";
 import { printable } from "../../base/text.ts";
-import { isVariableName } from "../../settings/collector.ts";
-import { quoteForShell } from "../../settings/write.ts";
+import { isVariableName } from "../../input/settings/collector.ts";
+import { quoteForShell } from "../../input/settings/write.ts";
 import type { Terminal } from "../io.ts";
 import { proseWidth, widthOf, wrap } from "./wrap.ts";
 

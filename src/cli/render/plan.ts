@@ -1,11 +1,11 @@
 import { counted, inBytes, inMicroseconds, percent, printable } from "../../base/text.ts";
-import type { Device } from "../../device/device.ts";
-import { Mask } from "../../mask/mask.ts";
-import { type Planning, planningFor } from "../../plan/planning.ts";
-import type { Plan, PlannedGpu, PlannedTenant } from "../../plan/result.ts";
-import type { CheckedScenario, CheckedTenant } from "../../scenario/scenario.ts";
-import { quoteForShell } from "../../settings/write.ts";
-import { rangeText, rateText } from "../../simulate/wording.ts";
+import { quoteForShell } from "../../input/settings/write.ts";
+import type { Device } from "../../model/device.ts";
+import { Mask } from "../../model/mask.ts";
+import type { CheckedScenario, CheckedTenant } from "../../model/scenario.ts";
+import { type Planning, planningFor } from "../../verbs/plan/planning.ts";
+import type { Plan, PlannedGpu, PlannedTenant } from "../../verbs/plan/result.ts";
+import { rangeText, rateText } from "../../verbs/simulate/wording.ts";
 import type { Terminal } from "../io.ts";
 import { foldAlike, OWNER_KEYS, ownerColor, renderChip } from "./chip.ts";
 import { renderTable } from "./table.ts";

@@ -2,7 +2,7 @@
 import type { Diagnostic } from "../../base/diagnostic.ts";
 import { printable } from "../../base/text.ts";
 import { isRecord } from "../../base/validate.ts";
-import type { Scenario } from "../../scenario/scenario.ts";
+import type { Scenario } from "../../model/scenario.ts";
 import { wrap } from "./wrap.ts";
 
 const COMMENT_WIDTH = 96;

@@ -1,8 +1,8 @@
 import { listed, percent, printable, quote } from "../../base/text.ts";
-import { type Comparison, WAYS } from "../../simulate/compare.ts";
-import type { SimulatedGpu, SimulatedTenant, Simulation, Timeline } from "../../simulate/result.ts";
-import type { Sweep, SweepPoint } from "../../simulate/sweep.ts";
-import { nounOf, reasonsOf, tenantFigures, timeText } from "../../simulate/wording.ts";
+import type { SimulatedGpu, SimulatedTenant, Simulation, Timeline } from "../../engine/predict/result.ts";
+import { type Comparison, WAYS } from "../../verbs/simulate/compare.ts";
+import type { Sweep, SweepPoint } from "../../verbs/simulate/sweep.ts";
+import { nounOf, reasonsOf, tenantFigures, timeText } from "../../verbs/simulate/wording.ts";
 import type { Terminal } from "../io.ts";
 import { renderLegend } from "./chip.ts";
 import { type Column, renderTable } from "./table.ts";

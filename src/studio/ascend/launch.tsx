@@ -1,7 +1,8 @@
 // What becomes of one launch: its split, its bytes, and what each product makes of its attributes.
 import type { JSX } from "preact";
 import { counted } from "../../base/text.ts";
-import { toHex } from "../../settings/hex-dump.ts";
+import type { Section } from "../../driver/explainer.ts";
+import { toHex } from "../../driver/settings/hex-dump.ts";
 import { FAMILIES } from "../../vendors/ascend/device.ts";
 import type { AscendExplainedGpu } from "../../vendors/ascend/explain/explanation.ts";
 import {
@@ -20,7 +21,6 @@ import {
 } from "../../vendors/ascend/rules/families.ts";
 import { packAttrs } from "../../vendors/ascend/rules/pack.ts";
 import { fieldsOfRecord } from "../../vendors/ascend/rules/record-fields.ts";
-import type { Section } from "../../vendors/explainer.ts";
 import { CopyButton } from "../parts/buttons.tsx";
 import { Card, Facts, Table } from "../parts/layout.tsx";
 

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { groupAlike } from "../../base/group.ts";
-import type { Scenario } from "../../scenario/scenario.ts";
-import { timeText } from "../../simulate/wording.ts";
+import type { Scenario } from "../../model/scenario.ts";
 import type { AscendDevice } from "../../vendors/ascend/device.ts";
+import { timeText } from "../../verbs/simulate/wording.ts";
 import { useJob } from "../outcome.ts";
 import { type Choice, chosen, SelectField, TextField } from "../parts/controls.tsx";
 import { Findings } from "../parts/findings.tsx";

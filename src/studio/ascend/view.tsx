@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import type { Diagnostic } from "../../base/diagnostic.ts";
-import { explainerOf, explainSettings } from "../../explain/explain.ts";
-import { fromValues } from "../../explain/sources.ts";
 import type { AscendExplanation } from "../../vendors/ascend/explain/explanation.ts";
+import { explainerOf, explainSettings } from "../../verbs/explain/explain.ts";
+import { fromValues } from "../../verbs/explain/sources.ts";
 import { attempt } from "../outcome.ts";
 import { Findings } from "../parts/findings.tsx";
 import { Card, Columns } from "../parts/layout.tsx";

@@ -1,11 +1,11 @@
 import type { JSX } from "preact";
 import type { Diagnostic } from "../../base/diagnostic.ts";
-import { spanInText, withSettings } from "../../explain/edit.ts";
-import { explainerOf, explainSettings } from "../../explain/explain.ts";
-import { fromText } from "../../explain/sources.ts";
+import type { Explainer } from "../../driver/explainer.ts";
 import { findDevice, importDevices, resolveDevices } from "../../vendors/devices.ts";
-import type { Explainer } from "../../vendors/explainer.ts";
 import { vendors } from "../../vendors/registry.ts";
+import { spanInText, withSettings } from "../../verbs/explain/edit.ts";
+import { explainerOf, explainSettings } from "../../verbs/explain/explain.ts";
+import { fromText } from "../../verbs/explain/sources.ts";
 import { useOutcome } from "../outcome.ts";
 import { TextField } from "../parts/controls.tsx";
 import { DevicePicker } from "../parts/device-picker.tsx";

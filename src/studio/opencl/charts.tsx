@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { inMicroseconds } from "../../base/text.ts";
-import type { Recording } from "../../simulate/recording.ts";
+import type { Recording } from "../../engine/predict/recording.ts";
 import { type OpenClDevice, usableSteps } from "../../vendors/opencl/device.ts";
 import { cycleEnergies } from "../../vendors/opencl/simulate/energy.ts";
 import { type Axis, type Band, Chart, type Plot } from "../parts/chart.tsx";

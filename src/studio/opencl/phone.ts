@@ -1,7 +1,7 @@
 // The Adreno view's form as a scenario.
 import { inputError } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
-import type { Scenario } from "../../scenario/scenario.ts";
+import type { Scenario } from "../../model/scenario.ts";
 import { catalogue } from "../../vendors/devices.ts";
 import type { OpenClDevice } from "../../vendors/opencl/device.ts";
 import { LEVELS } from "../../vendors/opencl/rules/hints.ts";

@@ -1,12 +1,12 @@
 import type { JSX } from "preact";
 import { stringify } from "yaml";
-import type { Scenario } from "../../scenario/scenario.ts";
-import type { SimulatedGpu, SimulatedTenant } from "../../simulate/result.ts";
-import type { ProgressOptions } from "../../simulate/steps.ts";
-import { tenantFigures } from "../../simulate/wording.ts";
+import type { ProgressOptions } from "../../base/steps.ts";
+import type { SimulatedGpu, SimulatedTenant } from "../../engine/predict/result.ts";
+import type { Scenario } from "../../model/scenario.ts";
 import { findDevice } from "../../vendors/devices.ts";
 import type { OpenClDevice } from "../../vendors/opencl/device.ts";
 import { LEVELS } from "../../vendors/opencl/rules/hints.ts";
+import { tenantFigures } from "../../verbs/simulate/wording.ts";
 import { attempt, useJob } from "../outcome.ts";
 import { optionsOf, SelectField, TextField } from "../parts/controls.tsx";
 import { Findings } from "../parts/findings.tsx";

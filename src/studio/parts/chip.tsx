@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { ChipView } from "../../vendors/chip.ts";
+import type { ChipView } from "../../driver/chip.ts";
 
 /** How one unit is drawn. */
 export interface Look {

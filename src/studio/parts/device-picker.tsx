@@ -4,7 +4,7 @@ import type { Diagnostic } from "../../base/diagnostic.ts";
 import { groupAlike } from "../../base/group.ts";
 import { limits } from "../../base/limits.ts";
 import { counted, listed, quote } from "../../base/text.ts";
-import type { Device } from "../../device/device.ts";
+import type { Device } from "../../model/device.ts";
 import { catalogue, importDevices, resolveDevices } from "../../vendors/devices.ts";
 import { vendorOf } from "../../vendors/registry.ts";
 import { problemsOf, within } from "../outcome.ts";

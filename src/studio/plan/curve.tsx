@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { percent } from "../../base/text.ts";
-import type { Device } from "../../device/device.ts";
+import type { Device } from "../../model/device.ts";
 import { vendorOf } from "../../vendors/registry.ts";
 import { useJob } from "../outcome.ts";
 import { Chart, type Line, type Plot } from "../parts/chart.tsx";

@@ -1,6 +1,6 @@
 // The way out of a plan that was refused.
 import type { Diagnostic } from "../../base/diagnostic.ts";
-import type { Tenant } from "../../scenario/scenario.ts";
+import type { Tenant } from "../../model/scenario.ts";
 import type { Fixer } from "../parts/findings.tsx";
 import { takeNearest } from "./edit.ts";
 

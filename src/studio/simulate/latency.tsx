@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { inMicroseconds } from "../../base/text.ts";
-import type { Way } from "../../simulate/compare.ts";
-import { isOverloaded } from "../../simulate/figures.ts";
-import type { Basis, SimulatedTenant, Simulation } from "../../simulate/result.ts";
-import { nounOf, rangeText, reasonsOf, tenantFigures, timeText } from "../../simulate/wording.ts";
+import { isOverloaded } from "../../engine/predict/figures.ts";
+import type { Basis, SimulatedTenant, Simulation } from "../../engine/predict/result.ts";
+import type { Way } from "../../verbs/simulate/compare.ts";
+import { nounOf, rangeText, reasonsOf, tenantFigures, timeText } from "../../verbs/simulate/wording.ts";
 import { Chart, type Line, type Plot } from "../parts/chart.tsx";
 import { TenantName } from "../parts/chip.tsx";
 import { type Choice, chosen, SelectField } from "../parts/controls.tsx";

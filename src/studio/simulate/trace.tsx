@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { inputError } from "../../base/errors.ts";
 import { inBytes } from "../../base/text.ts";
-import type { Scenario } from "../../scenario/scenario.ts";
+import type { Scenario } from "../../model/scenario.ts";
 import { useJob } from "../outcome.ts";
 import { download } from "../parts/files.ts";
 import { Findings } from "../parts/findings.tsx";

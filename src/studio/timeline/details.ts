@@ -1,6 +1,6 @@
 // What is under the pointer.
 import { inMicroseconds } from "../../base/text.ts";
-import type { Intervals } from "../../simulate/recording.ts";
+import type { Intervals } from "../../engine/predict/recording.ts";
 import {
   AXIS_HEIGHT,
   firstAfter,

@@ -1,6 +1,6 @@
 // Where things are on a timeline, in CSS pixels: the axis, a row for each tenant's launches, and then the units.
-import type { RecordedUnit, Recording } from "../../simulate/recording.ts";
-import type { SimulatedTenant } from "../../simulate/result.ts";
+import type { RecordedUnit, Recording } from "../../engine/predict/recording.ts";
+import type { SimulatedTenant } from "../../engine/predict/result.ts";
 import type { Viewport } from "./viewport.ts";
 
 export const GUTTER = 84;

@@ -1,4 +1,4 @@
-import type { RecordedUnit } from "../../simulate/recording.ts";
+import type { RecordedUnit } from "../../engine/predict/recording.ts";
 import { TENANT_COLORS, tenantColor, tenantLook } from "../parts/chip.tsx";
 import { cssValue } from "../parts/theme.ts";
 import {

@@ -1,5 +1,5 @@
 // Blocks are written straight into pixels. The cost follows the canvas's size, however many there are.
-import type { Intervals, RecordedUnit } from "../../simulate/recording.ts";
+import type { Intervals, RecordedUnit } from "../../engine/predict/recording.ts";
 import {
   AXIS_HEIGHT,
   firstAfter,

@@ -1,4 +1,4 @@
-import type { Device } from "../../device/device.ts";
+import type { Device } from "../../model/device.ts";
 
 /** One AMD GPU as the runtime sees it: a whole card, one GCD, or one partition. */
 export interface AmdDevice extends Device {

@@ -1,7 +1,7 @@
 // The public functions that take a device. They check their arguments, which those that they call trust.
 
 import type { Diagnostic } from "../../base/diagnostic.ts";
-import { type Mask, wordsOf } from "../../mask/mask.ts";
+import { type Mask, wordsOf } from "../../model/mask.ts";
 import { amdDevice, type DeviceArgument } from "./devices/argument.ts";
 import * as checks from "./rules/check-mask.ts";
 import * as globalCuMask from "./rules/global-cu-mask.ts";

@@ -1,4 +1,4 @@
-import type { Vendor } from "../vendor.ts";
+import type { Vendor } from "../../driver/vendor.ts";
 import { amdContainer } from "./container.ts";
 import type { AmdDevice } from "./device.ts";
 import { amdCatalogue, summarise } from "./devices/catalogue.ts";

@@ -1,9 +1,9 @@
 import { type Diagnostic, error, info, warning } from "../../base/diagnostic.ts";
-import { type ListDialect, scanDeviceList, VisibleFinding } from "../../core/amd-variables.ts";
-import { Mask } from "../../mask/mask.ts";
-import { findExpression } from "../../settings/expression.ts";
-import { tooLongError } from "../../settings/value.ts";
-import { named } from "../wording.ts";
+import { findExpression } from "../../driver/settings/expression.ts";
+import { tooLongError } from "../../driver/settings/value.ts";
+import { named } from "../../driver/wording.ts";
+import { Mask } from "../../model/mask.ts";
+import { type ListDialect, scanDeviceList, VisibleFinding } from "./core/variables.ts";
 import type { AmdDevice } from "./device.ts";
 import { diagnose } from "./rules/findings.ts";
 import { intendedIds, tidy } from "./rules/intent.ts";

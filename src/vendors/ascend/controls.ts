@@ -1,8 +1,8 @@
 import * as v from "valibot";
 import { checkObject } from "../../base/arguments.ts";
 import { once } from "../../base/once.ts";
-import { MAX_TIMEOUT_SECONDS } from "../../core/ascend.ts";
-import type { Control } from "../control.ts";
+import type { Control } from "../../model/control.ts";
+import { MAX_TIMEOUT_SECONDS } from "./core.ts";
 import { KERNEL_TYPES, type KernelType } from "./device.ts";
 import { type KernelAttrs, LARGEST_U32, LARGEST_U64 } from "./rules/attributes.ts";
 import type { KernelSettings } from "./rules/launch.ts";

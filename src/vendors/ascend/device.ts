@@ -1,4 +1,4 @@
-import type { Device } from "../../device/device.ts";
+import type { Device } from "../../model/device.ts";
 
 export const FAMILIES = ["310p", "310b", "910", "a2", "a3", "950"] as const;
 

@@ -1,6 +1,7 @@
 // The public `ascend` namespace.
-export type { BlockSplit } from "../../core/ascend.ts";
+
 export { type AscendKernelControls, type AscendTenantControls, resolveControls } from "./controls.ts";
+export type { BlockSplit } from "./core.ts";
 export type { AscendDevice, Cores, Family, KernelType } from "./device.ts";
 export { findProduct } from "./devices/catalogue.ts";
 export type { AscendExplainedGpu, AscendExplanation } from "./explain/explanation.ts";

@@ -1,4 +1,4 @@
-import type { Vendor } from "../vendor.ts";
+import type { Vendor } from "../../driver/vendor.ts";
 import { ascendContainer } from "./container.ts";
 import { ascendControls } from "./controls.ts";
 import type { AscendDevice } from "./device.ts";

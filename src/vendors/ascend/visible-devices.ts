@@ -2,9 +2,9 @@ import { type Diagnostic, error, warning } from "../../base/diagnostic.ts";
 import { deepFreeze } from "../../base/freeze.ts";
 import { checkInteger, limits } from "../../base/limits.ts";
 import { counted, listed, quote } from "../../base/text.ts";
-import { DEVICE_LIST_BYTES, DeviceListEnd, readDeviceList } from "../../core/ascend.ts";
-import { findExpression } from "../../settings/expression.ts";
-import { checkValue, tooLongError } from "../../settings/value.ts";
+import { findExpression } from "../../driver/settings/expression.ts";
+import { checkValue, tooLongError } from "../../driver/settings/value.ts";
+import { DEVICE_LIST_BYTES, DeviceListEnd, readDeviceList } from "./core.ts";
 import type { AscendDevice } from "./device.ts";
 import { VISIBLE_DEVICES } from "./variables.ts";
 

@@ -1,5 +1,5 @@
 import { boolean, picklist } from "valibot";
-import { type Control, priorityControl } from "../control.ts";
+import { type Control, priorityControl } from "../../model/control.ts";
 
 export const GRANULARITIES = ["normal", "fine"] as const;
 export type Granularity = (typeof GRANULARITIES)[number];

@@ -1,4 +1,4 @@
-import type { Device } from "../../device/device.ts";
+import type { Device } from "../../model/device.ts";
 
 /** One NVIDIA GPU, from Volta on. Its units are streaming multiprocessors (SMs). */
 export interface CudaDevice extends Device {

@@ -1,4 +1,4 @@
-import type { Vendor } from "../vendor.ts";
+import type { Vendor } from "../../driver/vendor.ts";
 import { cudaContainer } from "./container.ts";
 import { cudaControls } from "./controls.ts";
 import type { CudaDevice } from "./device.ts";

@@ -1,10 +1,10 @@
 import { type Diagnostic, error, info, warning } from "../../base/diagnostic.ts";
 import { limits } from "../../base/limits.ts";
 import { counted, quote } from "../../base/text.ts";
-import { EntryKind, type ListEntry, scanVisibleDevices } from "../../core/cuda.ts";
-import { findExpression } from "../../settings/expression.ts";
-import { tooLongError } from "../../settings/value.ts";
-import type { Slice } from "../planner.ts";
+import type { Slice } from "../../driver/planner.ts";
+import { findExpression } from "../../driver/settings/expression.ts";
+import { tooLongError } from "../../driver/settings/value.ts";
+import { EntryKind, type ListEntry, scanVisibleDevices } from "./core.ts";
 import type { CudaDevice } from "./device.ts";
 import { VISIBLE_DEVICES as variable } from "./variables.ts";
 

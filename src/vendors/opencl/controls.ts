@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { MAX_HINT_CHANGES } from "../../../assembly/abi/opencl-simulate.ts";
 import { limits } from "../../base/limits.ts";
-import { type Control, priorityControl } from "../control.ts";
+import { type Control, priorityControl } from "../../model/control.ts";
 import { LEVELS, type Level } from "./rules/hints.ts";
 
 /** A call of `clSetPerfHintQCOM` during a simulation. */

@@ -1,4 +1,4 @@
-import type { Device } from "../../device/device.ts";
+import type { Device } from "../../model/device.ts";
 import type { HintName, Level } from "./rules/hints.ts";
 import type { PartitionScheme } from "./rules/partition-properties.ts";
 

@@ -1,4 +1,4 @@
-import type { Vendor } from "../vendor.ts";
+import type { Vendor } from "../../driver/vendor.ts";
 import { openclContainer } from "./container.ts";
 import { openclControls } from "./controls.ts";
 import type { OpenClDevice } from "./device.ts";

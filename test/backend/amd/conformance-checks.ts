@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { hipBackend, hsaBackend } from "../../../src/backend/amd/backend.node.ts";
+import { hipBackend, hsaBackend } from "../../../src/vendors/amd/backend/backend.node.ts";
 import { conformanceChecks } from "../conformance.ts";
 import { workerChecks } from "../workers.ts";
 import { liveQueues } from "./driver-log.ts";

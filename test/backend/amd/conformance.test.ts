@@ -18,7 +18,7 @@ test("the hsa backend conforms on the real ROCr", SLOW, async (context) => {
 test("the hip backend conforms on the real HIP, in workers too", SLOW, async (context) => {
   needAddon(context);
   const env = buildStandIn(context)(["mi210"]);
-  const factory = `${await bundle("src/backend/amd/backend.node.ts")}#hipBackend`;
+  const factory = `${await bundle("src/vendors/amd/backend/backend.node.ts")}#hipBackend`;
   const argument = { kernelFile: buildKernels(context, "gfx90a"), factory };
   expectPassed(await runChecksInChild({ module, timeoutMs, argument, env }));
 });

@@ -1,9 +1,9 @@
 // What the two backends send to the driver. Each group needs a process with its own GPUs and variables.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { hipBackend, hsaBackend } from "../../../src/backend/amd/backend.node.ts";
-import { Mask } from "../../../src/mask/mask.ts";
-import { plan } from "../../../src/plan/plan.ts";
+import { Mask } from "../../../src/model/mask.ts";
+import { hipBackend, hsaBackend } from "../../../src/vendors/amd/backend/backend.node.ts";
+import { plan } from "../../../src/verbs/plan/plan.ts";
 import { driverLog, liveQueues, newestMask } from "./driver-log.ts";
 
 const both = () => [hsaBackend(), hipBackend()];

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { hipBackend, hsaBackend } from "../../../src/backend/amd/backend.node.ts";
-import { hipSite } from "../../../src/backend/amd/host.ts";
-import { hipMasking } from "../../../src/backend/amd/masks.ts";
+import { hipBackend, hsaBackend } from "../../../src/vendors/amd/backend/backend.node.ts";
+import { hipSite } from "../../../src/vendors/amd/backend/host.ts";
+import { hipMasking } from "../../../src/vendors/amd/backend/masks.ts";
 import { runChecksInChild } from "../child.ts";
 import { expectPassed } from "../vitest.ts";
 import { buildKernels, buildStandIn, needAddon } from "./stand-in.ts";

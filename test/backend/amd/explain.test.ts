@@ -2,9 +2,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { explain } from "../../../src/explain/explain.ts";
-import { plan } from "../../../src/plan/plan.ts";
 import { resolveDevices } from "../../../src/vendors/devices.ts";
+import { explain } from "../../../src/verbs/explain/explain.ts";
+import { plan } from "../../../src/verbs/plan/plan.ts";
 import { driverLog, newestMask } from "./driver-log.ts";
 import { buildClient, buildStandIn } from "./stand-in.ts";
 

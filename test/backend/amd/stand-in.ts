@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { loadAddon } from "../../../src/backend/native/addon.node.ts";
+import { loadAddon } from "../../../src/driver/native/addon.node.ts";
 import { amdExplainer } from "../../../src/vendors/amd/explain/explainer.ts";
 import { compileC } from "../../support/c.ts";
 import { fromRoot, scratchFile } from "../../support/files.ts";

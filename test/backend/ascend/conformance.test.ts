@@ -16,6 +16,6 @@ test("conforms on the double", async (context) => {
 
 test("works in worker threads", async (context) => {
   const { library } = onDouble(context);
-  const factory = `${await bundle("src/backend/ascend/backend.node.ts")}#ascendBackend`;
+  const factory = `${await bundle("src/vendors/ascend/backend/backend.node.ts")}#ascendBackend`;
   expectPassed(await runChecks(workerChecks({ factory, options: { library }, kernels, runsKernels: true })));
 });

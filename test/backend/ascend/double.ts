@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
-import { ascendBackend } from "../../../src/backend/ascend/backend.node.ts";
-import { loadAddon } from "../../../src/backend/native/addon.node.ts";
+import { loadAddon } from "../../../src/driver/native/addon.node.ts";
+import { ascendBackend } from "../../../src/vendors/ascend/backend/backend.node.ts";
 import { compileC } from "../../support/c.ts";
 import { fromRoot, scratchFolder } from "../../support/files.ts";
 

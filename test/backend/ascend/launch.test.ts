@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { plan } from "../../../src/plan/plan.ts";
 import { packAttrs } from "../../../src/vendors/ascend/rules/pack.ts";
+import { plan } from "../../../src/verbs/plan/plan.ts";
 import { ATLAS_INFERENCE, onDouble } from "./double.ts";
 
 const hex = (attrs) => Buffer.from(packAttrs(attrs)).toString("hex");

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { ascendBackend } from "../../../src/backend/ascend/backend.node.ts";
+import { ascendBackend } from "../../../src/vendors/ascend/backend/backend.node.ts";
 import { ATLAS_INFERENCE, IMAGE, onDouble, skipWithoutAddon } from "./double.ts";
 
 test("describes a device by its SoC name and live core counts, without starting it", (context) => {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import type * as api from "../../../src/backend/types.ts";
+import type * as api from "../../../src/driver/backend/types.ts";
 
 export interface Kernels {
   /**

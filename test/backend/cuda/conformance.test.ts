@@ -7,7 +7,7 @@ import { cudaDouble } from "./double.ts";
 import { gpuChecks } from "./gpu-checks.ts";
 import { conformancePtx, gpuSubject } from "./subject.ts";
 
-const factory = async () => `${await bundle("src/backend/cuda/backend.node.ts")}#cudaBackend`;
+const factory = async () => `${await bundle("src/vendors/cuda/backend/backend.node.ts")}#cudaBackend`;
 const kernels = { source: conformancePtx() };
 
 test("the CUDA backend conforms on a double, and leaves no handle behind", async (context) => {

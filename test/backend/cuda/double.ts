@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, type TestContext } from "vitest";
-import { cudaBackend } from "../../../src/backend/cuda/backend.node.ts";
-import { loadAddon } from "../../../src/backend/native/addon.node.ts";
-import type { OpenDevice } from "../../../src/backend/types.ts";
+import type { OpenDevice } from "../../../src/driver/backend/types.ts";
+import { loadAddon } from "../../../src/driver/native/addon.node.ts";
+import { cudaBackend } from "../../../src/vendors/cuda/backend/backend.node.ts";
 import { compileC } from "../../support/c.ts";
 import { scratchFolder } from "../../support/files.ts";
 

@@ -1,7 +1,7 @@
 // What only a real GPU can show of the CUDA backend. Like the conformance suite, it needs no test framework.
 import assert from "node:assert/strict";
-import type { DeviceKernel, Queue } from "../../../src/backend/types.ts";
-import { plan } from "../../../src/plan/plan.ts";
+import type { DeviceKernel, Queue } from "../../../src/driver/backend/types.ts";
+import { plan } from "../../../src/verbs/plan/plan.ts";
 import { type Check, coded, type Definition, type Rig, SPIN_MS, type Subject } from "../checks/rig.ts";
 import { checksOf } from "../conformance.ts";
 

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { cudaBackend } from "../../../src/backend/cuda/backend.node.ts";
-import { Mask } from "../../../src/mask/mask.ts";
-import { plan } from "../../../src/plan/plan.ts";
+import { Mask } from "../../../src/model/mask.ts";
+import { cudaBackend } from "../../../src/vendors/cuda/backend/backend.node.ts";
 import { cudaDevice } from "../../../src/vendors/cuda/devices/argument.ts";
+import { plan } from "../../../src/verbs/plan/plan.ts";
 import { cudaDouble } from "./double.ts";
 
 const code = (expected: string) => expect.objectContaining({ code: expected });

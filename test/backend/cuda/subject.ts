@@ -1,7 +1,7 @@
 // The CUDA backend on a real GPU. It needs no test framework, so a script can run the suite on a GPU host.
 import { readFileSync } from "node:fs";
-import { cudaBackend } from "../../../src/backend/cuda/backend.node.ts";
-import type { NativeOptions } from "../../../src/backend/native/runtime.node.ts";
+import type { NativeOptions } from "../../../src/driver/native/runtime.node.ts";
+import { cudaBackend } from "../../../src/vendors/cuda/backend/backend.node.ts";
 import type { Subject } from "../conformance.ts";
 
 /** From the project's root, which must be the working folder: a bundle of this file can lie anywhere. */

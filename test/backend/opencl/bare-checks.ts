@@ -1,10 +1,10 @@
 // PoCL as it is installed, with four CUs.
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
-import { openclBackend } from "../../../src/backend/opencl/backend.node.ts";
-import type { OpenDevice, Queue } from "../../../src/backend/types.ts";
-import { plan } from "../../../src/plan/plan.ts";
+import type { OpenDevice, Queue } from "../../../src/driver/backend/types.ts";
+import { openclBackend } from "../../../src/vendors/opencl/backend/backend.node.ts";
 import { OpenClError } from "../../../src/vendors/opencl/rules/status.ts";
+import { plan } from "../../../src/verbs/plan/plan.ts";
 import type { Check } from "../conformance.ts";
 import { readKernels } from "./kernels.ts";
 import { checkLaunches } from "./launch-checks.ts";

@@ -1,4 +1,4 @@
-import { openclBackend } from "../../../src/backend/opencl/backend.node.ts";
+import { openclBackend } from "../../../src/vendors/opencl/backend/backend.node.ts";
 import { type Check, conformanceChecks, type Subject } from "../conformance.ts";
 import { workerChecks } from "../workers.ts";
 import { readKernels } from "./kernels.ts";

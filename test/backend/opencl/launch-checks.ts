@@ -1,6 +1,6 @@
 // Launches that must hold with clGetKernelArgInfo and without it.
 import assert from "node:assert/strict";
-import type { Backend, Queue } from "../../../src/backend/types.ts";
+import type { Backend, Queue } from "../../../src/driver/backend/types.ts";
 import { readKernels } from "./kernels.ts";
 
 export function checkLaunches(backend: Backend): void {

@@ -2,8 +2,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { loadAddon } from "../../../src/backend/native/addon.node.ts";
-import { openclBackend } from "../../../src/backend/opencl/backend.node.ts";
+import { loadAddon } from "../../../src/driver/native/addon.node.ts";
+import { openclBackend } from "../../../src/vendors/opencl/backend/backend.node.ts";
 import { compileC } from "../../support/c.ts";
 import { fromRoot, scratchFolder } from "../../support/files.ts";
 import { bundle, runChecksInChild } from "../child.ts";
@@ -46,7 +46,7 @@ test("under the layer, hints are set, changed, read back and refused as the exte
 
 test("conforms with the hint, and in workers", async (context) => {
   const env = layered(context);
-  const factory = `${await bundle("src/backend/opencl/backend.node.ts")}#openclBackend`;
+  const factory = `${await bundle("src/vendors/opencl/backend/backend.node.ts")}#openclBackend`;
   await run("conformance", env, { controls: { perfHint: "low" }, update: { perfHint: "normal" }, factory });
 });
 

@@ -1,10 +1,10 @@
 import { spawnSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
-import { simulatedBackend } from "../../../src/backend/simulated/backend.ts";
 import { DriverError } from "../../../src/base/errors.ts";
-import { Mask } from "../../../src/mask/mask.ts";
-import { plan } from "../../../src/plan/plan.ts";
+import { Mask } from "../../../src/model/mask.ts";
 import { catalogue, findDevice } from "../../../src/vendors/devices.ts";
+import { plan } from "../../../src/verbs/plan/plan.ts";
+import { simulatedBackend } from "../../../src/verbs/simulated-backend/backend.ts";
 import { fromRoot } from "../../support/files.ts";
 import { DEVICES, failure, kernelOf, open } from "./support.ts";
 

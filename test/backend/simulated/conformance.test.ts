@@ -1,6 +1,6 @@
 import { describe } from "vitest";
-import { simulatedBackend } from "../../../src/backend/simulated/backend.ts";
-import { plan } from "../../../src/plan/plan.ts";
+import { plan } from "../../../src/verbs/plan/plan.ts";
+import { simulatedBackend } from "../../../src/verbs/simulated-backend/backend.ts";
 import { conformanceChecks } from "../conformance.ts";
 import { testChecks } from "../vitest.ts";
 import { DEVICES, KERNELS } from "./support.ts";

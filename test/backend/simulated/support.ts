@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { type SimulatedModule, simulatedBackend } from "../../../src/backend/simulated/backend.ts";
+import { type SimulatedModule, simulatedBackend } from "../../../src/verbs/simulated-backend/backend.ts";
 
 export const DEVICES = ["mi300x", "h100", "ascend-910b3", "adreno-740"];
 

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { simulatedBackend } from "../../../src/backend/simulated/backend.ts";
-import { plan } from "../../../src/plan/plan.ts";
-import { simulate } from "../../../src/simulate/simulate.ts";
+import { plan } from "../../../src/verbs/plan/plan.ts";
+import { simulate } from "../../../src/verbs/simulate/simulate.ts";
+import { simulatedBackend } from "../../../src/verbs/simulated-backend/backend.ts";
 import { memoryInUse } from "../checks/lifetimes.ts";
 import { DEVICES, failure, kernelOf, latencyUs, open } from "./support.ts";
 

@@ -1,7 +1,7 @@
 import { parse, stringify } from "yaml";
 import { InputError, planDeployment } from "../../../src/index.ts";
-import { tenantsFromArguments } from "../../../src/scenario/arguments.ts";
-import { readScenarioText } from "../../../src/scenario/read.ts";
+import { tenantsFromArguments } from "../../../src/input/scenario/arguments.ts";
+import { readScenarioText } from "../../../src/input/scenario/read.ts";
 import { choiceFor, commandOn, mustWork } from "./support.ts";
 import { briefly, planChecked, scenarios, scenarioTexts } from "./workloads.ts";
 

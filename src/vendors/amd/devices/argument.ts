@@ -1,5 +1,5 @@
-import { deviceArgument } from "../../../device/argument.ts";
-import type { Device } from "../../../device/device.ts";
+import { deviceArgument } from "../../../driver/devices/argument.ts";
+import type { Device } from "../../../model/device.ts";
 import type { AmdDevice } from "../device.ts";
 import { amdCatalogue } from "./catalogue.ts";
 import { amdDeviceSchema } from "./schema.ts";

@@ -1,7 +1,7 @@
 import { deepFreeze } from "../../../base/freeze.ts";
 import { once } from "../../../base/once.ts";
 import { counted } from "../../../base/text.ts";
-import type { CatalogueEntry } from "../../../device/device.ts";
+import type { CatalogueEntry } from "../../../model/device.ts";
 import type { AmdDevice } from "../device.ts";
 import { hasWgps } from "./gfx.ts";
 import { PRODUCTS, type Product, SOURCES } from "./products.ts";

@@ -17,7 +17,7 @@ import {
   textLike,
   whole,
   withConflicts,
-} from "../../../device/members.ts";
+} from "../../../driver/devices/members.ts";
 import type { AmdDevice } from "../device.ts";
 import { GFX_NAME, hasWgps } from "./gfx.ts";
 

@@ -2,9 +2,9 @@
 
 import { type Diagnostic, type DiagnosticDetails, error, warning } from "../../../base/diagnostic.ts";
 import { groupAlike } from "../../../base/group.ts";
-import { Mask } from "../../../mask/mask.ts";
-import { findExpression } from "../../../settings/expression.ts";
-import { namedGpus } from "../../wording.ts";
+import { findExpression } from "../../../driver/settings/expression.ts";
+import { namedGpus } from "../../../driver/wording.ts";
+import { Mask } from "../../../model/mask.ts";
 import type { AmdDevice } from "../device.ts";
 import { surplusFindings } from "../rules/check-mask.ts";
 import { type GlobalInspection, inspectGlobalCuMask } from "../rules/global-cu-mask.ts";

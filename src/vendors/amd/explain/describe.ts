@@ -1,9 +1,9 @@
 import { groupAlike } from "../../../base/group.ts";
 import { counted, listed, percent, plural } from "../../../base/text.ts";
-import { withoutIdentity } from "../../../device/device.ts";
-import { Mask } from "../../../mask/mask.ts";
-import type { ExplainRequest, Fact, Section } from "../../explainer.ts";
-import { named, namedGpus } from "../../wording.ts";
+import type { ExplainRequest, Fact, Section } from "../../../driver/explainer.ts";
+import { named, namedGpus } from "../../../driver/wording.ts";
+import { withoutIdentity } from "../../../model/device.ts";
+import { Mask } from "../../../model/mask.ts";
 import type { AmdDevice } from "../device.ts";
 import { bitPlaces, drawLayout, layOutMask } from "../rules/layout.ts";
 import { GLOBAL_CU_MASK } from "../variables.ts";

@@ -1,6 +1,6 @@
-import { Mask } from "../../../mask/mask.ts";
-import type { ChipView, UnitState } from "../../chip.ts";
-import type { ExplainRequest, MaskEditor } from "../../explainer.ts";
+import type { ChipView, UnitState } from "../../../driver/chip.ts";
+import type { ExplainRequest, MaskEditor } from "../../../driver/explainer.ts";
+import { Mask } from "../../../model/mask.ts";
 import type { AmdDevice } from "../device.ts";
 import { readHsaCuMask } from "../rules/hsa-cu-mask.ts";
 import { formatHsaCuMask } from "../rules/hsa-format.ts";

@@ -1,4 +1,4 @@
-import type { Explainer } from "../../explainer.ts";
+import type { Explainer } from "../../../driver/explainer.ts";
 import type { AmdDevice } from "../device.ts";
 import { layOutMask, type MaskLayout, unrestrictedDies } from "../rules/layout.ts";
 import type { Queue } from "../rules/queue.ts";

@@ -1,4 +1,4 @@
-import type { ExplainedGpu, Explanation } from "../../explainer.ts";
+import type { ExplainedGpu, Explanation } from "../../../driver/explainer.ts";
 
 /**
  * - `unmasked`: no mask applies to the GPU.

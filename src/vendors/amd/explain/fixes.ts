@@ -1,7 +1,7 @@
 // Proposes corrected values, and keeps only those that come out clean when analysed in their turn.
 
 import { type Diagnostic, hasErrors } from "../../../base/diagnostic.ts";
-import { Mask } from "../../../mask/mask.ts";
+import { Mask } from "../../../model/mask.ts";
 import { isGuessable, isProblem, withFix } from "../rules/findings.ts";
 import { intendedHipBits } from "../rules/global-cu-mask.ts";
 import { cusOfHipBits, hipBitCount, hipBitsOfCus } from "../rules/hip-bits.ts";

@@ -1,6 +1,6 @@
 import { type Diagnostic, error, warning } from "../../../base/diagnostic.ts";
-import { Mask } from "../../../mask/mask.ts";
-import { named } from "../../wording.ts";
+import { named } from "../../../driver/wording.ts";
+import { Mask } from "../../../model/mask.ts";
 import type { HsaInspection } from "../rules/hsa-cu-mask.ts";
 import { HSA_CU_MASK, type Settings } from "../variables.ts";
 import { hipListVariable, type VisibleGpu } from "../visible-devices.ts";

@@ -1,7 +1,7 @@
 import { type Diagnostic, error, warning } from "../../../base/diagnostic.ts";
 import { counted } from "../../../base/text.ts";
-import { Mask } from "../../../mask/mask.ts";
-import { idsUpTo, named } from "../../wording.ts";
+import { idsUpTo, named } from "../../../driver/wording.ts";
+import { Mask } from "../../../model/mask.ts";
 import type { AmdDevice } from "../device.ts";
 import { layOutMask, type MaskLayout, unrestrictedDies } from "./layout.ts";
 import { fastestSubset, repairMask } from "./repair-mask.ts";

@@ -1,6 +1,6 @@
 // What the findings about all of AMD's variables have in common.
 import { type Diagnostic, error, type Span } from "../../../base/diagnostic.ts";
-import type { Finding } from "../../../core/amd-variables.ts";
+import type { Finding } from "../core/variables.ts";
 
 export function nulError(variable: string, span: Span): Diagnostic {
   return error("nul-character", "A variable ends at its first NUL character, so the rest is lost.", {

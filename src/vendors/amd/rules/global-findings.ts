@@ -1,7 +1,7 @@
 import { type Diagnostic, error, info, type Span, warning } from "../../../base/diagnostic.ts";
 import { counted, quote } from "../../../base/text.ts";
-import { GlobalFinding, GlobalOutcome, type GlobalScan } from "../../../core/amd-variables.ts";
-import { Mask, maskOf } from "../../../mask/mask.ts";
+import { Mask, maskOf } from "../../../model/mask.ts";
+import { GlobalFinding, GlobalOutcome, type GlobalScan } from "../core/variables.ts";
 import { GLOBAL_CU_MASK } from "../variables.ts";
 import { nulError } from "./findings.ts";
 import { type HipGpu, hipBitCount, hipSurplusFindings } from "./hip-bits.ts";

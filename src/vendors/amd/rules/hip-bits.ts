@@ -1,6 +1,6 @@
 // The bits of HIP's masks, which on some GPUs are CUs and on others WGPs.
 import type { Diagnostic } from "../../../base/diagnostic.ts";
-import type { Mask } from "../../../mask/mask.ts";
+import type { Mask } from "../../../model/mask.ts";
 import { surplusFindings } from "./check-mask.ts";
 import { cusOfWgps, wgpsOfCus } from "./wgp.ts";
 

@@ -2,15 +2,10 @@ import { type Diagnostic, error } from "../../../base/diagnostic.ts";
 import { InputError } from "../../../base/errors.ts";
 import { jsonMap } from "../../../base/json-map.ts";
 import { checkInteger, limits } from "../../../base/limits.ts";
-import {
-  HsaFinding,
-  type StoredSet,
-  scanFlawlessHsaCuMask,
-  scanHsaCuMask,
-} from "../../../core/amd-variables.ts";
-import { Mask, maskOf } from "../../../mask/mask.ts";
-import { findExpression } from "../../../settings/expression.ts";
-import { checkValue, tooLongError } from "../../../settings/value.ts";
+import { findExpression } from "../../../driver/settings/expression.ts";
+import { checkValue, tooLongError } from "../../../driver/settings/value.ts";
+import { Mask, maskOf } from "../../../model/mask.ts";
+import { HsaFinding, type StoredSet, scanFlawlessHsaCuMask, scanHsaCuMask } from "../core/variables.ts";
 import { HSA_CU_MASK } from "../variables.ts";
 import { emptyMaskError } from "./check-mask.ts";
 import { isGuessable, withFix } from "./findings.ts";

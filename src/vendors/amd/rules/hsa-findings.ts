@@ -1,7 +1,7 @@
 import { type Diagnostic, error, info } from "../../../base/diagnostic.ts";
 import { quote } from "../../../base/text.ts";
-import { type Finding, HsaFinding, type HsaScan } from "../../../core/amd-variables.ts";
-import { idsUpTo } from "../../wording.ts";
+import { idsUpTo } from "../../../driver/wording.ts";
+import { type Finding, HsaFinding, type HsaScan } from "../core/variables.ts";
 import { HSA_CU_MASK } from "../variables.ts";
 import { diagnose, nulError } from "./findings.ts";
 

@@ -1,7 +1,7 @@
 import { inputError } from "../../../base/errors.ts";
 import { checkInteger, limits } from "../../../base/limits.ts";
 import { show } from "../../../base/text.ts";
-import { Mask, wordsOf } from "../../../mask/mask.ts";
+import { Mask, wordsOf } from "../../../model/mask.ts";
 
 /**
  * The canonical value of `HSA_CU_MASK`: ranges, in order of GPUs, with one set for all GPUs whose masks are equal.

@@ -1,6 +1,6 @@
 // Forgiving readings of what a value was meant to say. They serve only to propose fixes.
 import { limits } from "../../../base/limits.ts";
-import { Mask } from "../../../mask/mask.ts";
+import { Mask } from "../../../model/mask.ts";
 
 const LAST_ID = limits.maskBits - 1;
 /** There is no use for more sets than GPUs, but some may name none that exists. */

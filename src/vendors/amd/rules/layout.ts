@@ -1,9 +1,9 @@
-import { type BitPlace, layOut, type MaskLayout, mapBits } from "../../../core/amd-layout.ts";
-import { type Mask, wordsOf } from "../../../mask/mask.ts";
-import type { ChipView, UnitState } from "../../chip.ts";
+import type { ChipView, UnitState } from "../../../driver/chip.ts";
+import { type Mask, wordsOf } from "../../../model/mask.ts";
+import { type BitPlace, layOut, type MaskLayout, mapBits } from "../core/layout.ts";
 import type { AmdDevice } from "../device.ts";
 
-export type { ArrayLayout, BitPlace, MaskLayout } from "../../../core/amd-layout.ts";
+export type { ArrayLayout, BitPlace, MaskLayout } from "../core/layout.ts";
 
 /** Where a CU mask that reached the driver lands, and what it is worth. `null` is no mask. */
 export function layOutMask(device: AmdDevice, mask: Mask | null): MaskLayout {

@@ -1,8 +1,8 @@
 // Puts into words what the core finds wrong with a list of visible GPUs.
 import { type Diagnostic, error, warning } from "../../../base/diagnostic.ts";
 import { counted, quote } from "../../../base/text.ts";
-import { type Finding, type ListDialect, VisibleFinding } from "../../../core/amd-variables.ts";
-import { idsUpTo } from "../../wording.ts";
+import { idsUpTo } from "../../../driver/wording.ts";
+import { type Finding, type ListDialect, VisibleFinding } from "../core/variables.ts";
 import { ROCR_DEVICES } from "../variables.ts";
 
 function malformed(typed: string, dialect: ListDialect): string {

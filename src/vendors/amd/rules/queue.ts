@@ -1,7 +1,7 @@
 // What happens to one queue: ROCr applies HSA_CU_MASK when it is created, and HIP may then ask for a mask of its own.
 import { type Diagnostic, error, warning } from "../../../base/diagnostic.ts";
-import { Mask } from "../../../mask/mask.ts";
-import { named } from "../../wording.ts";
+import { named } from "../../../driver/wording.ts";
+import { Mask } from "../../../model/mask.ts";
 import type { AmdDevice } from "../device.ts";
 import { layoutFindings, splitWgpError } from "./check-mask.ts";
 import type { Runtime } from "./runtime.ts";

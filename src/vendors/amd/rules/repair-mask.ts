@@ -1,5 +1,5 @@
-import { findFastestSubset } from "../../../core/amd-layout.ts";
-import { Mask, maskOf, wordsOf } from "../../../mask/mask.ts";
+import { Mask, maskOf, wordsOf } from "../../../model/mask.ts";
+import { findFastestSubset } from "../core/layout.ts";
 import type { AmdDevice } from "../device.ts";
 import { unpairedCus } from "./wgp.ts";
 

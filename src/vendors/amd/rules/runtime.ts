@@ -1,7 +1,7 @@
 import { inputError } from "../../../base/errors.ts";
 import { quote } from "../../../base/text.ts";
-import { Mask } from "../../../mask/mask.ts";
-import type { ExplainOption } from "../../explainer.ts";
+import type { ExplainOption } from "../../../driver/explainer.ts";
+import { Mask } from "../../../model/mask.ts";
 import { parseWordArray } from "./word-array.ts";
 
 /** The ways in which ROCm's releases and systems differ. */

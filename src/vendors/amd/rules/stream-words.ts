@@ -1,6 +1,6 @@
 import { inputError } from "../../../base/errors.ts";
-import { Mask } from "../../../mask/mask.ts";
-import { idsUpTo, named } from "../../wording.ts";
+import { idsUpTo, named } from "../../../driver/wording.ts";
+import { Mask } from "../../../model/mask.ts";
 import type { AmdDevice } from "../device.ts";
 import { splitsWgp, unpairedCus, wgpsOfCus } from "./wgp.ts";
 

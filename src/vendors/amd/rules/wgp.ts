@@ -1,7 +1,7 @@
 // From gfx10 on, CUs 2k and 2k+1 make up work-group processor (WGP) k.
 
 import { limits } from "../../../base/limits.ts";
-import { Mask } from "../../../mask/mask.ts";
+import { Mask } from "../../../model/mask.ts";
 import type { AmdDevice } from "../device.ts";
 
 const LAST_WGP = limits.maskBits / 2 - 1;

@@ -1,6 +1,6 @@
 import { inputError } from "../../../base/errors.ts";
 import { quote } from "../../../base/text.ts";
-import { Mask } from "../../../mask/mask.ts";
+import { Mask } from "../../../model/mask.ts";
 
 /** Reads 32-bit words, lowest first, as a C initialiser or a JSON list has them: `{0xffff, 0u}`, `65535,0`. */
 export function parseWordArray(text: string): Mask {

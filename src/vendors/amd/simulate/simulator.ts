@@ -1,8 +1,8 @@
 import { warning } from "../../../base/diagnostic.ts";
-import { withTopology } from "../../../core/amd-layout.ts";
 import { PolicyKind, policyInput } from "../../../core/simulation.ts";
-import { wordsOf } from "../../../mask/mask.ts";
-import { checkBlocks, type Simulator, type UnitRoom } from "../../simulator.ts";
+import { checkBlocks, type Simulator, type UnitRoom } from "../../../driver/simulator.ts";
+import { wordsOf } from "../../../model/mask.ts";
+import { withTopology } from "../core/layout.ts";
 import type { AmdDevice } from "../device.ts";
 import { bitPlaces, layOutMask, unrestrictedDies } from "../rules/layout.ts";
 import { maskInForce } from "../rules/wgp.ts";

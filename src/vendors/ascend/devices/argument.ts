@@ -1,4 +1,4 @@
-import { deviceArgument } from "../../../device/argument.ts";
+import { deviceArgument } from "../../../driver/devices/argument.ts";
 import type { AscendDevice } from "../device.ts";
 import { ascendCatalogue } from "./catalogue.ts";
 import { ascendDeviceSchema } from "./schema.ts";

@@ -1,8 +1,8 @@
 import { deepFreeze } from "../../../base/freeze.ts";
 import { once } from "../../../base/once.ts";
 import { counted } from "../../../base/text.ts";
-import type { CatalogueEntry } from "../../../device/device.ts";
-import { deviceNamed } from "../../../device/names.ts";
+import { deviceNamed } from "../../../driver/devices/names.ts";
+import type { CatalogueEntry } from "../../../model/device.ts";
 import type { AscendDevice, Family } from "../device.ts";
 import { FAMILY_TITLES } from "../rules/families.ts";
 

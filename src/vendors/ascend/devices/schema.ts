@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { once } from "../../../base/once.ts";
-import { MAX_ASCEND_CORES } from "../../../core/ascend.ts";
-import { type Conflict, label, memoryBytes, whole, withConflicts } from "../../../device/members.ts";
+import { type Conflict, label, memoryBytes, whole, withConflicts } from "../../../driver/devices/members.ts";
+import { MAX_ASCEND_CORES } from "../core.ts";
 import { type AscendDevice, FAMILIES } from "../device.ts";
 
 function conflicts({ family, vectorCores }: AscendDevice): Conflict<AscendDevice>[] {

@@ -1,8 +1,8 @@
 import { groupAlike } from "../../../base/group.ts";
 import { counted } from "../../../base/text.ts";
-import { ATTR_BYTES } from "../../../core/ascend.ts";
-import { Mask } from "../../../mask/mask.ts";
-import type { ExplainRequest, Fact, Section } from "../../explainer.ts";
+import type { ExplainRequest, Fact, Section } from "../../../driver/explainer.ts";
+import { Mask } from "../../../model/mask.ts";
+import { ATTR_BYTES } from "../core.ts";
 import type { AscendDevice } from "../device.ts";
 import { type AttrName, attrsToText, type JsonAttrs } from "../rules/attributes.ts";
 import { CORE_NOUNS, FAMILY_TITLES, prefetchNoOps } from "../rules/families.ts";

@@ -1,7 +1,7 @@
 import { type Diagnostic, error, info, warning } from "../../../base/diagnostic.ts";
 import { distinctFindings } from "../../../base/group.ts";
-import { toHex } from "../../../settings/hex-dump.ts";
-import type { Explainer } from "../../explainer.ts";
+import type { Explainer } from "../../../driver/explainer.ts";
+import { toHex } from "../../../driver/settings/hex-dump.ts";
 import type { AscendDevice, KernelType } from "../device.ts";
 import { attrsToJson, type LaunchAttrs, namesIn } from "../rules/attributes.ts";
 import { attributeSupport, engineOf, usesEngines } from "../rules/families.ts";

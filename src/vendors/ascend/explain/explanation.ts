@@ -1,4 +1,4 @@
-import type { ExplainedGpu, Explanation } from "../../explainer.ts";
+import type { ExplainedGpu, Explanation } from "../../../driver/explainer.ts";
 import type { Family, KernelType } from "../device.ts";
 import type { AttrName, JsonAttrs } from "../rules/attributes.ts";
 import type { Support } from "../rules/families.ts";

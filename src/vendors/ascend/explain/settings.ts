@@ -2,8 +2,8 @@
 import { type Diagnostic, error, warning } from "../../../base/diagnostic.ts";
 import { closest } from "../../../base/suggest.ts";
 import { listed, quote } from "../../../base/text.ts";
-import { readHexDump } from "../../../settings/hex-dump.ts";
-import { tryReading } from "../../../settings/value.ts";
+import { readHexDump } from "../../../driver/settings/hex-dump.ts";
+import { tryReading } from "../../../driver/settings/value.ts";
 import { KERNEL_TYPES, type KernelType } from "../device.ts";
 import {
   ATTR_NAMES,

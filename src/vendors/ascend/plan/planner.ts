@@ -1,5 +1,5 @@
 import { countModel } from "../../../core/plan.ts";
-import type { Planner } from "../../planner.ts";
+import type { Planner } from "../../../driver/planner.ts";
 import type { AscendDevice } from "../device.ts";
 import { VISIBLE_DEVICES } from "../variables.ts";
 import { review } from "./review.ts";

@@ -2,7 +2,7 @@ import { type Diagnostic, info, warning } from "../../../base/diagnostic.ts";
 import { distinctFindings } from "../../../base/group.ts";
 import { sum } from "../../../base/numbers.ts";
 import { counted, namesOf } from "../../../base/text.ts";
-import type { PlacedTenant, Slice } from "../../planner.ts";
+import type { PlacedTenant, Slice } from "../../../driver/planner.ts";
 import { resolveControls } from "../controls.ts";
 import type { AscendDevice } from "../device.ts";
 import {

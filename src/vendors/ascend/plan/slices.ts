@@ -1,6 +1,6 @@
-import { vectorLimit } from "../../../core/ascend.ts";
-import type { PlacedTenant, Slice } from "../../planner.ts";
+import type { PlacedTenant, Slice } from "../../../driver/planner.ts";
 import { resolveControls } from "../controls.ts";
+import { vectorLimit } from "../core.ts";
 import type { AscendDevice, Cores } from "../device.ts";
 import { isBlockDim, type KernelSettings, type Launch, planLaunch } from "../rules/launch.ts";
 

@@ -1,4 +1,4 @@
-import { AttrId, MAX_TIMEOUT_SECONDS } from "../../../core/ascend.ts";
+import { AttrId, MAX_TIMEOUT_SECONDS } from "../core.ts";
 
 /** The members that say the same on every launch of a kernel, less its timeout. */
 interface PlainAttrs {

@@ -2,7 +2,7 @@
 
 import { type Diagnostic, error, info, warning } from "../../../base/diagnostic.ts";
 import { counted, inBytes } from "../../../base/text.ts";
-import { MAX_BLOCK_DIM } from "../../../core/ascend.ts";
+import { MAX_BLOCK_DIM } from "../core.ts";
 import type { AscendDevice, Cores, Family, KernelType } from "../device.ts";
 import { type AttrName, type LaunchAttrs, namesIn } from "./attributes.ts";
 import { attributeSupport, CORE_NOUNS, coresOf, FAMILY_TITLES, hasOlderScheduler } from "./families.ts";

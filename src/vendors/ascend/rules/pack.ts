@@ -3,7 +3,7 @@ import { type InputError, inputError } from "../../../base/errors.ts";
 import { checkInteger, checkLimit } from "../../../base/limits.ts";
 import { didYouMean } from "../../../base/suggest.ts";
 import { listed, quote, show } from "../../../base/text.ts";
-import { ATTR_BYTES, ATTR_VALUE_OFFSET, AttrId, AttrPacker, packConfigBytes } from "../../../core/ascend.ts";
+import { ATTR_BYTES, ATTR_VALUE_OFFSET, AttrId, AttrPacker, packConfigBytes } from "../core.ts";
 import {
   ATTR_NAMES,
   type AttrName,

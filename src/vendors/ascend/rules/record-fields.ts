@@ -1,4 +1,4 @@
-import { ATTR_BYTES, ATTR_VALUE_OFFSET, unpackRecords } from "../../../core/ascend.ts";
+import { ATTR_BYTES, ATTR_VALUE_OFFSET, unpackRecords } from "../core.ts";
 
 interface RecordField {
   readonly role: "id" | "value" | "unused";

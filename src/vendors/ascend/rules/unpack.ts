@@ -12,7 +12,7 @@ import {
   CONFIG_BYTES,
   unpackConfigBytes,
   unpackRecords,
-} from "../../../core/ascend.ts";
+} from "../core.ts";
 import { type AttrName, type LaunchAttrs, memberValue, nameOf, rangeOf } from "./attributes.ts";
 import { BOTH_TIMEOUTS, packAttrs } from "./pack.ts";
 

@@ -1,9 +1,9 @@
 import { type Diagnostic, info, warning } from "../../../base/diagnostic.ts";
 import { counted, quote } from "../../../base/text.ts";
-import { AscendNote } from "../../../core/ascend.ts";
 import { PolicyKind, policyInput } from "../../../core/simulation.ts";
-import type { Simulator } from "../../simulator.ts";
+import type { Simulator } from "../../../driver/simulator.ts";
 import { resolveControls } from "../controls.ts";
+import { AscendNote } from "../core.ts";
 import type { AscendDevice, Cores } from "../device.ts";
 import { coresOfSlice } from "../plan/slices.ts";
 import { CORE_NOUNS, coresOf, type Engine } from "../rules/families.ts";

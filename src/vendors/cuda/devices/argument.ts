@@ -1,5 +1,5 @@
-import { deviceArgument } from "../../../device/argument.ts";
-import type { Device } from "../../../device/device.ts";
+import { deviceArgument } from "../../../driver/devices/argument.ts";
+import type { Device } from "../../../model/device.ts";
 import type { CudaDevice } from "../device.ts";
 import { cudaCatalogue } from "./catalogue.ts";
 import { cudaDeviceSchema } from "./schema.ts";

@@ -1,6 +1,6 @@
 import { deepFreeze } from "../../../base/freeze.ts";
 import { once } from "../../../base/once.ts";
-import type { CatalogueEntry } from "../../../device/device.ts";
+import type { CatalogueEntry } from "../../../model/device.ts";
 import type { CudaDevice } from "../device.ts";
 import { type Product, products } from "./products.ts";
 

@@ -1,7 +1,6 @@
 import * as v from "valibot";
 import { limits } from "../../../base/limits.ts";
 import { once } from "../../../base/once.ts";
-import { SMS_PER_PAIR } from "../../../core/cuda.ts";
 import {
   type Conflict,
   label,
@@ -10,7 +9,8 @@ import {
   textLike,
   whole,
   withConflicts,
-} from "../../../device/members.ts";
+} from "../../../driver/devices/members.ts";
+import { SMS_PER_PAIR } from "../core.ts";
 import type { CudaDevice } from "../device.ts";
 
 function conflicts({

@@ -1,7 +1,7 @@
 import { groupAlike } from "../../../base/group.ts";
 import { percent, plural } from "../../../base/text.ts";
-import type { ExplainRequest, Fact, Section } from "../../explainer.ts";
-import { namedGpus } from "../../wording.ts";
+import type { ExplainRequest, Fact, Section } from "../../../driver/explainer.ts";
+import { namedGpus } from "../../../driver/wording.ts";
 import type { CudaDevice } from "../device.ts";
 import type { CudaExplanation } from "./explanation.ts";
 

@@ -1,6 +1,6 @@
 import { type Diagnostic, info } from "../../../base/diagnostic.ts";
 import { distinctFindings } from "../../../base/group.ts";
-import type { Explainer } from "../../explainer.ts";
+import type { Explainer } from "../../../driver/explainer.ts";
 import type { CudaDevice } from "../device.ts";
 import { percentageOn } from "../rules/percentage.ts";
 import { PERCENTAGE, VISIBLE_DEVICES } from "../variables.ts";

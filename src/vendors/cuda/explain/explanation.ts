@@ -1,4 +1,4 @@
-import type { ExplainedGpu, Explanation } from "../../explainer.ts";
+import type { ExplainedGpu, Explanation } from "../../../driver/explainer.ts";
 
 /** Its `mask` is always null: a percentage names no SMs. Its figures hold for a client of an MPS daemon. */
 export interface CudaExplainedGpu extends ExplainedGpu {

@@ -1,5 +1,5 @@
-import { leastPercentage } from "../../../core/cuda.ts";
-import type { Slice } from "../../planner.ts";
+import type { Slice } from "../../../driver/planner.ts";
+import { leastPercentage } from "../core.ts";
 import type { CudaDevice } from "../device.ts";
 import { smallestSplit, wholeParts } from "../rules/split.ts";
 import { PERCENTAGE, VISIBLE_DEVICES } from "../variables.ts";

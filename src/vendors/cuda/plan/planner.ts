@@ -1,7 +1,7 @@
 import { groupModel } from "../../../core/plan.ts";
-import { wordsOf } from "../../../mask/mask.ts";
-import type { ControlValues, Priority } from "../../control.ts";
-import type { Planner } from "../../planner.ts";
+import type { Planner } from "../../../driver/planner.ts";
+import type { ControlValues, Priority } from "../../../model/control.ts";
+import { wordsOf } from "../../../model/mask.ts";
 import type { CudaDevice } from "../device.ts";
 import { checkMask, drawSplit, smallestSplit, wholeParts } from "../rules/split.ts";
 import { environmentOf } from "./environment.ts";

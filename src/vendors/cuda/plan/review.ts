@@ -1,9 +1,9 @@
 import { type Diagnostic, info, warning } from "../../../base/diagnostic.ts";
 import { groupAlike } from "../../../base/group.ts";
 import { listed, namesOf, quote } from "../../../base/text.ts";
-import { SMS_PER_PAIR } from "../../../core/cuda.ts";
-import type { PlacedTenant, Slice } from "../../planner.ts";
-import { joinSlices } from "../../slices.ts";
+import type { PlacedTenant, Slice } from "../../../driver/planner.ts";
+import { joinSlices } from "../../../model/slice.ts";
+import { SMS_PER_PAIR } from "../core.ts";
 import { type CudaDevice, hasClusters } from "../device.ts";
 import { percentageOn } from "../rules/percentage.ts";
 import { describeSplit, smallestSplit } from "../rules/split.ts";

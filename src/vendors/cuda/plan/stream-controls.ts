@@ -1,8 +1,8 @@
 import { plural } from "../../../base/text.ts";
-import { coverMask } from "../../../core/cuda.ts";
 import type { GroupSplit } from "../../../core/plan.ts";
-import { Mask, wordsOf } from "../../../mask/mask.ts";
-import type { Priority } from "../../control.ts";
+import type { Priority } from "../../../model/control.ts";
+import { Mask, wordsOf } from "../../../model/mask.ts";
+import { coverMask } from "../core.ts";
 import type { CudaDevice } from "../device.ts";
 import { describeSplit, smallestSplit } from "../rules/split.ts";
 

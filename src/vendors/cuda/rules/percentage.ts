@@ -2,9 +2,9 @@ import { type Diagnostic, error, info, warning } from "../../../base/diagnostic.
 import { deepFreeze } from "../../../base/freeze.ts";
 import { checkInteger } from "../../../base/limits.ts";
 import { quote } from "../../../base/text.ts";
-import { leastPercentage, type PercentageScan, SMS_PER_PAIR, scanPercentage } from "../../../core/cuda.ts";
-import { findExpression } from "../../../settings/expression.ts";
-import { checkValue, tooLongError } from "../../../settings/value.ts";
+import { findExpression } from "../../../driver/settings/expression.ts";
+import { checkValue, tooLongError } from "../../../driver/settings/value.ts";
+import { leastPercentage, type PercentageScan, SMS_PER_PAIR, scanPercentage } from "../core.ts";
 import type { CudaDevice } from "../device.ts";
 import { cudaDevice, type DeviceArgument } from "../devices/argument.ts";
 import { PERCENTAGE } from "../variables.ts";

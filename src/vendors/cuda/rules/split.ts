@@ -3,10 +3,10 @@ import { type Diagnostic, error } from "../../../base/diagnostic.ts";
 import { checkInteger } from "../../../base/limits.ts";
 import { counted } from "../../../base/text.ts";
 import { validate } from "../../../base/validate.ts";
-import { coverMask, SMS_PER_PAIR, splitSms } from "../../../core/cuda.ts";
 import type { GroupSplit } from "../../../core/plan.ts";
-import { Mask, maskOf, wordsOf } from "../../../mask/mask.ts";
-import type { ChipView } from "../../chip.ts";
+import type { ChipView } from "../../../driver/chip.ts";
+import { Mask, maskOf, wordsOf } from "../../../model/mask.ts";
+import { coverMask, SMS_PER_PAIR, splitSms } from "../core.ts";
 import type { CudaDevice } from "../device.ts";
 import { cudaDevice, type DeviceArgument } from "../devices/argument.ts";
 

@@ -1,10 +1,16 @@
 import { SHARED_GRAIN, WARP_THREADS } from "../../../../assembly/abi/cuda.ts";
 import { warning } from "../../../base/diagnostic.ts";
-import { SMS_PER_PAIR } from "../../../core/cuda.ts";
 import { PolicyKind, policyInput } from "../../../core/simulation.ts";
-import { Mask, wordsOf } from "../../../mask/mask.ts";
-import type { ControlValues } from "../../control.ts";
-import { checkBlocks, type RunTenant, type Simulator, type Turns, type UnitRoom } from "../../simulator.ts";
+import {
+  checkBlocks,
+  type RunTenant,
+  type Simulator,
+  type Turns,
+  type UnitRoom,
+} from "../../../driver/simulator.ts";
+import type { ControlValues } from "../../../model/control.ts";
+import { Mask, wordsOf } from "../../../model/mask.ts";
+import { SMS_PER_PAIR } from "../core.ts";
 import { type CudaDevice, hasClusters } from "../device.ts";
 import { smallestSplit } from "../rules/split.ts";
 

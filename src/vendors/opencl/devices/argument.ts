@@ -1,5 +1,5 @@
-import { deviceArgument } from "../../../device/argument.ts";
-import type { Device } from "../../../device/device.ts";
+import { deviceArgument } from "../../../driver/devices/argument.ts";
+import type { Device } from "../../../model/device.ts";
 import type { OpenClDevice } from "../device.ts";
 import { openclCatalogue } from "./catalogue.ts";
 import { openclDeviceSchema } from "./schema.ts";

@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { MAX_CLOCK_STEPS } from "../../../../assembly/abi/opencl-simulate.ts";
 import { limits } from "../../../base/limits.ts";
 import { once } from "../../../base/once.ts";
-import { label, memoryBytes, textLike, whole } from "../../../device/members.ts";
+import { label, memoryBytes, textLike, whole } from "../../../driver/devices/members.ts";
 import { type ClockStep, DEVICE_TYPES, type OpenClDevice } from "../device.ts";
 import { HINT_NAMES } from "../rules/hints.ts";
 import { SCHEMES } from "../rules/partition-properties.ts";

@@ -1,10 +1,10 @@
 import { CL_QUEUE_ELEMENT_BYTES, ClList } from "../../../../assembly/abi/opencl.ts";
 import { groupAlike } from "../../../base/group.ts";
 import { counted } from "../../../base/text.ts";
-import { judgeList } from "../../../core/opencl.ts";
-import { readHexDump } from "../../../settings/hex-dump.ts";
-import type { ExplainRequest, Fact, Section } from "../../explainer.ts";
-import { namedGpus } from "../../wording.ts";
+import type { ExplainRequest, Fact, Section } from "../../../driver/explainer.ts";
+import { readHexDump } from "../../../driver/settings/hex-dump.ts";
+import { namedGpus } from "../../../driver/wording.ts";
+import { judgeList } from "../core.ts";
 import { type ClockRange, clockRange, type OpenClDevice, rangeText } from "../device.ts";
 import { hexNumber, inElements } from "../rules/hex.ts";
 import { constantOf, HINT_NAMES, hintOf, type Level, levelOf } from "../rules/hints.ts";

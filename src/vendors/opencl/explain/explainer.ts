@@ -1,8 +1,8 @@
 import { ClList } from "../../../../assembly/abi/opencl.ts";
 import { type Diagnostic, error, info } from "../../../base/diagnostic.ts";
-import type { JudgedList } from "../../../core/opencl.ts";
-import { toHex } from "../../../settings/hex-dump.ts";
-import type { Explainer } from "../../explainer.ts";
+import type { Explainer } from "../../../driver/explainer.ts";
+import { toHex } from "../../../driver/settings/hex-dump.ts";
+import type { JudgedList } from "../core.ts";
 import { clockRange, type OpenClDevice, supportsHint } from "../device.ts";
 import { type ContextProperties, unpackContextProperties } from "../rules/context-properties.ts";
 import { contextRefusal, missingHint } from "../rules/context-rules.ts";

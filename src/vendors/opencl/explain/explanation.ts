@@ -1,4 +1,4 @@
-import type { ExplainedGpu, Explanation } from "../../explainer.ts";
+import type { ExplainedGpu, Explanation } from "../../../driver/explainer.ts";
 import type { ClockRange } from "../device.ts";
 import type { Level } from "../rules/hints.ts";
 import type { PointerBytes } from "../rules/lists.ts";

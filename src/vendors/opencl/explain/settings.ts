@@ -3,8 +3,8 @@
 import { type Diagnostic, error } from "../../../base/diagnostic.ts";
 import { closest } from "../../../base/suggest.ts";
 import { listed, quote } from "../../../base/text.ts";
-import { readHexDump } from "../../../settings/hex-dump.ts";
-import { tryReading } from "../../../settings/value.ts";
+import { readHexDump } from "../../../driver/settings/hex-dump.ts";
+import { tryReading } from "../../../driver/settings/value.ts";
 import { packContextProperties } from "../rules/context-properties.ts";
 import { hexNumber } from "../rules/hex.ts";
 import {

@@ -1,6 +1,6 @@
 import { CL_QUEUE_ELEMENT_BYTES } from "../../../../assembly/abi/opencl.ts";
-import { toHex } from "../../../settings/hex-dump.ts";
-import type { PlacedTenant } from "../../planner.ts";
+import type { PlacedTenant } from "../../../driver/planner.ts";
+import { toHex } from "../../../driver/settings/hex-dump.ts";
 import { type OpenClDevice, supportsHint } from "../device.ts";
 import { packContextProperties } from "../rules/context-properties.ts";
 import { inElements } from "../rules/hex.ts";

@@ -4,7 +4,7 @@ import { type Diagnostic, warning } from "../../../base/diagnostic.ts";
 import { inputError } from "../../../base/errors.ts";
 import { quote, show } from "../../../base/text.ts";
 import { joinPath, validate } from "../../../base/validate.ts";
-import { type ListEntry, packList } from "../../../core/opencl.ts";
+import { type ListEntry, packList } from "../core.ts";
 import { DEVICE_TYPES, type DeviceType, type OpenClDevice } from "../device.ts";
 import { type DeviceArgument, openclDevice } from "../devices/argument.ts";
 import { type ContextProperties, packContextProperties } from "./context-properties.ts";

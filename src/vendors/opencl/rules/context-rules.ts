@@ -1,7 +1,7 @@
 // When a driver that follows the specification refuses to make a context.
 import { ClEntryFault, ClKey, ClListFault } from "../../../../assembly/abi/opencl.ts";
 import { quote } from "../../../base/text.ts";
-import type { JudgedList } from "../../../core/opencl.ts";
+import type { JudgedList } from "../core.ts";
 import { type OpenClDevice, supportsHint } from "../device.ts";
 import { type HintName, hintOf } from "./hints.ts";
 import { problemsOf } from "./list-findings.ts";

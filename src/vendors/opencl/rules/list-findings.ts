@@ -2,7 +2,7 @@
 import { ClEntryFault, ClKey, ClListFault } from "../../../../assembly/abi/opencl.ts";
 import { type Diagnostic, error, warning } from "../../../base/diagnostic.ts";
 import { listed } from "../../../base/text.ts";
-import type { JudgedEntry, JudgedList, ListEntry } from "../../../core/opencl.ts";
+import type { JudgedEntry, JudgedList, ListEntry } from "../core.ts";
 import { hexNumber } from "./hex.ts";
 import { HINT_NAMES, hintOf, LEVELS } from "./hints.ts";
 

@@ -8,7 +8,7 @@ import { deepFreeze } from "../../../base/freeze.ts";
 import { checkLimit } from "../../../base/limits.ts";
 import { show } from "../../../base/text.ts";
 import { validate } from "../../../base/validate.ts";
-import { type JudgedList, judgeList, type ListEntry, packList } from "../../../core/opencl.ts";
+import { type JudgedList, judgeList, type ListEntry, packList } from "../core.ts";
 import { entryProblem, problemsOf } from "./list-findings.ts";
 
 export type PointerBytes = 4 | 8;

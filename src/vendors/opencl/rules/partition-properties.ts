@@ -6,8 +6,8 @@ import { deepFreeze } from "../../../base/freeze.ts";
 import { limits } from "../../../base/limits.ts";
 import { listed } from "../../../base/text.ts";
 import { validate } from "../../../base/validate.ts";
-import type { ListEntry } from "../../../core/opencl.ts";
-import { whole } from "../../../device/members.ts";
+import { whole } from "../../../driver/devices/members.ts";
+import type { ListEntry } from "../core.ts";
 import {
   entry,
   judgeBytes,

@@ -1,8 +1,8 @@
 import * as v from "valibot";
 import { ClKey, ClList, ClQueueFlag } from "../../../../assembly/abi/opencl.ts";
 import { validate } from "../../../base/validate.ts";
-import type { ListEntry } from "../../../core/opencl.ts";
-import { whole } from "../../../device/members.ts";
+import { whole } from "../../../driver/devices/members.ts";
+import type { ListEntry } from "../core.ts";
 import { hintOf, hintValue, LEVELS, type Level, levelOf } from "./hints.ts";
 import {
   entry,

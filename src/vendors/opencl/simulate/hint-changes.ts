@@ -1,7 +1,7 @@
 import { type Diagnostic, info, warning } from "../../../base/diagnostic.ts";
 import { counted, inMicroseconds, quote } from "../../../base/text.ts";
 import type { NoteRecord } from "../../../core/simulation.ts";
-import type { RunTenant, TraceMark } from "../../simulator.ts";
+import type { RunTenant, TraceMark } from "../../../driver/simulator.ts";
 import type { HintChange, OpenClTenantControls } from "../controls.ts";
 
 interface PlacedChange extends HintChange {

@@ -3,7 +3,7 @@ import { type Diagnostic, info, warning } from "../../../base/diagnostic.ts";
 import { inputError } from "../../../base/errors.ts";
 import { quote } from "../../../base/text.ts";
 import { PolicyKind, policyInput } from "../../../core/simulation.ts";
-import { checkBlocks, type Simulator, type UnitRoom } from "../../simulator.ts";
+import { checkBlocks, type Simulator, type UnitRoom } from "../../../driver/simulator.ts";
 import { type ClockStep, type OpenClDevice, usableSteps } from "../device.ts";
 import { controlsOf } from "../plan/stream-controls.ts";
 import { missingHint } from "../rules/context-rules.ts";

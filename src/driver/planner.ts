@@ -1,0 +1,68 @@
+import type { Diagnostic } from "../base/diagnostic.ts";
+import type { GpuModel } from "../core/plan.ts";
+import type { ControlValues } from "../model/control.ts";
+import type { Device } from "../model/device.ts";
+import type { Mask } from "../model/mask.ts";
+import type { ChipView } from "./chip.ts";
+
+/** A tenant's part of one GPU. */
+export interface Slice<D extends Device = Device> {
+  readonly gpu: number;
+  readonly device: D;
+  /** Null for the whole GPU, shared. Where slices are only counts, it numbers the units for bookkeeping alone. */
+  readonly mask: Mask | null;
+}
+
+/** A tenant with its slices, as a vendor needs to know it. */
+export interface PlacedTenant<D extends Device = Device> {
+  readonly name: string;
+  /** Its place in the scenario, for diagnostics: `tenants[1]`. */
+  readonly path: string;
+  /** What it asked for, even if the device has no such thing. */
+  readonly asked: "units" | "share" | "rest" | "mask" | "target" | "whole";
+  /** Effective units on its first GPU; null unless it asked for units or a share. */
+  readonly askedUnits: number | null;
+  /** Empty for the default process. */
+  readonly process: string;
+  readonly controls: ControlValues;
+  /** Each kernel's controls include those of its tenant. */
+  readonly kernels: readonly { readonly blocks: number; readonly controls: ControlValues }[];
+  readonly slices: readonly Slice<D>[];
+}
+
+/** What to pass to the vendor's API when making a stream or context for a slice. Plain JSON. */
+export type StreamControls = Readonly<Record<string, unknown>>;
+
+/** For a vendor whose slices name particular units. */
+export interface MaskSupport<D extends Device = Device> {
+  /** What a mask that the user chose is worth, and what is wrong with it. */
+  weigh(
+    device: D,
+    mask: Mask,
+  ): { readonly effectiveUnits: number; readonly diagnostics: readonly Diagnostic[] };
+  /** The device with each unit's bit. */
+  draw(device: D): ChipView<number>;
+}
+
+/** What the planner needs of a vendor. */
+export interface Planner<D extends Device = Device, Controls extends StreamControls = StreamControls> {
+  /** If false, every tenant gets the whole device, and any ask for less is reported. */
+  readonly isDivisible: boolean;
+  /** If absent, slices are counts, and a tenant's mask is reported and counts as that many units. */
+  readonly masks?: MaskSupport<D>;
+  /** How the core may divide what fixed masks leave of the device. */
+  model(device: D, taken: Mask): GpuModel;
+  /** Effective units with no mask: what a share is a fraction of. */
+  capacity(device: D): number;
+  /** The variables that confine a process to these slices, one for each GPU in rising order, out of `gpuCount`. */
+  environment(slices: readonly Slice<D>[], gpuCount: number): Readonly<Record<string, string>>;
+  streamControls(slice: Slice<D>, tenant: PlacedTenant<D>): Controls;
+  /** Lines that show a programmer the calls that apply the controls. */
+  describeControls(controls: Controls): readonly string[];
+  /** The controls in a few words, for the table. Absent if the variables say it all. */
+  summariseControls?(controls: Controls): string;
+  /** Whether the controls hold something that `environment` cannot apply. Absent if they never do. */
+  needsCalls?(controls: Controls): boolean;
+  /** The vendor's own findings, and what a plan assumes or cannot promise. A refused request has no tenants. */
+  review(devices: readonly D[], tenants: readonly PlacedTenant<D>[]): readonly Diagnostic[];
+}

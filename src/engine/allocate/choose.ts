@@ -1,0 +1,154 @@
+// Which GPUs a lease goes on, and which portion of each.
+import { groupAlike } from "../../base/group.ts";
+import type { Launcher, LeaseAsk, LeasedSlice, PlacedSlice, Portion } from "../../driver/launcher.ts";
+import type { Rank } from "../../input/rank.ts";
+import type { Device } from "../../model/device.ts";
+import { Mask } from "../../model/mask.ts";
+import { LEAST_KEPT, NOISE } from "./share.ts";
+
+/** A slice that somebody holds. */
+export interface HeldSlice extends LeasedSlice {
+  /** Names its holder in a refusal. */
+  readonly holder?: string | undefined;
+  /** The `job` of its holder's rank. */
+  readonly job?: string | undefined;
+}
+
+export interface Candidate {
+  readonly gpu: number;
+  readonly device: Device;
+  readonly held: readonly HeldSlice[];
+}
+
+const placed = ({ gpu, device }: Candidate, portion: Portion): PlacedSlice => ({ gpu, device, ...portion });
+
+export function largestOn(launcher: Launcher, { device, held }: Omit<Candidate, "gpu">): number {
+  return launcher.carve(device, held, { kind: "rest" }, 1)?.[0]?.effectiveUnits ?? 0;
+}
+
+export const capacityOf = (launcher: Launcher, candidate: Candidate): number =>
+  largestOn(launcher, { ...candidate, held: [] });
+
+/** What the free units would be worth if they were together. Those beyond a device's effective ones are worth nothing. */
+export function freeWorth(launcher: Launcher, candidate: Candidate): number {
+  const { device, held } = candidate;
+  const unclaimed = held.reduce(
+    (left, { effectiveUnits }) => left - effectiveUnits,
+    capacityOf(launcher, candidate),
+  );
+  return Math.max(0, Math.min(unclaimed, launcher.freeFraction(device, held) * device.units));
+}
+
+/** The first `span` GPUs of one model on which the ask fits. */
+function firstFit(
+  launcher: Launcher,
+  candidates: readonly Candidate[],
+  ask: LeaseAsk,
+  span: number,
+): PlacedSlice[] | undefined {
+  for (const model of groupAlike(candidates, ({ device }) => [device.name, device.units])) {
+    const slices: PlacedSlice[] = [];
+    for (const candidate of model) {
+      const [portion] = launcher.carve(candidate.device, candidate.held, ask, 1) ?? [];
+      if (portion !== undefined && slices.push(placed(candidate, portion)) === span) return slices;
+    }
+  }
+  return undefined;
+}
+
+/** For a share that is within what the GPU has left, but finds no shape there. */
+function roundedToFit(
+  launcher: Launcher,
+  candidates: readonly Candidate[],
+  fraction: number,
+  span: number,
+): PlacedSlice[] | undefined {
+  const askedOn = (candidate: Candidate): number => fraction * capacityOf(launcher, candidate);
+  const roomy = candidates.filter(
+    (candidate) => freeWorth(launcher, candidate) + NOISE >= askedOn(candidate),
+  );
+  const slices = chooseSlices(launcher, roomy, { kind: "rest" }, span);
+  const isNear = (slice: PlacedSlice): boolean =>
+    slice.effectiveUnits >= LEAST_KEPT * askedOn({ ...slice, held: [] });
+  return slices?.every(isNear) ? slices : undefined;
+}
+
+/** Fills the fullest GPUs first, so that whole ones stay free. `rest` takes the emptiest. */
+export function chooseSlices(
+  launcher: Launcher,
+  candidates: readonly Candidate[],
+  ask: LeaseAsk,
+  span: number,
+): PlacedSlice[] | undefined {
+  const room = (candidate: Candidate): number =>
+    ask.kind === "rest"
+      ? -largestOn(launcher, candidate)
+      : launcher.freeFraction(candidate.device, candidate.held);
+  const ordered = candidates
+    .map((candidate) => ({ ...candidate, room: room(candidate) }))
+    .sort((a, b) => a.room - b.room);
+  let slices = firstFit(launcher, ordered, ask, span);
+  if (slices !== undefined && ask.kind === "rest" && span > 1) {
+    const units = Math.min(...slices.map(({ effectiveUnits }) => effectiveUnits));
+    slices = firstFit(launcher, ordered, { kind: "units", units }, span);
+  }
+  if (slices === undefined && ask.kind === "share")
+    slices = roundedToFit(launcher, ordered, ask.fraction, span);
+  return slices?.sort((a, b) => a.gpu - b.gpu);
+}
+
+/** Each rank in turn goes where it would get most. Returns how many each GPU has. */
+function ranksPerGpu(launcher: Launcher, candidates: readonly Candidate[], size: number): number[] {
+  const gpus = candidates.map((candidate) => ({ room: largestOn(launcher, candidate), ranks: 0 }));
+  const offer = ({ room, ranks }: (typeof gpus)[number]): number => room / (ranks + 1);
+  for (let left = size; left > 0; left--)
+    gpus.reduce((best, gpu) => (offer(gpu) > offer(best) ? gpu : best)).ranks++;
+  return gpus.map(({ ranks }) => ranks);
+}
+
+function isFree(launcher: Launcher, { device, held }: Candidate, portion: Portion): boolean {
+  if (portion.mask === null) {
+    return 1 - launcher.freeFraction(device, [portion]) <= launcher.freeFraction(device, held) + NOISE;
+  }
+  const mask = Mask.parse(portion.mask);
+  return held.every((other) => !mask.overlaps(Mask.parse(other.mask ?? "")));
+}
+
+/**
+ * Every rank divides what other jobs leave in the same way, and takes its own part, so the order in which they come
+ * and go does not matter. If other leases have changed meanwhile, a rank shares out what is free now.
+ */
+export function chooseForRank(
+  launcher: Launcher,
+  candidates: readonly Candidate[],
+  ask: LeaseAsk,
+  rank: Rank,
+): PlacedSlice[] | undefined {
+  if (candidates.length === 0) return undefined;
+  const partOf = (gpus: readonly Candidate[], index: number, size: number): PlacedSlice[] | undefined => {
+    let position = index;
+    for (const [at, count] of ranksPerGpu(launcher, gpus, size).entries()) {
+      if (position < count) {
+        const { device, held } = gpus[at] as Candidate;
+        const candidate = candidates[at] as Candidate;
+        const portion = launcher.carve(device, held, ask, count)?.[position];
+        return portion && isFree(launcher, candidate, portion) ? [placed(candidate, portion)] : undefined;
+      }
+      position -= count;
+    }
+    return undefined;
+  };
+  const isSibling = ({ job }: HeldSlice): boolean => job === rank.job;
+  const withoutJob = candidates.map((gpu) => ({
+    ...gpu,
+    held: gpu.held.filter((slice) => !isSibling(slice)),
+  }));
+  const siblings = candidates.flatMap(({ held }) => held.filter(isSibling)).length;
+  return (
+    partOf(withoutJob, rank.index, rank.size) ??
+    // Another job may have the same name, as under MPICH, which gives none.
+    (ask.kind === "rest"
+      ? partOf(candidates, 0, rank.size - (siblings % rank.size))
+      : chooseSlices(launcher, candidates, ask, 1))
+  );
+}

@@ -1,0 +1,92 @@
+import { PlanOutcome } from "../../core/plan.ts";
+import type { Planner } from "../../driver/planner.ts";
+import type { Device } from "../../model/device.ts";
+import type { CheckedTenant, Tenant } from "../../model/scenario.ts";
+import { allocate, type GrantedSlice, memoryOf, type Problem } from "./allocate.ts";
+
+const MEBIBYTE = 2 ** 20;
+
+export const fits = (planner: Planner, problem: Problem, nearest = false): boolean =>
+  allocate(planner, problem, nearest).outcome === PlanOutcome.Planned;
+
+/** GPUs that repeat one description are interchangeable, so no more of them are tried than the tenant spans. */
+export function fitsAlone(planner: Planner, devices: readonly Device[], tenant: CheckedTenant): boolean {
+  const copies = new Map<Device, number>();
+  const isNeeded = (device: Device): boolean => {
+    const earlier = copies.get(device) ?? 0;
+    copies.set(device, earlier + 1);
+    return earlier < tenant.gpus;
+  };
+  return fits(planner, {
+    devices: tenant.gpu === undefined ? devices.filter(isNeeded) : devices,
+    tenants: [tenant],
+  });
+}
+
+/** The least number from `low` to `high` that passes a test which stays passed; `high + 1` if none does. */
+export function firstPassing(low: number, high: number, passes: (count: number) => boolean): number {
+  if (low > high) return low;
+  const middle = (low + high) >> 1;
+  return passes(middle) ? firstPassing(low, middle - 1, passes) : firstPassing(middle + 1, high, passes);
+}
+
+/** The most of something that a tenant can have on each of the GPUs that it needs. */
+export function mostFor({ gpu, gpus }: CheckedTenant, amounts: readonly number[]): number {
+  return (gpu === undefined ? [...amounts].sort((a, b) => b - a)[gpus - 1] : amounts[gpu]) ?? 0;
+}
+
+/** Cuts each need down to what the tenant could have if it were alone. */
+function trim(
+  planner: Planner,
+  devices: readonly Device[],
+  capacities: readonly number[],
+  tenant: CheckedTenant,
+): CheckedTenant {
+  const { ask } = tenant;
+  const spans = (gpus: number): boolean =>
+    fitsAlone(planner, devices, { ...tenant, ask: { kind: "whole" }, memoryBytes: 0, gpus });
+  const narrowed = { ...tenant, gpus: firstPassing(2, tenant.gpus, (gpus) => !spans(gpus)) - 1 };
+  return {
+    ...narrowed,
+    ask: ask.kind === "units" ? { ...ask, units: Math.min(ask.units, mostFor(narrowed, capacities)) } : ask,
+    memoryBytes: Math.min(tenant.memoryBytes, mostFor(narrowed, devices.map(memoryOf))),
+  };
+}
+
+function asMemory(bytes: number): number | string {
+  if (bytes % MEBIBYTE !== 0) return bytes;
+  return bytes % (1024 * MEBIBYTE) === 0 ? `${bytes / MEBIBYTE / 1024}GiB` : `${bytes / MEBIBYTE}MiB`;
+}
+
+/** Trims each need to a GPU's, drops the last tenants if it must, and shrinks all asks alike. Shares become units. */
+export function nearestTenants(
+  planner: Planner,
+  written: readonly Tenant[],
+  { devices, tenants }: Problem,
+): Tenant[] {
+  const capacities = devices.map(planner.capacity);
+  const trimmed = tenants.map((tenant) => trim(planner, devices, capacities, tenant));
+  const first = (count: number): Problem => ({ devices, tenants: trimmed.slice(0, count) });
+  const kept = fits(planner, first(tenants.length), true)
+    ? tenants.length
+    : firstPassing(1, tenants.length - 1, (count) => !fits(planner, first(count), true)) - 1;
+  const { slices } = allocate(planner, first(kept), true);
+
+  return first(kept).tenants.map(({ ask, memoryBytes, gpus }, index): Tenant => {
+    const original = tenants[index] as CheckedTenant;
+    const tenant = {
+      ...structuredClone(written[index] as Tenant),
+      ...(gpus < original.gpus && { gpus }),
+      ...(memoryBytes < original.memoryBytes && { memory: asMemory(memoryBytes) }),
+    };
+    if (ask.kind !== "units" && ask.kind !== "share") return tenant;
+    const granted = slices[index] ?? [];
+    const asked =
+      ask.kind === "units" ? ask.units : ask.fraction * planner.capacity((granted[0] as GrantedSlice).device);
+    const { share: _share, mask: _mask, targetP99Us: _target, ...unasked } = tenant;
+    return {
+      ...unasked,
+      units: Math.min(Math.ceil(asked - 1e-9), ...granted.map(({ effectiveUnits }) => effectiveUnits)),
+    };
+  });
+}

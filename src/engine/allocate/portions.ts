@@ -1,0 +1,57 @@
+// Portions as the planner makes them, for vendors whose processes get the same slices as their streams.
+
+import type { LeaseAsk, PlacedSlice, Portion } from "../../driver/launcher.ts";
+import type { Planner, Slice } from "../../driver/planner.ts";
+import type { Device } from "../../model/device.ts";
+import { Mask } from "../../model/mask.ts";
+import type { GrantedSlice } from "./allocate.ts";
+import { Room } from "./room.ts";
+import { shapeShare, unitsOfShare } from "./share.ts";
+
+/** Counts take the lowest numbers, which only keep the books. */
+function takenBy(device: Device, held: readonly Portion[]): Mask {
+  const counted = held.reduce((total, { mask, units }) => total + (mask === null ? units : 0), 0);
+  return held.reduce(
+    (taken, { mask }) => (mask === null ? taken : taken.or(Mask.parse(mask).and(Mask.full(device.units)))),
+    Mask.full(Math.min(counted, device.units)),
+  );
+}
+
+function slicesFor(
+  room: Room,
+  held: readonly Portion[],
+  ask: LeaseAsk,
+  count: number,
+): GrantedSlice[] | undefined {
+  if (ask.kind === "rest") return room.divide(count);
+  const units = ask.kind === "units" ? ask.units : unitsOfShare(room, ask.fraction);
+  // Full GPUs are tried first, and most need no search to be passed over.
+  if (units * count > room.units) return undefined;
+  const slices = room.fitLeavingMost(units, count);
+  if (ask.kind === "units" || !room.planner.masks || count > 1) return slices;
+  return slices?.map((best) => shapeShare(room, held, ask.fraction, best));
+}
+
+export function carveByPlan(
+  planner: Planner,
+  device: Device,
+  held: readonly Portion[],
+  ask: LeaseAsk,
+  count: number,
+): Portion[] | undefined {
+  const room = new Room(planner, device, takenBy(device, held));
+  return slicesFor(room, held, ask, count)?.map(({ mask, effectiveUnits }) => ({
+    mask: (planner.masks && mask?.toHex()) ?? null,
+    units: mask?.count() ?? device.units,
+    effectiveUnits,
+  }));
+}
+
+export function unheldFraction(device: Device, held: readonly Portion[]): number {
+  return (device.units - takenBy(device, held).count()) / device.units;
+}
+
+/** As the planner and the container settings take a slice. */
+export function asSlice<D extends Device>({ gpu, device, mask, units }: PlacedSlice<D>): Slice<D> {
+  return { gpu, device, mask: mask === null ? Mask.full(units) : Mask.parse(mask) };
+}

@@ -1,0 +1,115 @@
+import {
+  type BlockRecord,
+  CoreSimulation,
+  type LaunchRecord,
+  type RunSummary,
+  type StreamCounts,
+} from "../../core/simulation.ts";
+import type { PlacedTenant, Slice } from "../../driver/planner.ts";
+import type { RunKernel, RunReport, RunTenant, Simulator } from "../../driver/simulator.ts";
+import type { Device } from "../../model/device.ts";
+import type { CheckedKernel, CheckedRequests } from "../../model/scenario.ts";
+import type { Observer } from "./observer.ts";
+
+/** Events in one step: a few milliseconds of work. */
+const STEP_EVENTS = 32_768;
+/** An event costs more the more tenants there are to look through, so from here on steps have fewer. */
+const FEW_TENANTS = 8;
+
+/** A tenant with its slices and all that it submits. */
+export interface WorkingTenant extends PlacedTenant {
+  readonly slices: readonly (Slice & { readonly effectiveUnits?: number })[];
+  readonly kernels: readonly (RunKernel & Pick<CheckedKernel, "tracedUs">)[];
+  readonly requests?: CheckedRequests | undefined;
+  readonly deadlineUs?: number | undefined;
+}
+
+export type TenantOnGpu = WorkingTenant & Pick<RunTenant, "mask">;
+
+/** What tenants are simulated on. */
+export interface Testbed {
+  readonly simulator: Simulator;
+  readonly devices: readonly Device[];
+  readonly seed: number;
+}
+
+export interface RunOptions {
+  readonly onLaunch?: ((launch: LaunchRecord) => void) | undefined;
+  readonly observers?: readonly Observer[];
+  /** The observers hear only of so many tenants. The others are stand-ins. */
+  readonly observed?: number;
+  /** Ends the run early. */
+  readonly isEnough?: (streams: readonly StreamCounts[]) => boolean;
+}
+
+export type GpuOutcome = RunSummary & RunReport & { readonly launchGapUs: number };
+
+export const hasWork = ({ kernels, requests }: Pick<WorkingTenant, "kernels" | "requests">): boolean =>
+  kernels.length > 0 || requests !== undefined;
+
+/** How many of so many can be late, with the p99 still on time. */
+export const mayMiss = (count: number): number => count - Math.ceil((count * 99) / 100);
+
+export const launchesOf = ({ kernels }: WorkingTenant): number =>
+  kernels.reduce((sum, { count }) => sum + count, 0);
+
+export const blocksOf = ({ kernels }: WorkingTenant): number =>
+  kernels.reduce((sum, { blocks, count }) => sum + blocks * count, 0);
+
+/** Those that have a slice of the GPU. */
+export function tenantsOn(gpu: number, tenants: readonly WorkingTenant[]): TenantOnGpu[] {
+  return tenants.flatMap((tenant) => {
+    const slice = tenant.slices.find((candidate) => candidate.gpu === gpu);
+    return slice ? [{ ...tenant, slices: [slice], mask: slice.mask }] : [];
+  });
+}
+
+/** FNV-1a. A tenant's draws follow its name, so they stay the same when others come, go or move. */
+export function seedOf(name: string): number {
+  return [...name.normalize()].reduce(
+    (hash, character) => Math.imul(hash ^ (character.codePointAt(0) ?? 0), 16777619),
+    -2128831035,
+  );
+}
+
+/** Simulates one GPU, yielding the number of blocks that have ended after each step. */
+export function* runGpu(
+  { simulator, devices, seed }: Testbed,
+  gpu: number,
+  tenants: readonly TenantOnGpu[],
+  { onLaunch, observers = [], observed = tenants.length, isEnough }: RunOptions = {},
+): Generator<number, GpuOutcome> {
+  const run = simulator.begin(devices[gpu] as Device, tenants);
+  const streams = tenants.map(({ name, kernels, deadlineUs = 0 }, index) => ({
+    seed: seedOf(name),
+    priority: run.priorities?.[index] ?? 0,
+    deadlineUs,
+    kernels,
+  }));
+  const watching = observers.map((observer) => observer.forGpu(gpu, tenants.slice(0, observed), run));
+  const tellLaunch = (launch: LaunchRecord): void => {
+    onLaunch?.(launch);
+    if (launch.stream < observed) for (const observer of watching) observer.launch(launch);
+  };
+  const tellBlock = (block: BlockRecord): void => {
+    if (block.stream < observed) for (const observer of watching) observer.block(block);
+  };
+  const simulation = new CoreSimulation(streams, run.policy, seed, {
+    onLaunch: onLaunch || watching.length > 0 ? tellLaunch : undefined,
+    onBlock: watching.length > 0 ? tellBlock : undefined,
+    onNote(note) {
+      const mark = run.onNote?.(note);
+      if (mark !== undefined) for (const observer of watching) observer.mark(mark, note);
+    },
+  });
+  const budget = Math.ceil(STEP_EVENTS * Math.min(1, FEW_TENANTS / tenants.length));
+  // The last step yields too, or a search of many short runs could not be cancelled.
+  for (let isRunning = true; isRunning; ) {
+    isRunning = simulation.step(budget);
+    const progress = simulation.progress();
+    isRunning &&= !isEnough?.(progress.streams());
+    yield progress.blocksEnded;
+  }
+  const { figures, ...summary } = simulation.finish();
+  return { ...summary, ...run.finish(figures), launchGapUs: run.launchGapUs ?? 0 };
+}

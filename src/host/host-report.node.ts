@@ -1,0 +1,41 @@
+// A program that prints what the vendors' runtimes see under its variables. Asking in another process keeps the
+// launcher from holding a GPU, and from hanging with a runtime.
+
+import { type Diagnostic, error } from "../base/diagnostic.ts";
+import { CoremaskError } from "../base/errors.ts";
+import type { Device } from "../model/device.ts";
+import { getBackend } from "../vendors/backends.node.ts";
+import { firstAccelerators, surveyHost } from "./survey.node.ts";
+
+export interface HostReport {
+  readonly devices: readonly Device[];
+  /** With a backend's name as the argument: what a plain queue on each of its devices was granted. */
+  readonly granted: readonly Readonly<Record<string, unknown>>[];
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+function report(backendName: string | undefined): HostReport {
+  if (backendName === undefined) return { ...firstAccelerators(surveyHost()), granted: [] };
+  const backend = getBackend(backendName);
+  const { reason } = backend.availability();
+  if (reason !== null) throw new CoremaskError("backend-unavailable", reason);
+  const granted = backend.devices().map((_, index) => {
+    const device = backend.open(index);
+    try {
+      return device.createQueue().granted();
+    } finally {
+      device.dispose();
+    }
+  });
+  return { devices: [], granted, diagnostics: [] };
+}
+
+let result: HostReport;
+try {
+  result = report(process.argv[2]);
+} catch (cause) {
+  if (!(cause instanceof CoremaskError)) throw cause;
+  result = { devices: [], granted: [], diagnostics: [error(cause.code, cause.message)] };
+}
+// A runtime may print too, so the report has a line of its own, which comes last.
+process.stdout.write(`\n${JSON.stringify(result)}`);

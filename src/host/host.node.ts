@@ -1,0 +1,52 @@
+import { execFile } from "node:child_process";
+import { join } from "node:path";
+import { error } from "../base/diagnostic.ts";
+import { packageFolder } from "../base/package.node.ts";
+import type { ImportedDevices } from "../driver/devices/importer.ts";
+import type { Environment } from "../driver/launcher.ts";
+import { PIPE_DIRECTORY } from "../vendors/cuda/variables.ts";
+import { discoverDevices } from "../vendors/devices.node.ts";
+import { launchers } from "../verbs/lease/registry.ts";
+import type { HostReport } from "./host-report.node.ts";
+
+/** Starting CUDA on eight cards that are not in persistence mode can take many seconds. */
+const REPORT_TIMEOUT_S = 30;
+
+export function askRuntimes(env: Environment, backend?: string): Promise<HostReport> {
+  const args = [join(packageFolder(), "dist/host-report.js"), ...(backend ? [backend] : [])];
+  const options = {
+    // Under Electron, execPath is the app.
+    env: { ...env, ELECTRON_RUN_AS_NODE: "1" },
+    timeout: REPORT_TIMEOUT_S * 1000,
+    killSignal: "SIGKILL",
+  } as const;
+  return new Promise((resolve) => {
+    execFile(process.execPath, args, options, (failure, stdout, stderr) => {
+      if (failure === null) return resolve(JSON.parse(stdout.slice(stdout.lastIndexOf("\n"))));
+      const problem = failure.killed
+        ? error("runtime-timeout", `The runtime did not start within ${REPORT_TIMEOUT_S} s.`)
+        : error(
+            "runtime-crash",
+            `The runtime ended with ${failure.signal ?? failure.code}. ${stderr.trim().split("\n").at(-1)}`,
+          );
+      resolve({ devices: [], granted: [], diagnostics: [problem] });
+    });
+  });
+}
+
+/** The variables that show every GPU whole. */
+export function unconfined(env: Environment): Environment {
+  const names = Object.values(launchers).flatMap(({ visibility, confinement }) => [
+    ...visibility,
+    ...confinement,
+  ]);
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !names.includes(name)));
+}
+
+/** All of this host's accelerators, whatever the caller's variables hide. AMD's need no runtime. */
+export async function hostDevices(env: Environment): Promise<ImportedDevices> {
+  const found = discoverDevices();
+  if (found.devices.length > 0) return found;
+  // A CUDA program that finds no MPS daemon goes on without one.
+  return askRuntimes({ ...unconfined(env), [PIPE_DIRECTORY]: "/nonexistent" });
+}

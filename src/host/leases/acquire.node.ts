@@ -1,0 +1,146 @@
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import * as v from "valibot";
+import { type Diagnostic, error, hasErrors } from "../../base/diagnostic.ts";
+import { RefusalError, refusal } from "../../base/errors.ts";
+import { cancelled } from "../../base/steps.ts";
+import { validate } from "../../base/validate.ts";
+import { label } from "../../driver/devices/members.ts";
+import type { Device } from "../../model/device.ts";
+import type { Scenario } from "../../model/scenario.ts";
+import { resolveDevices } from "../../vendors/devices.ts";
+import { demandOf } from "../../verbs/lease/allocate.ts";
+import { isBusy } from "../../verbs/lease/refusal.ts";
+import { type LeaseRequest, requestEntries } from "../../verbs/lease/request.ts";
+import { hostDevices } from "../host.node.ts";
+import { Claim, type Outcome } from "./claim.node.ts";
+import { readyDaemon } from "./daemon.node.ts";
+import { type Lease, leaseOf } from "./lease.node.ts";
+import { dropEntry, tidily } from "./leases.node.ts";
+import { readLedger, updateLedger } from "./ledger.node.ts";
+import { findLedger, type LedgerOptions } from "./state-folder.node.ts";
+import { queueFor } from "./turn.node.ts";
+
+const POLL_MS = 50;
+const LONGEST_POLL_MS = 1000;
+
+export interface AcquireOptions
+  extends LeaseRequest,
+    LedgerOptions,
+    Partial<Pick<Scenario, "device" | "gpus">> {
+  /** Ties the lease to no process: it lasts until `release`, and asking again gives the same one. */
+  readonly name?: string | undefined;
+  /** What `ps` shows for it. */
+  readonly command?: string | undefined;
+  /** Queues for up to this long, in place of a refusal for want of room. `Infinity` is allowed. */
+  readonly waitMs?: number | undefined;
+  /** Called once, with the reason, if the request has to queue. */
+  readonly onWait?: ((reason: Diagnostic) => void) | undefined;
+  readonly signal?: AbortSignal | undefined;
+  /** On NVIDIA: starts a private MPS daemon if none runs. It is stopped with its last lease. */
+  readonly startMps?: boolean | undefined;
+  /** Gives what would be granted now. It records nothing, and starts and confirms no daemon. */
+  readonly dryRun?: boolean | undefined;
+}
+
+function checkOptions(options: AcquireOptions): void {
+  const optional = {
+    device: v.unknown(),
+    gpus: v.unknown(),
+    stateDir: v.string(),
+    name: label(),
+    command: v.string(),
+    waitMs: v.pipe(v.number(), v.minValue(0)),
+    onWait: v.function(),
+    signal: v.instance(AbortSignal),
+    startMps: v.boolean(),
+    dryRun: v.boolean(),
+  };
+  validate(v.partial(v.strictObject({ ...requestEntries(), ...optional })), options);
+}
+
+export async function devicesOf({
+  device,
+  gpus,
+  env = process.env,
+}: AcquireOptions): Promise<readonly Device[]> {
+  if (device !== undefined) return resolveDevices(device, gpus, "device");
+  const { devices, diagnostics } = await hostDevices(env);
+  if (devices.length > 0) return resolveDevices(devices, gpus);
+  const reasons = diagnostics.map(({ message }) => ` ${message}`).join("");
+  throw refusal(
+    "no-device",
+    `No accelerator was found here, and "coremask devices" says why.${reasons} To model one, name a device, as in --device mi300x.`,
+  );
+}
+
+async function obtain(
+  claim: Claim,
+  path: string,
+  { waitMs = 0, onWait, signal, dryRun }: AcquireOptions,
+): Promise<Outcome> {
+  if (dryRun) return claim.settle(readLedger(path), false);
+  const deadlineMs = performance.now() + waitMs;
+  const settle = (mayWait: boolean) => updateLedger(path, (ledger) => claim.settle(ledger, mayWait));
+  const isPending = ({ record, diagnostics }: Outcome): boolean =>
+    record === undefined && isBusy(diagnostics);
+  let outcome = await settle(waitMs > 0);
+  if (waitMs === 0 || !isPending(outcome)) return outcome;
+  onWait?.(outcome.diagnostics[0] as Diagnostic);
+  // A waiter searches again only when its turn has come and the ledger has changed, and locks only to succeed.
+  for (let seen = "", turns = 0; isPending(outcome) && performance.now() < deadlineMs; ) {
+    const pauseMs = Math.min(POLL_MS * (1 + turns), LONGEST_POLL_MS, deadlineMs - performance.now());
+    await sleep(Math.max(0, pauseMs), undefined, { signal }).catch(() => checkCancelled(signal));
+    const ledger = readLedger(path);
+    const state = [ledger.leases, ledger.waiting].map((entries) => entries.map(({ id }) => id)).join(" ");
+    const { ahead, unclaimed } = queueFor(claim.demand, ledger, claim.id);
+    turns = unclaimed.length > 0 ? 0 : ahead.length;
+    if (turns > 0 || state === seen) continue;
+    seen = state;
+    outcome = claim.settle(ledger, true);
+    if (!isPending(outcome)) outcome = await settle(true);
+  }
+  // A process signal that came during the last search reaches its listener, which may cancel the request.
+  await nextTurn();
+  if (!isPending(outcome)) return outcome;
+  const timeout = error("wait-timeout", `Timed out: no slice came free within ${waitMs / 1000} s.`);
+  throw new RefusalError([timeout, ...outcome.diagnostics]);
+}
+
+function checkCancelled(signal: AbortSignal | undefined): void {
+  if (signal?.aborted) throw cancelled(signal);
+}
+
+/** @param isStarting This process is about to start the program, which will hold the lease in its place. */
+export async function acquireLease(given: AcquireOptions, isStarting: boolean): Promise<Lease> {
+  checkOptions(given);
+  const options = { ...given, env: { ...(given.env ?? process.env) } };
+  checkCancelled(options.signal);
+  if (process.platform !== "linux" && process.platform !== "android" && !options.dryRun) {
+    throw refusal(
+      "unsupported-system",
+      `No variable confines a process on this system (${process.platform}): CU masks and MPS need Linux.`,
+    );
+  }
+  const place = findLedger(options);
+  const demand = demandOf(options, await devicesOf(options));
+  if (hasErrors(demand.diagnostics)) throw new RefusalError(demand.diagnostics);
+  const claim = new Claim(options, demand, isStarting);
+  try {
+    const { ledger, record, diagnostics } = await obtain(claim, place.path, options);
+    if (record === undefined) throw new RefusalError(diagnostics);
+    const lease = leaseOf(record, demand, place, diagnostics, options.dryRun === true);
+    if (!options.dryRun) await readyDaemon(demand, record, ledger, lease.env);
+    checkCancelled(options.signal);
+    return lease;
+  } catch (cause) {
+    if (!options.dryRun) await tidily(dropEntry(place.path, claim.id));
+    throw cause;
+  }
+}
+
+/**
+ * Takes a slice that overlaps no live lease on this host. Without a `name` it lasts until it is released or this
+ * process ends.
+ * @throws RefusalError if it cannot be had, and InputError if the options or the ledger are unusable.
+ */
+export const acquire = (options: AcquireOptions): Promise<Lease> => acquireLease(options, false);

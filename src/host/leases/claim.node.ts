@@ -1,0 +1,103 @@
+import { userInfo } from "node:os";
+import type { Diagnostic } from "../../base/diagnostic.ts";
+import { refusal } from "../../base/errors.ts";
+import { randomHex } from "../../base/random-hex.ts";
+import { attempt, ownUid, statOf } from "../../base/system.node.ts";
+import { quote } from "../../base/text.ts";
+import type { PlacedSlice } from "../../driver/launcher.ts";
+import type { Demand } from "../../verbs/lease/allocate.ts";
+import { asStored, type GpuRecord, nameOf } from "../../verbs/lease/gpu-identity.ts";
+import { isBusy } from "../../verbs/lease/refusal.ts";
+import type { AcquireOptions } from "./acquire.node.ts";
+import { chooseDaemon } from "./daemon.node.ts";
+import { requireHolder } from "./holder.node.ts";
+import type { LeaseRecord, Ledger } from "./ledger-format.ts";
+import { allocateForContainer, allocateInTurn } from "./turn.node.ts";
+
+export interface Outcome {
+  readonly ledger: Ledger;
+  /** Absent if there is no room, for now or for good. */
+  readonly record?: LeaseRecord;
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+/** One request on its way through the ledger. */
+export class Claim {
+  readonly id = randomHex(12);
+  readonly demand: Demand;
+  readonly #options: AcquireOptions;
+  readonly #isStarting: boolean;
+
+  constructor(options: AcquireOptions, demand: Demand, isStarting: boolean) {
+    this.demand = demand;
+    this.#options = options;
+    this.#isStarting = isStarting;
+  }
+
+  /** The ledger with the lease in it, or else with this request in its queue if it may wait. */
+  settle(ledger: Ledger, mayWait: boolean): Outcome {
+    const { demand, id } = this;
+    const { name = null, dryRun, rank } = this.#options;
+    const others = { ...ledger, waiting: ledger.waiting.filter((waiter) => waiter.id !== id) };
+    const repeat = this.#repeatIn(ledger);
+    if (repeat !== undefined) {
+      const diagnostics = demand.launcher.review(repeat.slices as readonly PlacedSlice[]);
+      return { ledger: others, record: repeat, diagnostics };
+    }
+
+    const { slices: free, diagnostics } = (name === null ? allocateInTurn : allocateForContainer)(
+      demand,
+      ledger,
+      id,
+    );
+    if (free.length === 0)
+      return { ledger: mayWait && isBusy(diagnostics) ? this.#queuedIn(ledger) : others, diagnostics };
+
+    const slices = free.map((slice) => ({ ...slice, ...asStored(demand.gpus[slice.gpu] as GpuRecord) }));
+    const daemon = chooseDaemon(demand, slices, ledger, this.#options);
+    const record = {
+      ...this.#entry,
+      holder: name !== null || dryRun ? null : { ...requireHolder() },
+      name,
+      startingIn: this.#isStarting ? (statOf("self")?.group ?? 0) : null,
+      request: this.#request,
+      job: rank?.job ?? null,
+      daemon: daemon.folder,
+      slices,
+    };
+    return {
+      ledger: { ...others, leases: [...ledger.leases, record], daemons: daemon.daemons },
+      record,
+      diagnostics: [...diagnostics, ...daemon.diagnostics],
+    };
+  }
+
+  get #entry() {
+    const uid = ownUid();
+    const user = attempt(() => userInfo().username) ?? `uid ${uid}`;
+    return { id: this.id, uid, user, since: new Date().toISOString(), command: this.#options.command ?? "" };
+  }
+
+  get #request(): string {
+    const { ask, span, vendor, candidates } = this.demand;
+    const named = this.#options.gpu === undefined ? null : [...candidates].sort((a, b) => a - b);
+    return JSON.stringify([ask, span, vendor.id, named]);
+  }
+
+  #repeatIn({ leases }: Ledger): LeaseRecord | undefined {
+    const { name } = this.#options;
+    const same = name === undefined ? undefined : leases.find((lease) => lease.name === name);
+    if (same === undefined || (same.request === this.#request && same.uid === ownUid())) return same;
+    const whose = same.uid === ownUid() ? "for another request. Release it first" : `of ${same.user}'s`;
+    throw refusal("name-in-use", `There is already a lease ${quote(String(name))} ${whose}.`);
+  }
+
+  #queuedIn(ledger: Ledger): Ledger {
+    if (ledger.waiting.some(({ id }) => id === this.id)) return ledger;
+    const gpus = this.demand.candidates.map((gpu) => nameOf(this.demand.gpus[gpu] as GpuRecord));
+    return {
+      ...ledger,
+      waiting: [...ledger.waiting, { ...this.#entry, holder: { ...requireHolder() }, gpus }],
+    };
+  }
+}

@@ -1,0 +1,110 @@
+import { type Diagnostic, warning } from "../../base/diagnostic.ts";
+import { inputError, refusal } from "../../base/errors.ts";
+import { deepFreeze } from "../../base/freeze.ts";
+import { checkInteger } from "../../base/limits.ts";
+import { quote } from "../../base/text.ts";
+import { dockerArguments } from "../../driver/container.ts";
+import type { PlacedSlice } from "../../driver/launcher.ts";
+import { services } from "../../driver/service.ts";
+import { asSlice } from "../../engine/allocate/portions.ts";
+import { checkPipeDirectory } from "../../verbs/deploy/options.ts";
+import type { Demand } from "../../verbs/lease/allocate.ts";
+import { isSameGpu, isSameNode, isSameShape } from "../../verbs/lease/gpu-identity.ts";
+import { holderOf } from "./holder.node.ts";
+import { dropEntry, type ListedLease, listedLease } from "./leases.node.ts";
+import { updateLedger } from "./ledger.node.ts";
+import type { LeaseRecord } from "./ledger-format.ts";
+import type { LedgerPlace } from "./state-folder.node.ts";
+
+/** What a container needs in order to use a lease. */
+export interface LeaseContainer {
+  /** With GPUs numbered as the container will see them. */
+  readonly env: Readonly<Record<string, string>>;
+  /** For `docker run` or `podman run`, without the variables. Each is one word. */
+  readonly args: readonly string[];
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+/** Its JSON form is what `coremask acquire --json` prints. */
+export interface Lease extends ListedLease, AsyncDisposable {
+  /** The variables that confine a process of this host, to be set over the inherited ones. */
+  readonly env: Readonly<Record<string, string>>;
+  readonly container: LeaseContainer;
+  readonly ledger: LedgerPlace;
+  readonly diagnostics: readonly Diagnostic[];
+  /** Makes the lease last as long as that process does. */
+  handTo(pid: number): Promise<void>;
+  /** It may be called again. */
+  release(): Promise<void>;
+}
+
+/** A repeat of a named lease may come from a caller that numbers the GPUs otherwise. */
+function slicesFor({ slices, name }: LeaseRecord, { gpus, visible }: Demand): PlacedSlice[] {
+  return slices.map((slice) => {
+    const same = gpus.filter((gpu) => visible.includes(gpu.gpu) && isSameGpu(gpu, slice));
+    const here =
+      same.find((gpu) => isSameNode(gpu, slice)) ?? same.find(({ gpu }) => gpu === slice.gpu) ?? same[0];
+    if (here === undefined)
+      throw refusal("name-in-use", `The lease ${quote(String(name))} is on a GPU that is not visible here.`);
+    if (!isSameShape(here.device, slice.device)) {
+      const models = `a ${quote(slice.device.name)}, not a ${quote(here.device.name)}`;
+      throw refusal("name-in-use", `The lease ${quote(String(name))} is for ${models}. Release it first.`);
+    }
+    return { ...(slice as PlacedSlice), ...here };
+  });
+}
+
+const NOT_SHAREABLE =
+  "This lease leaves room on its device for others, but by default the driver lets only one container open a device. " +
+  "Take all of it, or turn on the driver's device sharing.";
+
+function containerOf(
+  { vendor }: Demand,
+  slices: readonly PlacedSlice[],
+  daemon: string | null,
+): LeaseContainer {
+  const isWhole = ({ mask, units, device }: PlacedSlice): boolean => mask === null && units === device.units;
+  const access = vendor.container(
+    slices.map((slice) => (isWhole(slice) ? { ...slice, mask: null } : asSlice(slice))),
+    daemon === null ? {} : { mpsPipeDirectory: daemon, percentage: slices[0]?.percentage },
+  );
+  const sharing =
+    access.isShareable || slices.every(isWhole) ? [] : [warning("device-not-shareable", NOT_SHAREABLE)];
+  return { env: access.env, args: dockerArguments(access), diagnostics: [...sharing, ...access.diagnostics] };
+}
+
+async function handOver(path: string, id: string, pid: number): Promise<void> {
+  const holder = holderOf(checkInteger("The pid", pid, 1, 2 ** 31 - 1));
+  if (holder === undefined) throw inputError("no-such-process", `There is no process ${pid}.`);
+  const handed = { holder: { ...holder }, name: null, startingIn: null };
+  await updateLedger(path, (live) => {
+    if (!live.leases.some((lease) => lease.id === id))
+      throw refusal("lease-ended", "This lease is not held.");
+    const leases = live.leases.map((lease) => (lease.id === id ? { ...lease, ...handed } : lease));
+    return { ledger: { ...live, leases } };
+  });
+}
+
+export function leaseOf(
+  record: LeaseRecord,
+  demand: Demand,
+  ledger: LedgerPlace,
+  diagnostics: readonly Diagnostic[],
+  isDryRun: boolean,
+): Lease {
+  const { id, name, daemon } = record;
+  const slices = slicesFor(record, demand);
+  if (name !== null && daemon !== null) checkPipeDirectory(daemon);
+  const env = {
+    ...demand.launcher.environment(slices, demand),
+    ...(daemon !== null && services[demand.vendor.id]?.settings(daemon)),
+  };
+  const container = containerOf(demand, slices, daemon);
+  const release = async (): Promise<void> => (isDryRun ? undefined : dropEntry(ledger.path, id));
+  return Object.freeze({
+    ...deepFreeze({ ...listedLease(record), env, container, ledger, diagnostics }),
+    handTo: (pid: number) => handOver(ledger.path, id, pid),
+    release,
+    [Symbol.asyncDispose]: release,
+  });
+}

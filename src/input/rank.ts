@@ -1,0 +1,95 @@
+import { inputError } from "../base/errors.ts";
+import { limits } from "../base/limits.ts";
+import { quote, show } from "../base/text.ts";
+import { isRecord } from "../base/validate.ts";
+import type { Environment } from "../driver/launcher.ts";
+
+/** A process's place among those of its job on this node. */
+export interface Rank {
+  readonly index: number;
+  readonly size: number;
+  /** The same for all ranks of one job. */
+  readonly job: string;
+}
+
+interface Engine {
+  readonly name: string;
+  readonly rank: string;
+  readonly size: string;
+  /** Variables that tell one job from another. */
+  readonly job: readonly string[];
+}
+
+/** Innermost first: torchrun is started by mpirun or srun, and mpirun inside a Slurm job. */
+const ENGINES: readonly Engine[] = [
+  {
+    name: "torchrun",
+    rank: "LOCAL_RANK",
+    size: "LOCAL_WORLD_SIZE",
+    job: ["TORCHELASTIC_RUN_ID", "MASTER_PORT"],
+  },
+  {
+    name: "Open MPI",
+    rank: "OMPI_COMM_WORLD_LOCAL_RANK",
+    size: "OMPI_COMM_WORLD_LOCAL_SIZE",
+    job: ["PMIX_NAMESPACE"],
+  },
+  { name: "MPICH", rank: "MPI_LOCALRANKID", size: "MPI_LOCALNRANKS", job: ["SLURM_JOB_ID"] },
+  {
+    name: "Slurm",
+    rank: "SLURM_LOCALID",
+    size: "SLURM_STEP_TASKS_PER_NODE",
+    job: ["SLURM_JOB_ID", "SLURM_STEP_ID"],
+  },
+];
+
+function numberIn(name: string, text: string | undefined): number {
+  if (text !== undefined && /^\s*\d{1,9}\s*$/.test(text)) return Number(text);
+  const found = text === undefined ? "is not set" : `is ${quote(text)}, which is no whole number`;
+  throw inputError("bad-rank", `${name} ${found}.`);
+}
+
+/** Slurm lists every node's tasks in one value, such as `2(x3),1`. */
+function slurmTasks(env: Environment): number {
+  const name =
+    env.SLURM_STEP_TASKS_PER_NODE === undefined ? "SLURM_TASKS_PER_NODE" : "SLURM_STEP_TASKS_PER_NODE";
+  const node = numberIn(
+    "SLURM_NODEID",
+    env.SLURM_NODEID ?? (/^\d+$/.test(env[name] ?? "") ? "0" : undefined),
+  );
+  let covered = 0;
+  for (const entry of env[name]?.split(",") ?? []) {
+    const [, tasks = entry, nodes = "1"] = /^(\d+)\(x(\d+)\)$/.exec(entry) ?? [];
+    covered += Number(nodes);
+    if (covered > node) return numberIn(name, tasks);
+  }
+  throw inputError("bad-rank", `${name} has no entry for node ${node}.`);
+}
+
+/** The local rank and size that Open MPI, MPICH, Slurm or torchrun gave a process. */
+export function readRank(env: Environment): Rank {
+  // `process.env` is no plain object everywhere.
+  if (!isRecord(env))
+    throw inputError("invalid-argument", `The environment must be an object, not ${show(env)}.`);
+  const started = ENGINES.filter(({ rank }) => env[rank] !== undefined);
+  // Scripts often copy another engine's rank to LOCAL_RANK, without a size.
+  const engine = started.find(({ size }) => env[size] !== undefined) ?? started.at(-1);
+  if (engine === undefined) {
+    const names = ENGINES.map(({ name, rank }) => `${rank} (${name})`).join(", ");
+    throw inputError("no-rank", `This process is no rank of a job. None of these is set: ${names}.`);
+  }
+  const index = numberIn(engine.rank, env[engine.rank]);
+  const size = engine.name === "Slurm" ? slurmTasks(env) : numberIn(engine.size, env[engine.size]);
+  if (index >= size)
+    throw inputError("bad-rank", `${engine.rank} is ${index}, but the node has ${size} ranks.`);
+  if (size > limits.tenants)
+    throw inputError(
+      "limit-exceeded",
+      `Too many ranks on one node: ${size}, and the limit is ${limits.tenants}.`,
+    );
+  return {
+    index,
+    size,
+    job: [engine.name, size, ...engine.job.flatMap((name) => env[name] ?? [])].join(" "),
+  };
+}

@@ -1,0 +1,203 @@
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter } from "yaml";
+import { checkText } from "../../base/arguments.ts";
+import type { Diagnostic } from "../../base/diagnostic.ts";
+import { inputError } from "../../base/errors.ts";
+import { checkLimit, limits } from "../../base/limits.ts";
+import { inBytes, quote } from "../../base/text.ts";
+import { joinPath } from "../../base/validate.ts";
+import type { Scenario } from "../../model/scenario.ts";
+import { explainSyntax, type Refuse, refuseCommonSlips, withoutWrapping } from "./slips.ts";
+import { DEEPEST_NESTING, parseYaml } from "./yaml.ts";
+
+export interface ScenarioSource {
+  readonly scenario: Scenario;
+  /** Adds the line and column of the diagnostic's `path`, or else of its `tenant`. */
+  locate(diagnostic: Diagnostic): Diagnostic;
+}
+
+const TOO_DEEP = `Values are nested more than ${DEEPEST_NESTING} deep.`;
+/** The parser takes about a kilobyte for each value, so dense text within the size limit could exhaust memory. */
+const MOST_SEPARATORS = 2_000_000;
+const SPLIT_AT_COMMA =
+  'Between { and }, a comma ends a value. Put a mask in quotes, as in "0-7,16-23", and write numbers as 1000 or 0.5.';
+const MOST_ALIASES = 10_000;
+const MOST_ALIASED_VALUES = 1_000_000;
+
+const offsetOf = (node: unknown): number => (isNode(node) ? (node.range?.[0] ?? 0) : 0);
+
+/** Refuses repeated keys, and aliases that would cost far more to follow than the file is long. */
+function checkStructure(root: unknown, refuse: Refuse): void {
+  const sizes = new Map<string, number>();
+  let aliases = 0;
+  let aliasedValues = 0;
+
+  function measure(node: unknown, depth: number): number {
+    if (!isNode(node)) return 0;
+    const at = offsetOf(node);
+    if (depth > DEEPEST_NESTING) refuse("limit-exceeded", TOO_DEEP, at);
+    if (isAlias(node)) {
+      const size =
+        sizes.get(node.source) ??
+        refuse("syntax-error", `The alias ${quote(`*${node.source}`)} has no complete anchor before it.`, at);
+      aliasedValues += size;
+      if (++aliases <= MOST_ALIASES && aliasedValues <= MOST_ALIASED_VALUES) return size;
+      refuse(
+        "limit-exceeded",
+        `Too many aliases: the limit is ${MOST_ALIASES}, which may stand for ${MOST_ALIASED_VALUES} values in all.`,
+        at,
+      );
+    }
+    if (node.anchor) sizes.delete(node.anchor);
+    let size = 1;
+    if (isSeq(node)) for (const item of node.items) size += measure(item, depth + 1);
+    const keys = new Set<string>();
+    for (const { key, value } of isMap(node) ? node.items : []) {
+      if (!isScalar(key))
+        refuse(
+          "syntax-error",
+          "Expected a member's name here. Is a {{ template }} still to be filled in?",
+          offsetOf(key),
+        );
+      const name = String(key.source ?? key.value);
+      if (value === null && /^\d/.test(name)) refuse("syntax-error", SPLIT_AT_COMMA, offsetOf(key));
+      if (/^\/[/*]/.test(name))
+        refuse("syntax-error", "JSON has no comments. Remove this one, or start it with #.", offsetOf(key));
+      if (keys.has(name))
+        refuse("repeated-member", `${quote(name)} is given twice. Keep one.`, offsetOf(key));
+      keys.add(name);
+      size += measure(value, depth + 1);
+    }
+    if (node.anchor) sizes.set(node.anchor, size);
+    return size;
+  }
+
+  measure(root, 0);
+}
+
+function tenantNodes(document: Document): readonly unknown[] {
+  const tenants = document.get("tenants");
+  return isSeq(tenants) ? tenants.items : [];
+}
+
+/** YAML makes a number of `name: 007`, and an inexact one of a long `mask: 0xff…`. */
+export function keepSourceText(document: Document): void {
+  for (const tenant of tenantNodes(document).filter(isMap)) {
+    for (const member of ["name", "process", "mask"]) {
+      const node = tenant.get(member, true);
+      if (!isScalar(node) || typeof node.value === "string" || !node.source) continue;
+      // `mask: 15` could be unit 15 or 0xf, so it stays a number and is refused.
+      if (member === "mask" ? node.source.startsWith("0x") : node.value !== null) node.value = node.source;
+    }
+  }
+}
+
+/** The node at `path`, or the nearest one above it that the file has. */
+function findNode(document: Document, path: string, wantKey: boolean): unknown {
+  let found: unknown = document.contents;
+  for (let reached = ""; reached !== path; ) {
+    const node: unknown = isAlias(found) ? found.resolve(document) : found;
+    const leadsOn = (next: string) => path.startsWith(next) && /^(?:$|[.[])/.test(path.slice(next.length));
+    if (isSeq(node)) {
+      const index = Number(/^\[(\d+)\]/.exec(path.slice(reached.length))?.[1]);
+      if (node.items[index] === undefined) break;
+      [found, reached] = [node.items[index], joinPath(reached, index)];
+    } else {
+      const pair = isMap(node)
+        ? node.items.find(({ key }) => leadsOn(joinPath(reached, String(key))))
+        : undefined;
+      if (pair === undefined) break;
+      reached = joinPath(reached, String(pair.key));
+      found = wantKey && reached === path ? pair.key : (pair.value ?? pair.key);
+    }
+  }
+  return found;
+}
+
+function countSeparators(text: string): number {
+  let count = 0;
+  for (const separator of ",\n[{") {
+    for (let at = text.indexOf(separator); at >= 0; at = text.indexOf(separator, at + 1)) count++;
+  }
+  return count;
+}
+
+function parse(text: string, lineCounter: LineCounter, heapBytes: number, refuse: Refuse): Document {
+  const { documents, problem } = parseYaml(text, lineCounter, heapBytes);
+  if (problem?.kind === "memory") {
+    const message = `Reading past here would exceed the limit of ${inBytes(heapBytes)} of free heap. Raise it with NODE_OPTIONS=--max-old-space-size=MIB.`;
+    refuse("limit-exceeded", message, problem.offset);
+  }
+  const [document, second] = documents;
+  // A no-break space is no syntax error: it becomes part of a name.
+  if (problem !== undefined || !isMap(document?.contents) || /^ *\u00a0/m.test(text))
+    refuseCommonSlips(text, refuse);
+  if (problem?.kind === "depth") refuse("limit-exceeded", TOO_DEEP, problem.offset);
+  if (problem?.kind === "syntax")
+    refuse("syntax-error", explainSyntax(text, problem.message, problem.offset), problem.offset);
+  if (document === undefined)
+    throw inputError("empty-file", 'The scenario is empty. It needs "device" and "tenants".');
+  if (second !== undefined) {
+    refuse(
+      "several-documents",
+      "A second YAML document starts here, and a file holds one scenario.",
+      second.range[0],
+    );
+  }
+  if (!isMap(document.contents)) {
+    refuse("wrong-type", 'A scenario is an object with "device" and "tenants".', offsetOf(document.contents));
+  }
+  checkStructure(document.contents, refuse);
+  return document;
+}
+
+/**
+ * Reads a scenario from YAML or JSON. Only its syntax is checked: `plan` or `simulate` does the rest,
+ * and `locate` places what they find.
+ */
+export function readScenarioText(text: string): ScenarioSource {
+  return readScenarioWithin(text, Number.POSITIVE_INFINITY);
+}
+
+/** Refuses text that needs more than `heapBytes` to read. */
+export function readScenarioWithin(text: string, heapBytes: number): ScenarioSource {
+  checkText("A scenario file's content", text);
+  checkLimit("bytes in a scenario", new TextEncoder().encode(text).length, limits.fileBytes);
+  checkLimit("lines, commas and brackets in a scenario", countSeparators(text), MOST_SEPARATORS);
+  const lineCounter = new LineCounter();
+  const position = (offset: number) => {
+    const { line, col } = lineCounter.linePos(offset);
+    return { line, column: col };
+  };
+  const refuse: Refuse = (code, message, offset) => {
+    throw inputError(code, message, position(offset));
+  };
+  const document = parse(withoutWrapping(text), lineCounter, heapBytes, refuse);
+  keepSourceText(document);
+  return {
+    scenario: toData(document),
+    locate(diagnostic) {
+      const { path, tenant, code, line } = diagnostic;
+      const node =
+        path === undefined
+          ? tenantNodes(document).find(
+              (each) => tenant !== undefined && isMap(each) && each.get("name") === tenant,
+            )
+          : findNode(document, path, code === "unknown-member");
+      return node === undefined || line !== undefined
+        ? diagnostic
+        : { ...diagnostic, ...position(offsetOf(node)) };
+    },
+  };
+}
+
+function toData(document: Document): Scenario {
+  try {
+    // checkStructure has bounded the aliases. The parser's own bound would refuse 101 tenants that share kernels.
+    return document.toJS({ maxAliasCount: -1 });
+  } catch (cause) {
+    throw inputError(
+      "syntax-error",
+      explainSyntax("", cause instanceof Error ? cause.message : String(cause), 0),
+    );
+  }
+}

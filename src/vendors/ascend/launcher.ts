@@ -1,0 +1,27 @@
+import { warning } from "../../base/diagnostic.ts";
+import { counted } from "../../base/text.ts";
+import type { Launcher } from "../../driver/launcher.ts";
+import { asSlice, carveByPlan, unheldFraction } from "../../engine/allocate/portions.ts";
+import type { AscendDevice } from "./device.ts";
+import { ascendPlanner } from "./plan/planner.ts";
+import { VISIBLE_DEVICES } from "./variables.ts";
+import { findVisibleGpus } from "./visible-devices.ts";
+
+export const ascendLauncher: Launcher<AscendDevice> = {
+  visibility: [VISIBLE_DEVICES],
+  confinement: [],
+
+  inherit: ({ devices, env }) => findVisibleGpus(devices, env[VISIBLE_DEVICES]),
+  carve: (device, held, ask, count) => carveByPlan(ascendPlanner, device, held, ask, count),
+  freeFraction: unheldFraction,
+  environment: (slices, { devices }) => ascendPlanner.environment(slices.map(asSlice), devices.length),
+
+  review(slices) {
+    const cores = Math.min(...slices.map(({ units }) => units));
+    if (slices.every(({ device }) => device.units === cores)) return [];
+    const message =
+      `No variable limits a process's cores, so this lease only books ${counted(cores, "AI core")}. ` +
+      `The program must keep to them through the library: createQueue({ units: ${cores} }) on the ascend backend.`;
+    return [warning("needs-library", message)];
+  },
+};

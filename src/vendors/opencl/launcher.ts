@@ -1,0 +1,19 @@
+import { warning } from "../../base/diagnostic.ts";
+import type { Launcher } from "../../driver/launcher.ts";
+
+/** Such a GPU cannot be divided, so every lease shares all of it. */
+export const openclLauncher: Launcher = {
+  visibility: [],
+  confinement: [],
+  inherit: ({ devices }) => ({ visible: [...devices.keys()], diagnostics: [] }),
+  carve: ({ units }, _held, _ask, count) => Array(count).fill({ mask: null, units, effectiveUnits: units }),
+  freeFraction: () => 1,
+  environment: () => ({}),
+  review: () => [
+    warning(
+      "needs-library",
+      "No variable divides this GPU or sets a hint, so the program shares all of it. " +
+        "Hints need the library: createQueue({ perfHint }) on the opencl backend.",
+    ),
+  ],
+};

@@ -1,0 +1,119 @@
+import { type Diagnostic, hasErrors, warning } from "../../base/diagnostic.ts";
+import { deepFreeze } from "../../base/freeze.ts";
+import { complete } from "../../base/steps.ts";
+import { listed, namesOf, quote } from "../../base/text.ts";
+import type { Planner } from "../../driver/planner.ts";
+import { checkScenario, indexOfTenant } from "../../input/scenario/check.ts";
+import type { Device } from "../../model/device.ts";
+import type { CheckedScenario, Scenario } from "../../model/scenario.ts";
+import { vendorOf } from "../../vendors/registry.ts";
+import { type Arrangement, arrange } from "../plan/plan.ts";
+import type { PlannedTenant } from "../plan/result.ts";
+import { writeCdiSpec } from "./cdi.ts";
+import { writeComposeFile } from "./compose.ts";
+import { writePod } from "./kubernetes.ts";
+import { checkDeploymentOptions, type DeploymentOptions } from "./options.ts";
+import { writeDropIns } from "./systemd.ts";
+import { type Container, sharedGpus, type Workload, type Written, workloadsOf } from "./workload.ts";
+
+export interface Deployment {
+  /** The file. Empty if the diagnostics hold an error. */
+  readonly text: string;
+  /** Each container, device or service in the file, by the name that it has there. */
+  readonly workloads: readonly { readonly name: string; readonly tenants: readonly string[] }[];
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+/** For any output that sets only variables. */
+export function controlsLeftOut(planner: Planner, tenants: readonly PlannedTenant[]): Diagnostic[] {
+  const incomplete = tenants.filter(({ slices }) =>
+    slices.some(({ controls }) => planner.needsCalls?.(controls)),
+  );
+  if (incomplete.length === 0) return [];
+  const message = `No variable can carry the stream controls of ${namesOf(incomplete)}. For the calls that apply them, use --format streams.`;
+  return [warning("not-in-variables", message)];
+}
+
+function accessFindings(
+  containers: readonly Container[],
+  shared: readonly number[],
+  { mpsPipeDirectory: pipes }: DeploymentOptions,
+): Diagnostic[] {
+  const accesses = containers.map(({ access }) => access);
+  const distinct = new Map(
+    accesses.flatMap(({ diagnostics }) => diagnostics).map((one) => [one.message, one]),
+  );
+  const findings = [...distinct.values()];
+  if (shared.length > 0 && accesses.some(({ isShareable }) => !isShareable)) {
+    const message =
+      `Several containers use GPU ${listed(shared)}, but by default the driver lets only one open a device. ` +
+      "Give their tenants the same process, or turn on the driver's device sharing.";
+    findings.push(warning("device-not-shareable", message));
+  }
+  if (pipes !== undefined && !accesses.some(({ mounts }) => mounts.some(({ path }) => path === pipes)))
+    findings.push(warning("unsupported-control", `This device has no MPS, so ${quote(pipes)} is not used.`));
+  return findings;
+}
+
+function writeContainers(
+  { devices, controls }: CheckedScenario,
+  workloads: readonly Workload[],
+  shared: readonly number[],
+  options: DeploymentOptions,
+): Written {
+  const { format, tenant, image, resource, mpsPipeDirectory } = options;
+  const vendor = vendorOf(devices[0] as Device);
+  const hasDevicePlugin = format === "kubernetes";
+  const containers = workloads.map((workload) => ({
+    ...workload,
+    access: vendor.container(workload.slices, { controls, mpsPipeDirectory, hasDevicePlugin }),
+  }));
+  const name = tenant === undefined ? "coremask" : (workloads[0] as Workload).name;
+  const pod = { name, image, resource, gpuCount: devices.length, sharesGpu: shared.length > 0 };
+  const { lines, diagnostics } = hasDevicePlugin
+    ? writePod(containers, pod)
+    : format === "cdi"
+      ? writeCdiSpec(containers)
+      : writeComposeFile(containers, image);
+  return { lines, diagnostics: [...diagnostics, ...accessFindings(containers, shared, options)] };
+}
+
+/** For a plan without errors. The diagnostics are only those of the format. */
+export function writeDeployment(
+  scenario: CheckedScenario,
+  { plan, planning: { planner }, granted }: Arrangement,
+  options: DeploymentOptions,
+): Deployment {
+  const all = workloadsOf(granted);
+  const chosen = all.filter(
+    ({ tenants }) => options.tenant === undefined || tenants.includes(options.tenant),
+  );
+  const used = new Set(chosen.flatMap(({ slices }) => slices.map(({ gpu }) => gpu)));
+  const shared = sharedGpus(all).filter((gpu) => used.has(gpu));
+  const { lines, diagnostics } =
+    options.format === "systemd"
+      ? writeDropIns(chosen, planner, scenario.devices.length)
+      : writeContainers(scenario, chosen, shared, options);
+  const names = new Set(chosen.flatMap(({ tenants }) => tenants));
+  const tenants = plan.tenants.filter(({ name }) => names.has(name));
+  return {
+    text: `${lines.join("\n")}\n`,
+    workloads: chosen.map(({ name, tenants }) => ({ name, tenants })),
+    diagnostics: [...controlsLeftOut(planner, tenants), ...diagnostics],
+  };
+}
+
+/**
+ * Plans a scenario, and writes the plan as a Kubernetes pod, a CDI spec, a Compose file or systemd drop-ins.
+ * @throws InputError if the scenario or the options are malformed.
+ */
+export function planDeployment(scenario: Scenario, options: DeploymentOptions): Deployment {
+  checkDeploymentOptions(options);
+  const checked = checkScenario(scenario);
+  if (options.tenant !== undefined) indexOfTenant(checked, options.tenant);
+  const arrangement = complete(arrange(scenario.tenants, checked), {});
+  const { diagnostics } = arrangement.plan;
+  if (hasErrors(diagnostics)) return deepFreeze({ text: "", workloads: [], diagnostics });
+  const deployment = writeDeployment(checked, arrangement, options);
+  return deepFreeze({ ...deployment, diagnostics: [...diagnostics, ...deployment.diagnostics] });
+}

@@ -1,0 +1,72 @@
+import { type Diagnostic, error } from "../../base/diagnostic.ts";
+import { groupAlike } from "../../base/group.ts";
+import { counted, listed, percent } from "../../base/text.ts";
+import type { Launcher, LeaseAsk } from "../../driver/launcher.ts";
+import { type Candidate, chooseSlices, freeWorth, largestOn } from "../../engine/allocate/choose.ts";
+import { vendorOf } from "../../vendors/registry.ts";
+
+const MOST_HOLDERS = 16;
+
+/** Whether a refusal can end when a lease does. */
+export const isBusy = ([first]: readonly Diagnostic[]): boolean =>
+  ["full", "fragmented", "queued"].includes(first?.code ?? "");
+
+function holdersOf(candidates: readonly Candidate[], unit: string): string {
+  const holders = candidates.flatMap(({ gpu, held }) =>
+    held.map(({ holder = "a lease", units }) => `${holder} with ${counted(units, unit)} of GPU ${gpu}`),
+  );
+  const more = holders.length - MOST_HOLDERS;
+  return listed(more > 0 ? [...holders.slice(0, MOST_HOLDERS), `${more} more`] : holders);
+}
+
+/** Why an ask found no room: it never could, the GPUs are full, or their free units are in the wrong places. */
+export function explainNoRoom(
+  launcher: Launcher,
+  candidates: readonly Candidate[],
+  ask: LeaseAsk,
+  span: number,
+): Diagnostic {
+  const { unit } = vendorOf((candidates[0] as Candidate).device);
+  const amount =
+    ask.kind === "units"
+      ? counted(ask.units, `effective ${unit}`)
+      : ask.kind === "share"
+        ? percent(ask.fraction)
+        : "a slice";
+  const wanted = `${amount}${span > 1 ? ` on each of ${span} GPUs` : ""}`;
+  if (
+    groupAlike(candidates, ({ device }) => [device.name, device.units]).every(({ length }) => length < span)
+  ) {
+    return error(
+      "too-few-gpus",
+      `The lease spans ${span} GPUs, but there are not that many of one model to choose from.`,
+    );
+  }
+  const empty = candidates.map((candidate) => ({ ...candidate, held: [] }));
+  const mostOn = (gpus: readonly Candidate[]) =>
+    gpus.map((gpu) => largestOn(launcher, gpu)).sort((a, b) => b - a)[span - 1] ?? 0;
+  const [whenEmpty] =
+    chooseSlices(launcher, empty, ask.kind === "rest" ? { kind: "units", units: 1 } : ask, span) ?? [];
+  if (whenEmpty === undefined)
+    return error("too-many-units", `The ask is for ${wanted}, but a whole GPU is worth ${mostOn(empty)}.`);
+  if (candidates.every(({ held }) => held.length === 0))
+    return error(
+      "too-many-tenants",
+      "There is no room for that many ranks, even with the smallest safe slices.",
+    );
+
+  const free = Math.floor(candidates.reduce((total, gpu) => total + freeWorth(launcher, gpu), 0));
+  const largest = mostOn(candidates);
+  const offer =
+    largest > 0 ? `The largest slice that fits is worth ${counted(largest, unit)}.` : "No slice fits.";
+  const holders = `Held by ${holdersOf(candidates, unit)}.`;
+  return free >= whenEmpty.effectiveUnits * span && largest < whenEmpty.effectiveUnits
+    ? error(
+        "fragmented",
+        `There is no room for ${wanted}: ${free} ${unit}s are free, but fragmented between other slices, which never move. ${offer} ${holders}`,
+      )
+    : error(
+        "full",
+        `There is no room for ${wanted}: the ${candidates.length > 1 ? "GPUs are" : "GPU is"} too full. ${offer} ${holders}`,
+      );
+}

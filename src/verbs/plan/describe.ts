@@ -1,0 +1,103 @@
+import type { Planner, Slice } from "../../driver/planner.ts";
+import type { Allocation, GrantedSlice } from "../../engine/allocate/allocate.ts";
+import type { WorkingTenant } from "../../engine/predict/run.ts";
+import type { Device } from "../../model/device.ts";
+import { Mask } from "../../model/mask.ts";
+import type { CheckedScenario } from "../../model/scenario.ts";
+import { joinSlices } from "../../model/slice.ts";
+import type { PlannedGpu, PlannedSlice, PlannedTenant } from "./result.ts";
+
+export interface GrantedTenant extends WorkingTenant {
+  readonly slices: readonly GrantedSlice[];
+  readonly memoryBytes: number;
+}
+
+/** Drops the noise of binary fractions: 10 % of 288 is 28.8. */
+const tidy = (value: number): number => Number(value.toFixed(9)) || 0;
+
+export function withSlices(
+  planner: Planner,
+  { tenants }: CheckedScenario,
+  allocation: Allocation,
+): GrantedTenant[] {
+  return tenants.map(
+    ({ name, ask, process, controls, kernels, requests, memoryBytes, deadlineUs }, index) => {
+      const slices = allocation.slices[index] ?? [];
+      const { device } = slices[0] as GrantedSlice;
+      const share = ask.kind === "share" ? tidy(ask.fraction * planner.capacity(device)) : null;
+      return {
+        name,
+        path: `tenants[${index}]`,
+        asked: ask.kind,
+        askedUnits: !planner.isDivisible ? null : ask.kind === "units" ? ask.units : share,
+        process,
+        controls,
+        kernels:
+          Object.keys(controls).length === 0
+            ? kernels
+            : kernels.map((kernel) => ({ ...kernel, controls: { ...controls, ...kernel.controls } })),
+        requests,
+        memoryBytes,
+        deadlineUs,
+        slices,
+      };
+    },
+  );
+}
+
+/** Variables hold for a whole process, so tenants that name the same one get the union of their slices. */
+function slicesOfProcess(tenant: GrantedTenant, tenants: readonly GrantedTenant[]): readonly Slice[] {
+  if (tenant.process === "") return tenant.slices;
+  return joinSlices(tenants.flatMap(({ process, slices }) => (process === tenant.process ? slices : [])));
+}
+
+function describeSlice(planner: Planner, slice: GrantedSlice, tenant: GrantedTenant): PlannedSlice {
+  const mask = slice.mask ?? Mask.full(slice.device.units);
+  return {
+    gpu: slice.gpu,
+    mask: planner.masks ? mask.toHex() : null,
+    units: mask.overlapCount(Mask.full(slice.device.units)),
+    effectiveUnits: slice.effectiveUnits,
+    controls: planner.streamControls(slice, tenant),
+  };
+}
+
+export function describeTenants(
+  planner: Planner,
+  tenants: readonly GrantedTenant[],
+  gpus: readonly PlannedGpu[],
+): PlannedTenant[] {
+  return tenants.map((tenant) => {
+    const { name, askedUnits, memoryBytes } = tenant;
+    const slices = tenant.slices.map((slice) => describeSlice(planner, slice, tenant));
+    const first = slices[0] as PlannedSlice;
+    return {
+      name,
+      ...first,
+      askedUnits,
+      roundingUnits: askedUnits === null ? null : tidy(first.effectiveUnits - askedUnits),
+      effectiveShare: first.effectiveUnits / (gpus[first.gpu] as PlannedGpu).effectiveUnits,
+      memoryBytes,
+      slices,
+      env: planner.environment(slicesOfProcess(tenant, tenants), gpus.length),
+    };
+  });
+}
+
+export function describeGpus(
+  planner: Planner,
+  devices: readonly Device[],
+  slices: readonly Slice[],
+): PlannedGpu[] {
+  const unassigned = devices.map(({ units }) => Mask.full(units));
+  for (const { gpu, mask } of slices) {
+    if (mask !== null) unassigned[gpu] = (unassigned[gpu] as Mask).difference(mask);
+  }
+  return devices.map((device, index) => ({
+    index,
+    device: device.name,
+    units: device.units,
+    effectiveUnits: planner.capacity(device),
+    unassignedUnits: (unassigned[index] as Mask).count(),
+  }));
+}

@@ -1,0 +1,88 @@
+import { type Diagnostic, info, warning } from "../../base/diagnostic.ts";
+import { counted, listed, namesOf, percent, quote } from "../../base/text.ts";
+import type { Planner } from "../../driver/planner.ts";
+import type { Allocation, GrantedSlice, Problem } from "../../engine/allocate/allocate.ts";
+import type { Planning } from "./planning.ts";
+import type { PlannedTenant } from "./result.ts";
+
+function roundingFindings(unit: string, tenant: PlannedTenant): Diagnostic[] {
+  const { name, askedUnits, effectiveUnits, slices } = tenant;
+  const findings: Diagnostic[] = [];
+  if (askedUnits !== null && effectiveUnits < askedUnits) {
+    const got = `${counted(effectiveUnits, `effective ${unit}`)} of the ${Number(askedUnits.toFixed(2))} that it asked for`;
+    const message = `Rounding leaves ${quote(name)} ${got}, which is ${percent(effectiveUnits / askedUnits)}.`;
+    findings.push(warning("rounded-down", message, { tenant: name }));
+  }
+  if (slices.some((slice) => slice.effectiveUnits !== effectiveUnits)) {
+    const sizes = listed(slices.map((slice) => slice.effectiveUnits));
+    const message = `The slices of ${quote(name)} are worth ${sizes} ${unit}s. The smallest sets its pace.`;
+    findings.push(warning("unequal-slices", message, { tenant: name }));
+  }
+  return findings;
+}
+
+/** What is wrong with the masks that the user chose. */
+export function maskFaults(planner: Planner, { tenants }: Problem, allocation: Allocation): Diagnostic[] {
+  return tenants.flatMap(({ name, ask }, index) => {
+    if (ask.kind !== "mask") return [];
+    return (allocation.slices[index] ?? []).flatMap(({ gpu, device }) => {
+      const faults = planner.masks?.weigh(device, ask.mask).diagnostics ?? [];
+      return faults.map((fault) => ({ ...fault, tenant: name, gpu, path: `tenants[${index}].mask` }));
+    });
+  });
+}
+
+/** Only fixed masks and tenants without a slice can share units, so only they are looked at. */
+function sharingFindings({ unit }: Planning, { tenants }: Problem, allocation: Allocation): Diagnostic[] {
+  const byGpu = new Map<number, { name: string; slice: GrantedSlice }[]>();
+  for (const [index, { name }] of tenants.entries()) {
+    for (const slice of allocation.slices[index] ?? []) {
+      if (slice.mask === null) continue;
+      if (!byGpu.has(slice.gpu)) byGpu.set(slice.gpu, []);
+      byGpu.get(slice.gpu)?.push({ name, slice });
+    }
+  }
+  return tenants.flatMap(({ name, ask }, index) => {
+    if (ask.kind !== "mask" && ask.kind !== "whole") return [];
+    return (allocation.slices[index] ?? []).flatMap(({ gpu, mask }) => {
+      const place = { tenant: name, gpu };
+      const others = (byGpu.get(gpu) ?? []).filter(
+        (other) =>
+          other.name !== name && other.slice.mask !== null && (mask?.overlaps(other.slice.mask) ?? true),
+      );
+      const shared = `${unit}s of ${namesOf(others)}`;
+      if (mask === null) {
+        const message = `${quote(name)} asks for no slice, so it also runs on the ${shared}.`;
+        return others.length > 0 ? [warning("unconfined-tenant", message, place)] : [];
+      }
+      const overlap = warning("overlap", `The mask of ${quote(name)} includes ${shared}.`, place);
+      return others.length > 0 ? [overlap] : [];
+    });
+  });
+}
+
+function memoryFindings({ devices, tenants }: Problem): Diagnostic[] {
+  if (tenants.every(({ memoryBytes }) => memoryBytes === 0)) return [];
+  if (devices.some(({ memoryBytes }) => memoryBytes === undefined)) {
+    const message = "A device does not say how much memory it has, so any need counts as fitting there.";
+    return [warning("memory-unknown", `${message} Add memoryBytes to its description.`)];
+  }
+  return [info("memory-not-enforced", "Memory needs decide placement only. They are not enforced.")];
+}
+
+/** What a user should know about a plan that was found, whatever the vendor. */
+export function reviewPlan(
+  planning: Planning,
+  scenario: Problem,
+  allocation: Allocation,
+  planned: readonly PlannedTenant[],
+): Diagnostic[] {
+  const cutShort = "The search was cut short. This plan is valid, but a better one may exist.";
+  return [
+    ...maskFaults(planning.planner, scenario, allocation),
+    ...sharingFindings(planning, scenario, allocation),
+    ...planned.flatMap((tenant) => roundingFindings(planning.unit, tenant)),
+    ...memoryFindings(scenario),
+    ...(allocation.exhaustive ? [] : [info("search-cut-short", cutShort)]),
+  ];
+}

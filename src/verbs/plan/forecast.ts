@@ -1,0 +1,86 @@
+// What tenants with latency targets can expect of the slices that they finally got.
+import { type Diagnostic, error } from "../../base/diagnostic.ts";
+import { counted, inMicroseconds, quote } from "../../base/text.ts";
+import { checkSize } from "../../engine/predict/measure.ts";
+import { highestRate, predictP99, TOP } from "../../engine/predict/predict.ts";
+import type { Bound } from "../../engine/predict/step.ts";
+import type { CheckedScenario, Tenant } from "../../model/scenario.ts";
+import type { GrantedTenant } from "./describe.ts";
+import type { Planning } from "./planning.ts";
+import type { PlannedTenant } from "./result.ts";
+import { type Target, targetsOf } from "./targets.ts";
+
+export type Forecast = Pick<PlannedTenant, "predictedP99Us" | "p99RangeUs" | "maxRequestsPerSecond">;
+
+export interface Miss extends Target {
+  /** The top of its range. Infinite if its launches fail, or its arrivals outrun their service. */
+  readonly topUs: number;
+}
+
+export interface Outlook {
+  /** By tenant, if no target is missed. */
+  readonly forecasts: ReadonlyMap<number, Forecast>;
+  readonly misses: readonly Miss[];
+}
+
+export function* forecast(
+  { testbed }: Planning,
+  scenario: CheckedScenario,
+  granted: readonly GrantedTenant[],
+): Generator<unknown, Outlook> {
+  const targets = targetsOf(scenario);
+  if (targets.length > 0) checkSize(testbed, granted, false);
+  const predict = (index: number, bounds: readonly Bound[]) =>
+    predictP99(testbed, granted, granted[index] as GrantedTenant, bounds);
+  const tops: Miss[] = [];
+  for (const target of targets) tops.push({ ...target, topUs: yield* predict(target.index, TOP) });
+  const misses = tops.filter(({ topUs, p99Us }) => topUs > p99Us);
+  const forecasts = new Map<number, Forecast>();
+  for (const { index, p99Us, topUs } of misses.length > 0 ? [] : tops) {
+    const tenant = granted[index] as GrantedTenant;
+    if (tenant.requests === undefined) {
+      forecasts.set(index, { predictedP99Us: topUs, p99RangeUs: [topUs, topUs] });
+      continue;
+    }
+    const predictedP99Us = yield* predict(index, ["likely"]);
+    forecasts.set(index, {
+      predictedP99Us,
+      p99RangeUs: [Math.min(predictedP99Us, yield* predict(index, ["low"])), topUs],
+      maxRequestsPerSecond: yield* highestRate(testbed, granted, tenant, p99Us),
+    });
+  }
+  return { forecasts, misses };
+}
+
+export function describeMiss(
+  { unit }: Planning,
+  granted: readonly GrantedTenant[],
+  { index, p99Us, topUs }: Miss,
+): Diagnostic {
+  const { name, path, slices, requests } = granted[index] as GrantedTenant;
+  const size = counted(slices[0]?.effectiveUnits ?? 0, unit);
+  const closest = Number.isFinite(topUs)
+    ? `The closest is ${inMicroseconds(topUs)}, on ${size}${requests ? ", at the top of its range" : ""}.`
+    : requests
+      ? "On every slice that is left, its requests may arrive faster than they are served."
+      : "Its launches arrive faster than they are served, time out or never end.";
+  const message = `No slice gives ${quote(name)} a p99 of ${inMicroseconds(p99Us)} beside the others. ${closest}`;
+  return error("target-missed", message, { tenant: name, path: `${path}.targetP99Us` });
+}
+
+/** Each missed target raised to what can be had, or where nothing can, replaced by the slice that it was left. */
+export function nearestTargets(
+  written: readonly Tenant[],
+  granted: readonly GrantedTenant[],
+  misses: readonly Miss[],
+): Tenant[] {
+  return structuredClone(written).map((tenant, at) => {
+    const topUs = misses.find(({ index }) => index === at)?.topUs;
+    if (topUs === undefined) return tenant;
+    const { targetP99Us: _target, ...untargeted } = tenant;
+    const grain = 10 ** (Math.floor(Math.log10(topUs)) - 2);
+    return Number.isFinite(topUs)
+      ? { ...tenant, targetP99Us: Number((Math.ceil(topUs / grain) * grain).toPrecision(3)) }
+      : { ...untargeted, units: granted[at]?.slices[0]?.effectiveUnits ?? 1 };
+  });
+}

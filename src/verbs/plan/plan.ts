@@ -1,0 +1,87 @@
+import { checkMembers } from "../../base/arguments.ts";
+import { deepFreeze } from "../../base/freeze.ts";
+import { complete, type ProgressOptions, type Steps, scaled } from "../../base/steps.ts";
+import { PlanOutcome } from "../../core/plan.ts";
+import { allocate, type Problem } from "../../engine/allocate/allocate.ts";
+import { modelLimits } from "../../engine/predict/basis.ts";
+import { checkScenario } from "../../input/scenario/check.ts";
+import type { CheckedScenario, Scenario, Tenant } from "../../model/scenario.ts";
+import { describeGpus, describeTenants, type GrantedTenant, withSlices } from "./describe.ts";
+import { reviewPlan } from "./findings.ts";
+import { describeMiss, forecast, nearestTargets } from "./forecast.ts";
+import { adaptToDevice, type Planning, planningFor } from "./planning.ts";
+import { explainRefusal } from "./refusal.ts";
+import type { Plan } from "./result.ts";
+import { sizeTargets } from "./targets.ts";
+
+/** A plan, with what a simulation of it needs. */
+export interface Arrangement {
+  readonly plan: Plan;
+  readonly planning: Planning;
+  /** With every latency target turned into units. */
+  readonly problem: Problem;
+  /** Empty if the request cannot be met. With a missed target, the slices that come closest. */
+  readonly granted: readonly GrantedTenant[];
+}
+
+export function* arrange(written: readonly Tenant[], scenario: CheckedScenario): Steps<Arrangement> {
+  const { devices } = scenario;
+  const planning = planningFor(scenario);
+  const { planner } = planning;
+  const adapted = adaptToDevice(planning, scenario);
+  const problem = yield* sizeTargets(planning, scenario, adapted.problem);
+  const allocation = allocate(planner, problem);
+  const { exhaustive } = allocation;
+  if (allocation.outcome !== PlanOutcome.Planned) {
+    const { nearest, diagnostics: reasons } = explainRefusal(planning, written, problem, allocation);
+    const diagnostics = [...reasons, ...adapted.diagnostics, ...planner.review(devices, [])];
+    const gpus = describeGpus(planner, devices, []);
+    return { plan: { gpus, tenants: [], exhaustive, nearest, diagnostics }, planning, problem, granted: [] };
+  }
+
+  const granted = withSlices(planner, scenario, allocation);
+  const { forecasts, misses } = yield* scaled(forecast(planning, scenario, granted), () => 1);
+  const gpus = describeGpus(planner, devices, allocation.slices.flat());
+  const tenants = describeTenants(planner, granted, gpus).map((tenant, index) => ({
+    ...tenant,
+    ...forecasts.get(index),
+  }));
+  const reviews = [
+    ...reviewPlan(planning, problem, allocation, tenants),
+    ...planner.review(devices, granted),
+  ];
+  const diagnostics = [
+    ...misses.map((miss) => describeMiss(planning, granted, miss)),
+    ...adapted.diagnostics,
+    // Notes on slices that are not handed out would mislead.
+    ...reviews.filter(({ severity }) => misses.length === 0 || severity !== "info"),
+    ...(forecasts.size + misses.length > 0 ? modelLimits(planning.testbed, granted) : []),
+  ];
+  const plan =
+    misses.length > 0
+      ? {
+          gpus: describeGpus(planner, devices, []),
+          tenants: [],
+          exhaustive,
+          nearest: nearestTargets(written, granted, misses),
+          diagnostics,
+        }
+      : { gpus, tenants, exhaustive, diagnostics };
+  return { plan, planning, problem, granted };
+}
+
+/** `plan`, in steps of a few milliseconds. Only latency targets make it take more than one. */
+export function* planInSteps(scenario: Scenario): Steps<Plan> {
+  const checked = checkScenario(scenario);
+  return deepFreeze((yield* arrange(scenario.tenants, checked)).plan);
+}
+
+/**
+ * Turns a scenario's shares, unit counts, latency targets and fixed masks into disjoint slices and their settings.
+ * A request that cannot be met, or a target that is missed, gives no tenants, an error among the diagnostics, and `nearest`.
+ * @throws InputError if the scenario is malformed.
+ */
+export function plan(scenario: Scenario, options: ProgressOptions = {}): Plan {
+  checkMembers("The options", options, ["onProgress", "signal"]);
+  return complete(planInSteps(scenario), options);
+}

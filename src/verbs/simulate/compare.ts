@@ -1,0 +1,163 @@
+import { checkMembers } from "../../base/arguments.ts";
+import { type Diagnostic, info } from "../../base/diagnostic.ts";
+import { deepFreeze } from "../../base/freeze.ts";
+import { inParts } from "../../base/parts.ts";
+import { complete, type ProgressOptions, type Steps } from "../../base/steps.ts";
+import { namesOf, quote } from "../../base/text.ts";
+import { modelLimits } from "../../engine/predict/basis.ts";
+import type { Simulation } from "../../engine/predict/result.ts";
+import { hasWork, type WorkingTenant } from "../../engine/predict/run.ts";
+import { modelOf } from "../../engine/predict/step.ts";
+import type { Device } from "../../model/device.ts";
+import type { CheckedScenario, Scenario } from "../../model/scenario.ts";
+import { vendorOf } from "../../vendors/registry.ts";
+import type { GrantedTenant } from "../plan/describe.ts";
+import {
+  arrangeWorkload,
+  checkWorkload,
+  problemsOf,
+  type SimulateOptions,
+  simulateSlices,
+} from "./simulate.ts";
+
+/** One workload under each way of sharing. A way that the device lacks is null. No launches are listed. */
+export interface Comparison {
+  /** No slices and no priorities. */
+  readonly shared: Simulation | null;
+  /** No slices, and the urgent tenants at high priority. */
+  readonly prioritised: Simulation | null;
+  /** On the scenario's plan. */
+  readonly partitioned: Simulation | null;
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+export const WAYS = ["shared", "prioritised", "partitioned"] as const;
+export type Way = (typeof WAYS)[number];
+
+export type CompareOptions = Pick<SimulateOptions, "record">;
+
+/** The same GPUs, and all of each. */
+function unconfined(tenant: GrantedTenant, priority: unknown): WorkingTenant {
+  const { priority: _priority, ...controls } = tenant.controls;
+  return {
+    ...tenant,
+    asked: "whole",
+    controls: priority === undefined ? controls : { ...controls, priority },
+    slices: tenant.slices.map((slice) => ({ ...slice, mask: null })),
+  };
+}
+
+/** The first of these that singles out some tenants: a deadline; a slice of their own; the least work in a launch or request. */
+function urgentTenants(tenants: readonly GrantedTenant[]): GrantedTenant[] {
+  const working = tenants.filter(hasWork);
+  const largestLaunch = ({ kernels, requests, slices: [slice] }: GrantedTenant): number => {
+    if (requests === undefined || slice === undefined)
+      return kernels.reduce((most, { blocks, blockUs }) => Math.max(most, blocks * blockUs), 0);
+    const model = modelOf(requests.step, slice.device);
+    return requests.steps * model.capacity.units * model.on(model.capacity.units, "likely").cost.us;
+  };
+  const least = Math.min(...working.map(largestLaunch));
+  const choices = [
+    working.filter(({ deadlineUs }) => deadlineUs !== undefined),
+    working.filter(({ asked }) => asked !== "rest" && asked !== "whole"),
+    working.filter((tenant) => largestLaunch(tenant) === least),
+  ];
+  return choices.find(({ length }) => length > 0 && length < working.length) ?? working.slice(0, 1);
+}
+
+function withPriorities(tenants: readonly GrantedTenant[]): {
+  tenants: WorkingTenant[];
+  diagnostics: Diagnostic[];
+} {
+  if (tenants.some(({ controls }) => controls.priority !== undefined)) {
+    return {
+      tenants: tenants.map((tenant) => unconfined(tenant, tenant.controls.priority)),
+      diagnostics: [],
+    };
+  }
+  const urgent = urgentTenants(tenants);
+  return {
+    tenants: tenants.map((tenant) => unconfined(tenant, urgent.includes(tenant) ? "high" : undefined)),
+    diagnostics: [
+      info(
+        "priorities-chosen",
+        `No tenant has a priority, so the prioritised run puts ${namesOf(urgent)} first.`,
+      ),
+    ],
+  };
+}
+
+/** A scenario that asks for no slice has nothing to compare, so its tenants get equal parts. */
+function withSomeSlices(scenario: CheckedScenario): { scenario: CheckedScenario; diagnostics: Diagnostic[] } {
+  const isDivisible = vendorOf(scenario.devices[0] as Device).planner(scenario.controls).isDivisible;
+  if (!isDivisible || scenario.tenants.some(({ ask }) => ask.kind !== "whole"))
+    return { scenario, diagnostics: [] };
+  return {
+    scenario: {
+      ...scenario,
+      tenants: scenario.tenants.map((tenant) => ({ ...tenant, ask: { kind: "rest" } })),
+    },
+    diagnostics: [
+      info("slices-chosen", "No tenant asks for a slice, so the partitioned run gives them equal ones."),
+    ],
+  };
+}
+
+/** That another way of sharing cannot keep up is no fault of the scenario. */
+const excused = (finding: Diagnostic): Diagnostic =>
+  finding.code === "overloaded" ? { ...finding, severity: "warning" } : finding;
+
+/** `compare`, in steps of a few milliseconds. */
+export function* compareInSteps(scenario: Scenario, options: CompareOptions = {}): Steps<Comparison> {
+  checkMembers("The options", options, ["record", "onProgress", "signal"]);
+  const measuring = { kernels: false, timeline: false, record: options.record ?? false };
+  const sliced = withSomeSlices(checkWorkload(scenario));
+  const arrangement = yield* arrangeWorkload(scenario, sliced.scenario);
+  const { planning, granted } = arrangement;
+  const nothing = { shared: null, prioritised: null, partitioned: null };
+  if (granted.length === 0) return deepFreeze({ ...nothing, diagnostics: problemsOf(arrangement, []) });
+
+  const device = sliced.scenario.devices[0] as Device;
+  const hasPriorities = vendorOf(device)
+    .controls()
+    .some(({ name }) => name === "priority");
+  const prioritised = hasPriorities
+    ? withPriorities(granted)
+    : {
+        tenants: undefined,
+        diagnostics: [info("no-priorities", `No priorities are modelled for ${quote(device.name)}.`)],
+      };
+  const ways = [
+    granted.map((tenant) => unconfined(tenant, undefined)),
+    prioritised.tenants,
+    planning.planner.isDivisible ? granted : undefined,
+  ];
+  const results = yield* inParts<Simulation | null>({
+    count: ways.length,
+    *run(way) {
+      const tenants = ways[way];
+      if (tenants === undefined) return null;
+      const simulation = yield* simulateSlices(planning, tenants, measuring);
+      return tenants === granted
+        ? simulation
+        : { ...simulation, diagnostics: simulation.diagnostics.map(excused) };
+    },
+  });
+  const found = results.flatMap((result) => result?.diagnostics ?? []);
+  return deepFreeze({
+    shared: results[0] ?? null,
+    prioritised: results[1] ?? null,
+    partitioned: results[2] ?? null,
+    diagnostics: [
+      ...problemsOf(arrangement, found),
+      ...sliced.diagnostics,
+      ...prioritised.diagnostics,
+      ...modelLimits(planning.testbed, granted),
+    ],
+  });
+}
+
+/** Simulates a scenario shared, prioritised and partitioned, with the same arrivals in each. */
+export function compare(scenario: Scenario, options: CompareOptions & ProgressOptions = {}): Comparison {
+  return complete(compareInSteps(scenario, options), options);
+}
