@@ -2,7 +2,8 @@
 
 export type { Probe } from "./driver/backend/probe.ts";
 export type { NativeOptions } from "./driver/native/runtime.node.ts";
-export { type AcquireOptions, acquire } from "./host/leases/acquire.node.ts";
+export { acquire } from "./host/leases/acquire.node.ts";
+export type { AcquireOptions } from "./host/leases/claim.node.ts";
 export type { Lease, LeaseContainer } from "./host/leases/lease.node.ts";
 export {
   type LeaseList,

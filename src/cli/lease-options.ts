@@ -4,7 +4,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Diagnostic } from "../base/diagnostic.ts";
 import { inputError } from "../base/errors.ts";
 import { printable } from "../base/text.ts";
-import type { AcquireOptions } from "../host/leases/acquire.node.ts";
+import type { AcquireOptions } from "../host/leases/claim.node.ts";
 import type { Lease } from "../host/leases/lease.node.ts";
 import { Mask } from "../model/mask.ts";
 import { chooseDevices, type DeviceOptions, withDeviceOptions } from "./device-options.ts";

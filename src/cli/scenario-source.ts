@@ -4,7 +4,7 @@ import { InputError, inputError } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
 import { controlFromText, tenantsFromArguments } from "../input/scenario/arguments.ts";
 import type { Scenario } from "../model/scenario.ts";
-import { controlsFor } from "../vendors/controls.ts";
+import { controlsFor } from "../vendors/registry.ts";
 import { chooseDevices, type DeviceOptions, withDeviceOptions } from "./device-options.ts";
 import { flagFor } from "./options.ts";
 

@@ -77,6 +77,11 @@ export class Core<Exports = unknown> {
     this.words.set(rest, start + words.length);
   }
 
+  loadBytes(bytes: Uint8Array): void {
+    const pointer = this.reserve(bytes.length);
+    this.#bytes.set(bytes, pointer);
+  }
+
   /** Stores text as UTF-8, and returns its length in bytes. */
   loadText(text: string): number {
     const pointer = this.reserve(text.length * 3);

@@ -1,6 +1,5 @@
 import { type AskKind, PartitionerKind, type PlanOutcome } from "../../assembly/abi/plan.ts";
 import { Status } from "../../assembly/abi/status.ts";
-import { type AmdTopology, withTopology } from "../vendors/amd/core/layout.ts";
 import { sharedCore } from "./instance.ts";
 import { JobInput, type Words } from "./job.ts";
 
@@ -14,10 +13,6 @@ interface PlanExports {
 
 /** How a GPU can be divided, as the core reads it. */
 export type GpuModel = readonly number[];
-
-export function amdModel(topology: AmdTopology, taken: Words): GpuModel {
-  return withTopology(new JobInput().ints(PartitionerKind.Amd), topology).mask(taken).words;
-}
 
 /** One cut of a device into equal groups and a remainder. */
 export interface GroupSplit {

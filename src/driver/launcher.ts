@@ -1,6 +1,8 @@
 import type { Diagnostic } from "../base/diagnostic.ts";
 import type { Device } from "../model/device.ts";
+import { Mask } from "../model/mask.ts";
 import type { Ask } from "../model/scenario.ts";
+import type { Slice } from "../model/slice.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -36,6 +38,14 @@ export interface Surroundings<D extends Device = Device> {
   readonly selectBy?: SelectBy | undefined;
 }
 
+/** How a GPU is divided among processes. */
+export interface Books<D extends Device = Device> {
+  /** `count` portions that overlap neither each other nor `held`; undefined if they do not all fit. */
+  carve(device: D, held: readonly Portion[], ask: LeaseAsk, count: number): Portion[] | undefined;
+  /** The part of the device that is in no portion, from 0 to 1. */
+  freeFraction(device: D, held: readonly Portion[]): number;
+}
+
 /** What leases need of a vendor. */
 export interface Launcher<D extends Device = Device> {
   /** The variables that hide GPUs. */
@@ -47,12 +57,15 @@ export interface Launcher<D extends Device = Device> {
     readonly visible: readonly number[];
     readonly diagnostics: readonly Diagnostic[];
   };
-  /** `count` portions that overlap neither each other nor `held`; undefined if they do not all fit. */
-  carve(device: D, held: readonly Portion[], ask: LeaseAsk, count: number): Portion[] | undefined;
-  /** The part of the device that is in no portion, from 0 to 1. */
-  freeFraction(device: D, held: readonly Portion[]): number;
+  /** Absent if a process gets the same slices as a stream, which the planner makes. */
+  readonly books?: Books<D>;
   /** The variables to set, over the inherited ones. `slices` are in rising order of GPUs. */
   environment(slices: readonly PlacedSlice<D>[], surroundings: Surroundings<D>): Record<string, string>;
   /** What those variables cannot promise. */
   review(slices: readonly PlacedSlice<D>[]): Diagnostic[];
+}
+
+/** As the planner and the container settings take a slice. */
+export function asSlice<D extends Device>({ gpu, device, mask, units }: PlacedSlice<D>): Slice<D> {
+  return { gpu, device, mask: mask === null ? Mask.full(units) : Mask.parse(mask) };
 }

@@ -11,6 +11,11 @@ export interface NotationContext<D extends Device = Device> {
   readonly gpus: readonly number[];
 }
 
+export interface OperandContext<D extends Device = Device> extends NotationContext<D> {
+  /** The values that text such as `NAME=value` gives to any of these variables. */
+  readSettings(text: string, variables: readonly string[]): Readonly<Record<string, string>>;
+}
+
 export interface Operand {
   readonly mask: Mask;
   /** The GPUs that its text names, if it names any. */
@@ -31,7 +36,7 @@ export interface Notation<D extends Device = Device> {
   /** For help texts. */
   readonly operands: readonly (readonly [example: string, meaning: string])[];
   /** Undefined if the text is in none of this vendor's forms. */
-  readOperand(text: string, context: NotationContext<D>): Operand | undefined;
+  readOperand(text: string, context: OperandContext<D>): Operand | undefined;
   readonly formats: readonly MaskFormat<D>[];
   /** What would go wrong if the mask were applied. */
   check(device: D, mask: Mask): readonly Diagnostic[];

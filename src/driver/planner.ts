@@ -3,15 +3,8 @@ import type { GpuModel } from "../core/plan.ts";
 import type { ControlValues } from "../model/control.ts";
 import type { Device } from "../model/device.ts";
 import type { Mask } from "../model/mask.ts";
+import type { Slice } from "../model/slice.ts";
 import type { ChipView } from "./chip.ts";
-
-/** A tenant's part of one GPU. */
-export interface Slice<D extends Device = Device> {
-  readonly gpu: number;
-  readonly device: D;
-  /** Null for the whole GPU, shared. Where slices are only counts, it numbers the units for bookkeeping alone. */
-  readonly mask: Mask | null;
-}
 
 /** A tenant with its slices, as a vendor needs to know it. */
 export interface PlacedTenant<D extends Device = Device> {

@@ -1,12 +1,16 @@
 import type { GenericSchema } from "valibot";
 import type { Control, ControlValues } from "../model/control.ts";
 import type { CatalogueEntry, Device } from "../model/device.ts";
+import type { Slice } from "../model/slice.ts";
 import type { ContainerAccess, ContainerOptions } from "./container.ts";
 import type { Importer } from "./devices/importer.ts";
 import type { Explainer } from "./explainer.ts";
+import type { Launcher } from "./launcher.ts";
 import type { Notation } from "./notation.ts";
-import type { Planner, Slice } from "./planner.ts";
+import type { Planner } from "./planner.ts";
+import type { RuntimeModel } from "./runtime-model.ts";
 import type { Simulator } from "./simulator.ts";
+import type { Tracing } from "./tracing.ts";
 
 /** How a vendor's devices are named, checked and imported. */
 export interface DeviceSource<D extends Device = Device> {
@@ -19,7 +23,7 @@ export interface DeviceSource<D extends Device = Device> {
   readonly importers: readonly Importer<D>[];
 }
 
-/** All that the planner, the command and the page know about a vendor. */
+/** All that the verbs know about a vendor. What needs Node is in `VendorHost`. */
 export interface Vendor<D extends Device = Device> {
   readonly id: string;
   /** Heads its devices in a list. */
@@ -35,6 +39,11 @@ export interface Vendor<D extends Device = Device> {
   /** @param controls Those that stand at the top of the scenario. */
   planner(controls: ControlValues): Planner<D>;
   simulator(controls: ControlValues): Simulator<D>;
+  readonly launcher: Launcher<D>;
+  /** Lets the simulated backend stand in for the vendor's runtime. */
+  readonly runtime?: RuntimeModel<D>;
+  /** Absent if no profiler's traces of its devices are read. */
+  readonly tracing?: Tracing<D>;
   /** @param slices One for each GPU, numbered as on the host with nothing hidden. */
   container(slices: readonly Slice<D>[], options?: ContainerOptions): ContainerAccess;
 }

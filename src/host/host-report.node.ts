@@ -1,18 +1,11 @@
 // A program that prints what the vendors' runtimes see under its variables. Asking in another process keeps the
 // launcher from holding a GPU, and from hanging with a runtime.
 
-import { type Diagnostic, error } from "../base/diagnostic.ts";
+import { error } from "../base/diagnostic.ts";
 import { CoremaskError } from "../base/errors.ts";
-import type { Device } from "../model/device.ts";
+import type { HostReport } from "../driver/vendor-host.ts";
 import { getBackend } from "../vendors/backends.node.ts";
 import { firstAccelerators, surveyHost } from "./survey.node.ts";
-
-export interface HostReport {
-  readonly devices: readonly Device[];
-  /** With a backend's name as the argument: what a plain queue on each of its devices was granted. */
-  readonly granted: readonly Readonly<Record<string, unknown>>[];
-  readonly diagnostics: readonly Diagnostic[];
-}
 
 function report(backendName: string | undefined): HostReport {
   if (backendName === undefined) return { ...firstAccelerators(surveyHost()), granted: [] };

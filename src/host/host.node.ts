@@ -4,10 +4,10 @@ import { error } from "../base/diagnostic.ts";
 import { packageFolder } from "../base/package.node.ts";
 import type { ImportedDevices } from "../driver/devices/importer.ts";
 import type { Environment } from "../driver/launcher.ts";
-import { PIPE_DIRECTORY } from "../vendors/cuda/variables.ts";
+import type { HostReport } from "../driver/vendor-host.ts";
 import { discoverDevices } from "../vendors/devices.node.ts";
-import { launchers } from "../verbs/lease/registry.ts";
-import type { HostReport } from "./host-report.node.ts";
+import { vendorHosts } from "../vendors/registry.node.ts";
+import { vendors } from "../vendors/registry.ts";
 
 /** Starting CUDA on eight cards that are not in persistence mode can take many seconds. */
 const REPORT_TIMEOUT_S = 30;
@@ -36,7 +36,7 @@ export function askRuntimes(env: Environment, backend?: string): Promise<HostRep
 
 /** The variables that show every GPU whole. */
 export function unconfined(env: Environment): Environment {
-  const names = Object.values(launchers).flatMap(({ visibility, confinement }) => [
+  const names = vendors.flatMap(({ launcher: { visibility, confinement } }) => [
     ...visibility,
     ...confinement,
   ]);
@@ -47,6 +47,7 @@ export function unconfined(env: Environment): Environment {
 export async function hostDevices(env: Environment): Promise<ImportedDevices> {
   const found = discoverDevices();
   if (found.devices.length > 0) return found;
-  // A CUDA program that finds no MPS daemon goes on without one.
-  return askRuntimes({ ...unconfined(env), [PIPE_DIRECTORY]: "/nonexistent" });
+  // A program that finds no daemon goes on without one.
+  const noDaemons = vendorHosts.map(({ service }) => service?.settings("/nonexistent"));
+  return askRuntimes(Object.assign({}, unconfined(env), ...noDaemons));
 }

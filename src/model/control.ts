@@ -19,6 +19,19 @@ export interface Control {
 export const PRIORITIES = ["high", "normal", "low"] as const;
 export type Priority = (typeof PRIORITIES)[number];
 
+// Each vendor adds its controls to these three, by declaration merging.
+
+// biome-ignore lint/suspicious/noEmptyInterface: merged into
+export interface ScenarioControls {}
+
+export interface TenantControls {
+  /** Whose waiting work goes first. */
+  readonly priority?: Priority;
+}
+
+// biome-ignore lint/suspicious/noEmptyInterface: merged into
+export interface KernelControls {}
+
 /** Vendors that have priorities share this one control, so that it means the same on each. */
 export function priorityControl(): Control {
   return {

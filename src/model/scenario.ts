@@ -1,5 +1,4 @@
-import type { KernelControls, ScenarioControls, TenantControls } from "../vendors/controls.ts";
-import type { ControlValues } from "./control.ts";
+import type { ControlValues, KernelControls, ScenarioControls, TenantControls } from "./control.ts";
 import type { Device } from "./device.ts";
 import type { Mask } from "./mask.ts";
 import type { SavedDevices } from "./saved-devices.ts";

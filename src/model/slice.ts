@@ -1,5 +1,13 @@
-import type { Slice } from "../driver/planner.ts";
 import type { Device } from "./device.ts";
+import type { Mask } from "./mask.ts";
+
+/** A tenant's part of one GPU. */
+export interface Slice<D extends Device = Device> {
+  readonly gpu: number;
+  readonly device: D;
+  /** Null for the whole GPU, shared. Where slices are only counts, it numbers the units for bookkeeping alone. */
+  readonly mask: Mask | null;
+}
 
 /** One slice for each GPU, in rising order, with the units of all that are on it. */
 export function joinSlices<D extends Device>(slices: readonly Slice<D>[]): Slice<D>[] {

@@ -1,4 +1,5 @@
 // Files that are given to the scenario: another scenario replaces it, and a profiler trace adds a tenant.
+
 import { useState } from "preact/hooks";
 import { type Diagnostic, warning } from "../base/diagnostic.ts";
 import { InputError, inputError } from "../base/errors.ts";
@@ -6,13 +7,12 @@ import { checkLimit, limits } from "../base/limits.ts";
 import type { ProgressOptions } from "../base/steps.ts";
 import { inBytes, quote } from "../base/text.ts";
 import type { ImportedProfile } from "../input/profile/import.ts";
-import { readScenarioText } from "../input/scenario/read.ts";
+import { readScenarioText, type ScenarioSource } from "../input/scenario/read.ts";
 import { lookUpDevice } from "../vendors/devices.ts";
 import { isUntouched } from "./examples.ts";
 import { attempt, type Job, problemsOf, useJob, within } from "./outcome.ts";
 import { bytesOf, MOST_TEXT_BYTES, textOf } from "./parts/files.ts";
-import { withImport } from "./plan/edit.ts";
-import type { ReadScenario } from "./scenario.tsx";
+import { withImport } from "./scenario-edit.ts";
 import { field, update } from "./state.ts";
 import { worker } from "./worker.ts";
 
@@ -86,7 +86,7 @@ async function openFile(file: File, progress: Progress): Promise<Diagnostic[]> {
 }
 
 /** What was `found` in a trace stays while its tenant does, and a refusal until the text changes. */
-export function useFiles({ source }: ReadScenario): {
+export function useFiles({ source }: { readonly source: ScenarioSource | undefined }): {
   open(files: readonly File[]): void;
   job: Job<unknown>;
   found: readonly Diagnostic[];

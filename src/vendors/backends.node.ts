@@ -3,11 +3,7 @@ import { didYouMean } from "../base/suggest.ts";
 import { listed, quote, show } from "../base/text.ts";
 import type { Probe } from "../driver/backend/probe.ts";
 import type { Backend } from "../driver/backend/types.ts";
-import { hipBackend, hsaBackend } from "./amd/backend/backend.node.ts";
-import { ascendBackend } from "./ascend/backend/backend.node.ts";
-import { cudaBackend } from "./cuda/backend/backend.node.ts";
-import { cudaProbe } from "./cuda/backend/probe.ts";
-import { openclBackend } from "./opencl/backend/backend.node.ts";
+import { vendorHosts } from "./registry.node.ts";
 
 export interface Registration {
   readonly backend: Backend;
@@ -21,13 +17,9 @@ let registered: Registration[] | undefined;
 
 /** The simulated backend is not among them: it is only ever chosen by name. */
 export function registrations(): readonly Registration[] {
-  registered ??= [
-    { backend: cudaBackend(), vendor: "cuda", probe: cudaProbe },
-    { backend: hipBackend(), vendor: "amd" },
-    { backend: hsaBackend(), vendor: "amd" },
-    { backend: ascendBackend(), vendor: "ascend" },
-    { backend: openclBackend(), vendor: "opencl" },
-  ];
+  registered ??= vendorHosts.flatMap(({ id, backends, probe }) =>
+    Object.values(backends).map((create) => ({ backend: create(), vendor: id, ...(probe && { probe }) })),
+  );
   return registered;
 }
 

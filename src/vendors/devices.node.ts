@@ -5,23 +5,10 @@ import { deepFreeze } from "../base/freeze.ts";
 import { fileError, fileLabel, namingFile, readTextFile, systemCode } from "../base/read-file.node.ts";
 import { listed, quote } from "../base/text.ts";
 import type { ImportedDevices } from "../driver/devices/importer.ts";
-import { readKfdFolder, readKfdTree } from "./amd/devices/kfd-tree.node.ts";
 import { importDevices, lookUpDevice, unknownDevice } from "./devices.ts";
+import { vendorHosts } from "./registry.node.ts";
 
-/** How a vendor's devices are found in a file system. */
-interface HostSource {
-  readonly name: string;
-  /** What `readFolder` reads, for messages. */
-  readonly folderFormat: string;
-  /** This host's devices, or none and the reason. */
-  discover(): ImportedDevices;
-  /** Undefined if the folder is not this vendor's. */
-  readFolder(path: string): ImportedDevices | undefined;
-}
-
-const hostSources: readonly HostSource[] = [
-  { name: "kfd", folderFormat: "KFD topology", discover: () => readKfdTree(), readFolder: readKfdFolder },
-];
+const hostSources = vendorHosts.flatMap(({ source }) => source ?? []);
 
 /** What each way of finding this host's devices gives. Where one gives none, its diagnostics say why. */
 export function discoverBackends(): (ImportedDevices & { readonly name: string })[] {

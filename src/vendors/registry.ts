@@ -1,6 +1,7 @@
 import { inputError } from "../base/errors.ts";
 import { listed, quote } from "../base/text.ts";
 import type { Vendor } from "../driver/vendor.ts";
+import type { Control, ControlScope } from "../model/control.ts";
 import type { Device } from "../model/device.ts";
 import { amdVendor } from "./amd/vendor.ts";
 import { ascendVendor } from "./ascend/vendor.ts";
@@ -14,4 +15,10 @@ export function vendorOf(device: Pick<Device, "vendor">): Vendor {
   if (vendor !== undefined) return vendor;
   const known = listed(vendors.map(({ id }) => id));
   throw inputError("unknown-vendor", `There is no vendor ${quote(device.vendor)}. Known: ${known}.`);
+}
+
+/** Every vendor's controls for one scope, each once. */
+export function controlsFor(scope: ControlScope): Control[] {
+  const all = vendors.flatMap((vendor) => vendor.controls()).filter(({ scopes }) => scopes.includes(scope));
+  return [...new Map(all.map((control) => [control.name, control])).values()];
 }

@@ -1,10 +1,8 @@
 // The script of a worker thread in Node.
+
 import { parentPort } from "node:worker_threads";
 import { CoremaskError } from "../base/errors.ts";
-import { hipBackend, hsaBackend } from "../vendors/amd/backend/backend.node.ts";
-import { ascendBackend } from "../vendors/ascend/backend/backend.node.ts";
-import { cudaBackend } from "../vendors/cuda/backend/backend.node.ts";
-import { openclBackend } from "../vendors/opencl/backend/backend.node.ts";
+import { vendorHosts } from "../vendors/registry.node.ts";
 import { pause } from "./platform.node.ts";
 import { webWorkerScope } from "./platform.ts";
 import { serve } from "./service.ts";
@@ -17,11 +15,5 @@ if (endpoint === undefined)
 
 serve(endpoint, {
   pause,
-  backends: {
-    cuda: cudaBackend,
-    hip: hipBackend,
-    hsa: hsaBackend,
-    ascend: ascendBackend,
-    opencl: openclBackend,
-  },
+  backends: Object.fromEntries(vendorHosts.flatMap(({ backends }) => Object.entries(backends))),
 });

@@ -90,5 +90,5 @@ test("a daemon whose server has another user's clients is a refusal", async (con
   vi.stubEnv("PATH", env.PATH);
   const uid = vi.spyOn(process, "getuid").mockReturnValue(process.getuid() + 1);
   onTestFinished(() => uid.mockRestore() ?? vi.unstubAllEnvs());
-  await expect(mpsService.confirm(folder, [], {})).rejects.toMatchObject({ code: "mps-other-user" });
+  await expect(mpsService.confirm(folder, [], vi.fn())).rejects.toMatchObject({ code: "mps-other-user" });
 });

@@ -1,6 +1,7 @@
+import { NOISE } from "../../base/numbers.ts";
 import { counted, listed, printable } from "../../base/text.ts";
 import { largestOn } from "../../engine/allocate/choose.ts";
-import { NOISE } from "../../engine/allocate/share.ts";
+import { booksOf } from "../../engine/allocate/portions.ts";
 import type { Lease } from "../../host/leases/lease.node.ts";
 import type { LeaseList, ListedLease } from "../../host/leases/leases.node.ts";
 import type { LeaseRecord } from "../../host/leases/ledger-format.ts";
@@ -8,7 +9,6 @@ import type { LedgerPlace } from "../../host/leases/state-folder.node.ts";
 import { Mask } from "../../model/mask.ts";
 import { vendorOf } from "../../vendors/registry.ts";
 import { type GpuRecord, isSameGpu, isSameShape } from "../../verbs/lease/gpu-identity.ts";
-import { launcherOf } from "../../verbs/lease/registry.ts";
 import type { Terminal } from "../io.ts";
 import { foldAlike, OWNER_KEYS, ownerColor, type Paint, renderChip } from "./chip.ts";
 import { renderTable } from "./table.ts";
@@ -36,14 +36,15 @@ export function summariseLease(lease: Lease): string {
 
 function renderGpu(terminal: Terminal, gpu: GpuRecord, leases: readonly LeaseRecord[]): string[] {
   const { device } = gpu;
-  const [vendor, launcher] = [vendorOf(device), launcherOf(device)];
+  const vendor = vendorOf(device);
+  const books = booksOf(vendor);
   const held = leases.flatMap(({ slices }, index) =>
     slices
       .filter((slice) => isSameGpu(slice, gpu) && isSameShape(slice.device, device))
       .map((slice) => ({ ...slice, paint: paintOf(terminal, index) })),
   );
-  const largest = largestOn(launcher, { device, held });
-  const free = Math.floor(launcher.freeFraction(device, held) * device.units + NOISE);
+  const largest = largestOn(books, { device, held });
+  const free = Math.floor(books.freeFraction(device, held) * device.units + NOISE);
   const title = `${printable(device.title ?? device.name)}, `;
   if (held.length === 0) return [`${title}all ${counted(device.units, vendor.unit)} free`];
   const heading = `${title}${free} of ${counted(device.units, vendor.unit)} free (.), largest free slice worth ${largest}`;
@@ -56,9 +57,7 @@ function renderGpu(terminal: Terminal, gpu: GpuRecord, leases: readonly LeaseRec
     return [heading, ...renderChip(terminal, view, (bit) => owners.get(bit) ?? unheld, true)];
   }
   // Counts name no units, so they are drawn as lengths.
-  const ends = held.map(
-    (_, index) => BAR_CELLS * (1 - launcher.freeFraction(device, held.slice(0, index + 1))),
-  );
+  const ends = held.map((_, index) => BAR_CELLS * (1 - books.freeFraction(device, held.slice(0, index + 1))));
   const bar = Array.from(
     { length: BAR_CELLS },
     (_, cell) => held[ends.findIndex((end) => cell + 0.5 < end)]?.paint ?? unheld,

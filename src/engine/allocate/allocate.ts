@@ -1,8 +1,9 @@
 import { AskKind, PlanOutcome, type PlanRequest, searchPlan } from "../../core/plan.ts";
-import type { Planner, Slice } from "../../driver/planner.ts";
+import type { Planner } from "../../driver/planner.ts";
 import type { Device } from "../../model/device.ts";
 import { Mask, maskOf } from "../../model/mask.ts";
 import type { CheckedScenario, CheckedTenant } from "../../model/scenario.ts";
+import type { Slice } from "../../model/slice.ts";
 
 export interface GrantedSlice extends Slice {
   readonly effectiveUnits: number;

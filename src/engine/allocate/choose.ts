@@ -1,10 +1,11 @@
 // Which GPUs a lease goes on, and which portion of each.
 import { groupAlike } from "../../base/group.ts";
-import type { Launcher, LeaseAsk, LeasedSlice, PlacedSlice, Portion } from "../../driver/launcher.ts";
+import { NOISE } from "../../base/numbers.ts";
+import type { Books, LeaseAsk, LeasedSlice, PlacedSlice, Portion } from "../../driver/launcher.ts";
 import type { Rank } from "../../input/rank.ts";
 import type { Device } from "../../model/device.ts";
 import { Mask } from "../../model/mask.ts";
-import { LEAST_KEPT, NOISE } from "./share.ts";
+import { LEAST_KEPT } from "./share.ts";
 
 /** A slice that somebody holds. */
 export interface HeldSlice extends LeasedSlice {
@@ -22,26 +23,26 @@ export interface Candidate {
 
 const placed = ({ gpu, device }: Candidate, portion: Portion): PlacedSlice => ({ gpu, device, ...portion });
 
-export function largestOn(launcher: Launcher, { device, held }: Omit<Candidate, "gpu">): number {
-  return launcher.carve(device, held, { kind: "rest" }, 1)?.[0]?.effectiveUnits ?? 0;
+export function largestOn(books: Books, { device, held }: Omit<Candidate, "gpu">): number {
+  return books.carve(device, held, { kind: "rest" }, 1)?.[0]?.effectiveUnits ?? 0;
 }
 
-export const capacityOf = (launcher: Launcher, candidate: Candidate): number =>
-  largestOn(launcher, { ...candidate, held: [] });
+export const capacityOf = (books: Books, candidate: Candidate): number =>
+  largestOn(books, { ...candidate, held: [] });
 
 /** What the free units would be worth if they were together. Those beyond a device's effective ones are worth nothing. */
-export function freeWorth(launcher: Launcher, candidate: Candidate): number {
+export function freeWorth(books: Books, candidate: Candidate): number {
   const { device, held } = candidate;
   const unclaimed = held.reduce(
     (left, { effectiveUnits }) => left - effectiveUnits,
-    capacityOf(launcher, candidate),
+    capacityOf(books, candidate),
   );
-  return Math.max(0, Math.min(unclaimed, launcher.freeFraction(device, held) * device.units));
+  return Math.max(0, Math.min(unclaimed, books.freeFraction(device, held) * device.units));
 }
 
 /** The first `span` GPUs of one model on which the ask fits. */
 function firstFit(
-  launcher: Launcher,
+  books: Books,
   candidates: readonly Candidate[],
   ask: LeaseAsk,
   span: number,
@@ -49,7 +50,7 @@ function firstFit(
   for (const model of groupAlike(candidates, ({ device }) => [device.name, device.units])) {
     const slices: PlacedSlice[] = [];
     for (const candidate of model) {
-      const [portion] = launcher.carve(candidate.device, candidate.held, ask, 1) ?? [];
+      const [portion] = books.carve(candidate.device, candidate.held, ask, 1) ?? [];
       if (portion !== undefined && slices.push(placed(candidate, portion)) === span) return slices;
     }
   }
@@ -58,16 +59,14 @@ function firstFit(
 
 /** For a share that is within what the GPU has left, but finds no shape there. */
 function roundedToFit(
-  launcher: Launcher,
+  books: Books,
   candidates: readonly Candidate[],
   fraction: number,
   span: number,
 ): PlacedSlice[] | undefined {
-  const askedOn = (candidate: Candidate): number => fraction * capacityOf(launcher, candidate);
-  const roomy = candidates.filter(
-    (candidate) => freeWorth(launcher, candidate) + NOISE >= askedOn(candidate),
-  );
-  const slices = chooseSlices(launcher, roomy, { kind: "rest" }, span);
+  const askedOn = (candidate: Candidate): number => fraction * capacityOf(books, candidate);
+  const roomy = candidates.filter((candidate) => freeWorth(books, candidate) + NOISE >= askedOn(candidate));
+  const slices = chooseSlices(books, roomy, { kind: "rest" }, span);
   const isNear = (slice: PlacedSlice): boolean =>
     slice.effectiveUnits >= LEAST_KEPT * askedOn({ ...slice, held: [] });
   return slices?.every(isNear) ? slices : undefined;
@@ -75,40 +74,37 @@ function roundedToFit(
 
 /** Fills the fullest GPUs first, so that whole ones stay free. `rest` takes the emptiest. */
 export function chooseSlices(
-  launcher: Launcher,
+  books: Books,
   candidates: readonly Candidate[],
   ask: LeaseAsk,
   span: number,
 ): PlacedSlice[] | undefined {
   const room = (candidate: Candidate): number =>
-    ask.kind === "rest"
-      ? -largestOn(launcher, candidate)
-      : launcher.freeFraction(candidate.device, candidate.held);
+    ask.kind === "rest" ? -largestOn(books, candidate) : books.freeFraction(candidate.device, candidate.held);
   const ordered = candidates
     .map((candidate) => ({ ...candidate, room: room(candidate) }))
     .sort((a, b) => a.room - b.room);
-  let slices = firstFit(launcher, ordered, ask, span);
+  let slices = firstFit(books, ordered, ask, span);
   if (slices !== undefined && ask.kind === "rest" && span > 1) {
     const units = Math.min(...slices.map(({ effectiveUnits }) => effectiveUnits));
-    slices = firstFit(launcher, ordered, { kind: "units", units }, span);
+    slices = firstFit(books, ordered, { kind: "units", units }, span);
   }
-  if (slices === undefined && ask.kind === "share")
-    slices = roundedToFit(launcher, ordered, ask.fraction, span);
+  if (slices === undefined && ask.kind === "share") slices = roundedToFit(books, ordered, ask.fraction, span);
   return slices?.sort((a, b) => a.gpu - b.gpu);
 }
 
 /** Each rank in turn goes where it would get most. Returns how many each GPU has. */
-function ranksPerGpu(launcher: Launcher, candidates: readonly Candidate[], size: number): number[] {
-  const gpus = candidates.map((candidate) => ({ room: largestOn(launcher, candidate), ranks: 0 }));
+function ranksPerGpu(books: Books, candidates: readonly Candidate[], size: number): number[] {
+  const gpus = candidates.map((candidate) => ({ room: largestOn(books, candidate), ranks: 0 }));
   const offer = ({ room, ranks }: (typeof gpus)[number]): number => room / (ranks + 1);
   for (let left = size; left > 0; left--)
     gpus.reduce((best, gpu) => (offer(gpu) > offer(best) ? gpu : best)).ranks++;
   return gpus.map(({ ranks }) => ranks);
 }
 
-function isFree(launcher: Launcher, { device, held }: Candidate, portion: Portion): boolean {
+function isFree(books: Books, { device, held }: Candidate, portion: Portion): boolean {
   if (portion.mask === null) {
-    return 1 - launcher.freeFraction(device, [portion]) <= launcher.freeFraction(device, held) + NOISE;
+    return 1 - books.freeFraction(device, [portion]) <= books.freeFraction(device, held) + NOISE;
   }
   const mask = Mask.parse(portion.mask);
   return held.every((other) => !mask.overlaps(Mask.parse(other.mask ?? "")));
@@ -119,7 +115,7 @@ function isFree(launcher: Launcher, { device, held }: Candidate, portion: Portio
  * and go does not matter. If other leases have changed meanwhile, a rank shares out what is free now.
  */
 export function chooseForRank(
-  launcher: Launcher,
+  books: Books,
   candidates: readonly Candidate[],
   ask: LeaseAsk,
   rank: Rank,
@@ -127,12 +123,12 @@ export function chooseForRank(
   if (candidates.length === 0) return undefined;
   const partOf = (gpus: readonly Candidate[], index: number, size: number): PlacedSlice[] | undefined => {
     let position = index;
-    for (const [at, count] of ranksPerGpu(launcher, gpus, size).entries()) {
+    for (const [at, count] of ranksPerGpu(books, gpus, size).entries()) {
       if (position < count) {
         const { device, held } = gpus[at] as Candidate;
         const candidate = candidates[at] as Candidate;
-        const portion = launcher.carve(device, held, ask, count)?.[position];
-        return portion && isFree(launcher, candidate, portion) ? [placed(candidate, portion)] : undefined;
+        const portion = books.carve(device, held, ask, count)?.[position];
+        return portion && isFree(books, candidate, portion) ? [placed(candidate, portion)] : undefined;
       }
       position -= count;
     }
@@ -149,6 +145,6 @@ export function chooseForRank(
     // Another job may have the same name, as under MPICH, which gives none.
     (ask.kind === "rest"
       ? partOf(candidates, 0, rank.size - (siblings % rank.size))
-      : chooseSlices(launcher, candidates, ask, 1))
+      : chooseSlices(books, candidates, ask, 1))
   );
 }

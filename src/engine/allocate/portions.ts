@@ -1,7 +1,8 @@
 // Portions as the planner makes them, for vendors whose processes get the same slices as their streams.
 
-import type { LeaseAsk, PlacedSlice, Portion } from "../../driver/launcher.ts";
-import type { Planner, Slice } from "../../driver/planner.ts";
+import type { Books, LeaseAsk, Portion } from "../../driver/launcher.ts";
+import type { Planner } from "../../driver/planner.ts";
+import type { Vendor } from "../../driver/vendor.ts";
 import type { Device } from "../../model/device.ts";
 import { Mask } from "../../model/mask.ts";
 import type { GrantedSlice } from "./allocate.ts";
@@ -32,7 +33,7 @@ function slicesFor(
   return slices?.map((best) => shapeShare(room, held, ask.fraction, best));
 }
 
-export function carveByPlan(
+function carveByPlan(
   planner: Planner,
   device: Device,
   held: readonly Portion[],
@@ -47,11 +48,15 @@ export function carveByPlan(
   }));
 }
 
-export function unheldFraction(device: Device, held: readonly Portion[]): number {
+function unheldFraction(device: Device, held: readonly Portion[]): number {
   return (device.units - takenBy(device, held).count()) / device.units;
 }
 
-/** As the planner and the container settings take a slice. */
-export function asSlice<D extends Device>({ gpu, device, mask, units }: PlacedSlice<D>): Slice<D> {
-  return { gpu, device, mask: mask === null ? Mask.full(units) : Mask.parse(mask) };
+export function booksOf(vendor: Vendor): Books {
+  return (
+    vendor.launcher.books ?? {
+      carve: (device, held, ask, count) => carveByPlan(vendor.planner({}), device, held, ask, count),
+      freeFraction: unheldFraction,
+    }
+  );
 }

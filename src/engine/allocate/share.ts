@@ -1,12 +1,10 @@
 // The size and shape of a share. Later ones are not known yet, and slices never move.
 
+import { NOISE } from "../../base/numbers.ts";
 import type { Portion } from "../../driver/launcher.ts";
 import { Mask } from "../../model/mask.ts";
 import type { GrantedSlice } from "./allocate.ts";
 import { Room } from "./room.ts";
-
-/** Binary fractions must not cost a unit: 10 % of 80 is 8. */
-export const NOISE = 1e-9;
 
 /** For the sake of its shape, a share may shrink to this much of itself. */
 export const LEAST_KEPT = 0.75;

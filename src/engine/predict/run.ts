@@ -5,10 +5,11 @@ import {
   type RunSummary,
   type StreamCounts,
 } from "../../core/simulation.ts";
-import type { PlacedTenant, Slice } from "../../driver/planner.ts";
+import type { PlacedTenant } from "../../driver/planner.ts";
 import type { RunKernel, RunReport, RunTenant, Simulator } from "../../driver/simulator.ts";
 import type { Device } from "../../model/device.ts";
 import type { CheckedKernel, CheckedRequests } from "../../model/scenario.ts";
+import type { Slice } from "../../model/slice.ts";
 import type { Observer } from "./observer.ts";
 
 /** Events in one step: a few milliseconds of work. */

@@ -6,41 +6,21 @@ import { cancelled } from "../../base/steps.ts";
 import { validate } from "../../base/validate.ts";
 import { label } from "../../driver/devices/members.ts";
 import type { Device } from "../../model/device.ts";
-import type { Scenario } from "../../model/scenario.ts";
 import { resolveDevices } from "../../vendors/devices.ts";
 import { demandOf } from "../../verbs/lease/allocate.ts";
 import { isBusy } from "../../verbs/lease/refusal.ts";
-import { type LeaseRequest, requestEntries } from "../../verbs/lease/request.ts";
+import { requestEntries } from "../../verbs/lease/request.ts";
 import { hostDevices } from "../host.node.ts";
-import { Claim, type Outcome } from "./claim.node.ts";
+import { type AcquireOptions, Claim, type Outcome } from "./claim.node.ts";
 import { readyDaemon } from "./daemon.node.ts";
 import { type Lease, leaseOf } from "./lease.node.ts";
 import { dropEntry, tidily } from "./leases.node.ts";
 import { readLedger, updateLedger } from "./ledger.node.ts";
-import { findLedger, type LedgerOptions } from "./state-folder.node.ts";
+import { findLedger } from "./state-folder.node.ts";
 import { queueFor } from "./turn.node.ts";
 
 const POLL_MS = 50;
 const LONGEST_POLL_MS = 1000;
-
-export interface AcquireOptions
-  extends LeaseRequest,
-    LedgerOptions,
-    Partial<Pick<Scenario, "device" | "gpus">> {
-  /** Ties the lease to no process: it lasts until `release`, and asking again gives the same one. */
-  readonly name?: string | undefined;
-  /** What `ps` shows for it. */
-  readonly command?: string | undefined;
-  /** Queues for up to this long, in place of a refusal for want of room. `Infinity` is allowed. */
-  readonly waitMs?: number | undefined;
-  /** Called once, with the reason, if the request has to queue. */
-  readonly onWait?: ((reason: Diagnostic) => void) | undefined;
-  readonly signal?: AbortSignal | undefined;
-  /** On NVIDIA: starts a private MPS daemon if none runs. It is stopped with its last lease. */
-  readonly startMps?: boolean | undefined;
-  /** Gives what would be granted now. It records nothing, and starts and confirms no daemon. */
-  readonly dryRun?: boolean | undefined;
-}
 
 function checkOptions(options: AcquireOptions): void {
   const optional = {

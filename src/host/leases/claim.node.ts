@@ -5,14 +5,35 @@ import { randomHex } from "../../base/random-hex.ts";
 import { attempt, ownUid, statOf } from "../../base/system.node.ts";
 import { quote } from "../../base/text.ts";
 import type { PlacedSlice } from "../../driver/launcher.ts";
+import type { Scenario } from "../../model/scenario.ts";
 import type { Demand } from "../../verbs/lease/allocate.ts";
 import { asStored, type GpuRecord, nameOf } from "../../verbs/lease/gpu-identity.ts";
 import { isBusy } from "../../verbs/lease/refusal.ts";
-import type { AcquireOptions } from "./acquire.node.ts";
+import type { LeaseRequest } from "../../verbs/lease/request.ts";
 import { chooseDaemon } from "./daemon.node.ts";
 import { requireHolder } from "./holder.node.ts";
 import type { LeaseRecord, Ledger } from "./ledger-format.ts";
+import type { LedgerOptions } from "./state-folder.node.ts";
 import { allocateForContainer, allocateInTurn } from "./turn.node.ts";
+
+export interface AcquireOptions
+  extends LeaseRequest,
+    LedgerOptions,
+    Partial<Pick<Scenario, "device" | "gpus">> {
+  /** Ties the lease to no process: it lasts until `release`, and asking again gives the same one. */
+  readonly name?: string | undefined;
+  /** What `ps` shows for it. */
+  readonly command?: string | undefined;
+  /** Queues for up to this long, in place of a refusal for want of room. `Infinity` is allowed. */
+  readonly waitMs?: number | undefined;
+  /** Called once, with the reason, if the request has to queue. */
+  readonly onWait?: ((reason: Diagnostic) => void) | undefined;
+  readonly signal?: AbortSignal | undefined;
+  /** On NVIDIA: starts a private MPS daemon if none runs. It is stopped with its last lease. */
+  readonly startMps?: boolean | undefined;
+  /** Gives what would be granted now. It records nothing, and starts and confirms no daemon. */
+  readonly dryRun?: boolean | undefined;
+}
 
 export interface Outcome {
   readonly ledger: Ledger;

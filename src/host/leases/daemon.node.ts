@@ -1,12 +1,14 @@
 // Programs on one GPU are confined beside each other only as clients of one daemon.
+
 import { type Diagnostic, warning } from "../../base/diagnostic.ts";
 import { RefusalError, refusal } from "../../base/errors.ts";
 import { fileLabel } from "../../base/read-file.node.ts";
 import { ownUid } from "../../base/system.node.ts";
 import type { Environment } from "../../driver/launcher.ts";
-import { services } from "../../driver/service.ts";
+import { serviceOf } from "../../vendors/registry.node.ts";
 import type { Demand } from "../../verbs/lease/allocate.ts";
 import { isSameGpu } from "../../verbs/lease/gpu-identity.ts";
+import { askRuntimes, unconfined } from "../host.node.ts";
 import type { LeaseRecord, Ledger } from "./ledger-format.ts";
 
 interface DaemonChoice {
@@ -24,7 +26,7 @@ export function chooseDaemon(
   { leases, daemons }: Ledger,
   { startMps, dryRun }: { readonly startMps?: boolean | undefined; readonly dryRun?: boolean | undefined },
 ): DaemonChoice {
-  const service = services[vendor];
+  const service = serviceOf(vendor);
   if (!service?.isNeeded(slices)) return { folder: null, daemons, diagnostics: [] };
 
   const inUse = leases
@@ -72,8 +74,8 @@ export async function readyDaemon(
   { daemons }: Ledger,
   settings: Environment,
 ): Promise<void> {
-  const service = services[vendor.id];
+  const service = serviceOf(vendor.id);
   if (service === undefined || daemon === null) return;
-  if (daemons.some(({ folder }) => folder === daemon)) await service.start(daemon, env);
-  await service.confirm(daemon, slices, { ...env, ...settings });
+  if (daemons.some(({ folder }) => folder === daemon)) await service.start(daemon, unconfined(env));
+  await service.confirm(daemon, slices, (backend) => askRuntimes({ ...env, ...settings }, backend));
 }

@@ -5,8 +5,8 @@ import { checkInteger } from "../../base/limits.ts";
 import { quote } from "../../base/text.ts";
 import { dockerArguments } from "../../driver/container.ts";
 import type { PlacedSlice } from "../../driver/launcher.ts";
-import { services } from "../../driver/service.ts";
-import { asSlice } from "../../engine/allocate/portions.ts";
+import { asSlice } from "../../driver/launcher.ts";
+import { serviceOf } from "../../vendors/registry.node.ts";
 import { checkPipeDirectory } from "../../verbs/deploy/options.ts";
 import type { Demand } from "../../verbs/lease/allocate.ts";
 import { isSameGpu, isSameNode, isSameShape } from "../../verbs/lease/gpu-identity.ts";
@@ -97,7 +97,7 @@ export function leaseOf(
   if (name !== null && daemon !== null) checkPipeDirectory(daemon);
   const env = {
     ...demand.launcher.environment(slices, demand),
-    ...(daemon !== null && services[demand.vendor.id]?.settings(daemon)),
+    ...(daemon !== null && serviceOf(demand.vendor.id)?.settings(daemon)),
   };
   const container = containerOf(demand, slices, daemon);
   const release = async (): Promise<void> => (isDryRun ? undefined : dropEntry(ledger.path, id));

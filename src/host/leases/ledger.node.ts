@@ -9,7 +9,7 @@ import {
   systemReason,
 } from "../../base/read-file.node.ts";
 import { ownUid } from "../../base/system.node.ts";
-import { services } from "../../driver/service.ts";
+import { serviceOf } from "../../vendors/registry.node.ts";
 import { findProgram, type Liveness, livenessOf, requireHolder } from "./holder.node.ts";
 import { emptyLedger, formatLedger, type LeaseRecord, type Ledger, parseLedger } from "./ledger-format.ts";
 import { lockFile } from "./lock.node.ts";
@@ -60,7 +60,7 @@ export const idleDaemons = ({ daemons, leases }: Ledger): Ledger["daemons"] =>
 
 function stopIdleDaemons(ledger: Ledger): Ledger {
   const idle = idleDaemons(ledger);
-  for (const { vendor, folder } of idle) services[vendor]?.stop(folder);
+  for (const { vendor, folder } of idle) serviceOf(vendor)?.stop(folder);
   return { ...ledger, daemons: ledger.daemons.filter((daemon) => !idle.includes(daemon)) };
 }
 

@@ -10,7 +10,7 @@ import { livenessOf } from "./holder.node.ts";
 import { describeHolder, type Ledger, type WaiterRecord } from "./ledger-format.ts";
 
 /** Everybody's slices, on the GPUs as this caller numbers them. */
-function heldIn({ leases }: Ledger, { gpus, launcher }: Demand): HeldSlice[] {
+function heldIn({ leases }: Ledger, { gpus, books }: Demand): HeldSlice[] {
   return leases.flatMap((lease) =>
     lease.slices.flatMap((slice) =>
       gpus
@@ -24,7 +24,7 @@ function heldIn({ leases }: Ledger, { gpus, launcher }: Demand): HeldSlice[] {
               holder,
               job: (lease.uid === ownUid() && lease.job) || undefined,
             };
-          const [whole] = launcher.carve(device, [], { kind: "rest" }, 1) ?? [];
+          const [whole] = books.carve(device, [], { kind: "rest" }, 1) ?? [];
           const other = `${holder}, which took this GPU for a ${quote(slice.device.name)},`;
           return { mask: null, effectiveUnits: 0, ...whole, units: device.units, gpu, holder: other };
         }),

@@ -118,7 +118,7 @@ export function profileOf(traces: readonly SizedTrace[], options: ProfileOptions
       units: sized.map((trace) => trace.units),
       ...(hasHost && hostOverhead !== 1 && { hostOverhead }),
       ...(gridlessShare(folded) > NOTABLY_GRIDLESS && { guessedGrids: true }),
-      ...(unheld && hasStreams && gpu.device.vendor === "cuda" && { escapes: true }),
+      ...(unheld && hasStreams && gpu.tracing.streamsEscape && { escapes: true }),
     },
     kernels,
   };
@@ -134,7 +134,7 @@ export function profileOf(traces: readonly SizedTrace[], options: ProfileOptions
         ),
       ),
       ...sized.slice(1).flatMap((other) => matchFindings(folded, other.folded, other.units)),
-      ...(unheld ? [escapeFinding(unheld.units, hasStreams && gpu.device.vendor === "cuda")] : []),
+      ...(unheld ? [escapeFinding(unheld.units, hasStreams && gpu.tracing.streamsEscape)] : []),
       ...(hasHost ? hostFindings(folded, hostOverhead) : []),
     ]),
   });

@@ -5,7 +5,7 @@ import { blocksThatFit } from "../../driver/simulator.ts";
 import type { Kernel } from "../../model/scenario.ts";
 import { bandwidthOf } from "../../vendors/devices.ts";
 import type { StepLaunch } from "./fold.ts";
-import { type Gpu, registerLimit, wavesOf } from "./gpu.ts";
+import type { Gpu } from "./gpu.ts";
 
 type Geometry = Pick<Kernel, "blocks" | "threads" | "sharedBytes" | "blocksPerUnit">;
 
@@ -46,21 +46,22 @@ function geometryOf(gpu: Gpu, launch: StepLaunch, units: number): Geometry {
   // It ran, so it fits, whatever the description of the card says.
   const threads = Math.min(product(block), room.threads);
   const sharedBytes = Math.min(signature.sharedBytes ?? 0, room.sharedBytes - room.reservedBytes);
-  const blocksPerUnit = registerLimit(gpu, threads, sharedBytes, registers);
+  const byRegisters = gpu.tracing.blocksByRegisters?.(room, threads, registers) ?? room.blocks;
+  const isLimit = byRegisters < blocksThatFit(room, { threads, sharedBytes });
   return {
     blocks: product(grid),
     threads,
     ...(sharedBytes > 0 && { sharedBytes }),
-    ...(blocksPerUnit && { blocksPerUnit }),
+    ...(isLimit && { blocksPerUnit: Math.max(1, byRegisters) }),
   };
 }
 
-/** A narrow tile of which many blocks fit on an SM is one for plain arithmetic. A ROCm trace does not show how many fit. */
-function isStreaming({ device }: Gpu, name: string, fit: number): boolean {
+/** A narrow tile of which many blocks fit on an SM is one for plain arithmetic. Without registers, a trace does not show how many fit. */
+function isStreaming({ tracing }: Gpu, name: string, fit: number): boolean {
   const sides = TILE.exec(name)?.slice(1).map(Number) ?? [];
   return (
     STREAMING.test(name) ||
-    (sides.some((side) => side <= NARROW_TILE) && (fit <= 2 || device.vendor === "amd"))
+    (sides.some((side) => side <= NARROW_TILE) && (fit <= 2 || !tracing.blocksByRegisters))
   );
 }
 
@@ -85,7 +86,7 @@ export function kernelsOf(
     const fit = Math.max(1, blocksThatFit(gpu.room, geometry));
     const waves =
       units === gpu.effectiveUnits
-        ? wavesOf(gpu, geometry.blocks, fit)
+        ? gpu.tracing.waves(gpu.device, geometry.blocks, fit)
         : Math.ceil(geometry.blocks / (units * fit));
     const tracedUs = [durationUs, ...otherUs.map((us) => us[index] ?? 0)].map((us) =>
       Math.max(NANOSECOND, toNanosecond(us)),

@@ -5,7 +5,7 @@ import { didYouMean } from "../../base/suggest.ts";
 import { listed, quote } from "../../base/text.ts";
 import { Mask } from "../../model/mask.ts";
 import type { Tenant } from "../../model/scenario.ts";
-import { controlsFor } from "../../vendors/controls.ts";
+import { controlsFor } from "../../vendors/registry.ts";
 import { quoteForShell } from "../settings/write.ts";
 import { readMemory, readShare } from "./quantities.ts";
 

@@ -15,8 +15,8 @@ import type {
   Scenario,
   Tenant,
 } from "../../model/scenario.ts";
-import { controlsFor } from "../../vendors/controls.ts";
 import { resolveDevices } from "../../vendors/devices.ts";
+import { controlsFor } from "../../vendors/registry.ts";
 import { readMemory, readShare } from "./quantities.ts";
 import { checkRequests } from "./requests.ts";
 import { ASKING_MEMBERS, SCENARIO_VERSION, scenarioSchema } from "./schema.ts";

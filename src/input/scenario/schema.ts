@@ -3,7 +3,7 @@ import { MAX_LAUNCH_WAITS, MAX_STEP_POINTS, MAX_STEP_STREAMS } from "../../../as
 import { limits } from "../../base/limits.ts";
 import type { ControlScope } from "../../model/control.ts";
 import { Mask } from "../../model/mask.ts";
-import { controlsFor } from "../../vendors/controls.ts";
+import { controlsFor } from "../../vendors/registry.ts";
 import { MEMORY_TEXT, SHARE_TEXT } from "./quantities.ts";
 
 export const SCENARIO_VERSION = 1;

@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import { counted } from "../../base/text.ts";
 import type { Section } from "../../driver/explainer.ts";
 import { toHex } from "../../driver/settings/hex-dump.ts";
-import { FAMILIES } from "../../vendors/ascend/device.ts";
+import { FAMILIES, FAMILY_TITLES } from "../../vendors/ascend/device.ts";
 import type { AscendExplainedGpu } from "../../vendors/ascend/explain/explanation.ts";
 import {
   ATTR_NAMES,
@@ -12,13 +12,7 @@ import {
   type JsonAttrs,
   memberValue,
 } from "../../vendors/ascend/rules/attributes.ts";
-import {
-  attributeSupport,
-  CORE_NOUNS,
-  coresOf,
-  FAMILY_TITLES,
-  type Support,
-} from "../../vendors/ascend/rules/families.ts";
+import { attributeSupport, CORE_NOUNS, coresOf, type Support } from "../../vendors/ascend/rules/families.ts";
 import { packAttrs } from "../../vendors/ascend/rules/pack.ts";
 import { fieldsOfRecord } from "../../vendors/ascend/rules/record-fields.ts";
 import { CopyButton } from "../parts/buttons.tsx";

@@ -4,7 +4,7 @@ import { quote } from "../../base/text.ts";
 import type { Scenario } from "../../model/scenario.ts";
 import { catalogue } from "../../vendors/devices.ts";
 import type { OpenClDevice } from "../../vendors/opencl/device.ts";
-import { LEVELS } from "../../vendors/opencl/rules/hints.ts";
+import { LEVELS } from "../../vendors/opencl/hints.ts";
 import { type Choice, chosen } from "../parts/controls.tsx";
 import { field, numberOrText, update } from "../state.ts";
 

@@ -5,7 +5,7 @@ import type { SimulatedGpu, SimulatedTenant } from "../../engine/predict/result.
 import type { Scenario } from "../../model/scenario.ts";
 import { findDevice } from "../../vendors/devices.ts";
 import type { OpenClDevice } from "../../vendors/opencl/device.ts";
-import { LEVELS } from "../../vendors/opencl/rules/hints.ts";
+import { LEVELS } from "../../vendors/opencl/hints.ts";
 import { tenantFigures } from "../../verbs/simulate/wording.ts";
 import { attempt, useJob } from "../outcome.ts";
 import { optionsOf, SelectField, TextField } from "../parts/controls.tsx";

@@ -2,7 +2,7 @@
 import type { Diagnostic } from "../../base/diagnostic.ts";
 import type { Tenant } from "../../model/scenario.ts";
 import type { Fixer } from "../parts/findings.tsx";
-import { takeNearest } from "./edit.ts";
+import { takeNearest } from "../scenario-edit.ts";
 
 const isMiss = ({ code }: Diagnostic): boolean => code === "target-missed";
 

@@ -14,7 +14,6 @@ import { Labelled, optionsOf } from "../parts/controls.tsx";
 import { DevicePicker } from "../parts/device-picker.tsx";
 import { Card } from "../parts/layout.tsx";
 import type { ReadScenario } from "../scenario.tsx";
-import { numberOrText } from "../state.ts";
 import {
   addTenant,
   removeTenant,
@@ -24,7 +23,8 @@ import {
   setGpus,
   setRate,
   type WrittenAsk,
-} from "./edit.ts";
+} from "../scenario-edit.ts";
+import { numberOrText } from "../state.ts";
 
 /** A longer list is edited as text. */
 const MOST_ROWS = 32;

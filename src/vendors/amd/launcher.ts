@@ -1,9 +1,7 @@
 import { error } from "../../base/diagnostic.ts";
 import type { Launcher, Surroundings } from "../../driver/launcher.ts";
-import { carveByPlan, unheldFraction } from "../../engine/allocate/portions.ts";
 import { Mask } from "../../model/mask.ts";
 import type { AmdDevice } from "./device.ts";
-import { amdPlanner } from "./plan/planner.ts";
 import { formatHsaCuMask } from "./rules/hsa-format.ts";
 import { runtimeOf } from "./rules/runtime.ts";
 import { readSkipInit } from "./rules/switches.ts";
@@ -53,9 +51,6 @@ export const amdLauncher: Launcher<AmdDevice> = {
       ],
     };
   },
-
-  carve: (device, held, ask, count) => carveByPlan(amdPlanner, device, held, ask, count),
-  freeFraction: unheldFraction,
 
   environment(slices, surroundings) {
     const { devices, env } = surroundings;

@@ -2,9 +2,14 @@ import { type Diagnostic, hasErrors, warning } from "../../base/diagnostic.ts";
 import { InputError, inputError } from "../../base/errors.ts";
 import { limits } from "../../base/limits.ts";
 import { quote } from "../../base/text.ts";
-import { type Notation, type NotationContext, needDevice, type Operand } from "../../driver/notation.ts";
+import {
+  type Notation,
+  type NotationContext,
+  needDevice,
+  type Operand,
+  type OperandContext,
+} from "../../driver/notation.ts";
 import { idsUpTo, named } from "../../driver/wording.ts";
-import { readArguments } from "../../input/settings/read.ts";
 import { Mask } from "../../model/mask.ts";
 import type { AmdDevice } from "./device.ts";
 import { checkMask, splitWgpError } from "./rules/check-mask.ts";
@@ -53,8 +58,8 @@ function globalOperand(value: string, context: Context): Operand {
   return { mask: (wgp ? cusOfWgps(mask) : mask).and(Mask.full(units)), diagnostics };
 }
 
-function variableOperand(text: string, context: Context): Operand {
-  const { values } = readArguments([text], [HSA_CU_MASK, GLOBAL_CU_MASK]);
+function variableOperand(text: string, context: OperandContext<AmdDevice>): Operand {
+  const values = context.readSettings(text, [HSA_CU_MASK, GLOBAL_CU_MASK]);
   const [variable, value = ""] = Object.entries(values)[0] ?? [];
   if (variable === undefined) throw inputError("invalid-operand", `${quote(text)} sets no mask.`);
   const operand = variable === HSA_CU_MASK ? hsaOperand(value, context) : globalOperand(value, context);

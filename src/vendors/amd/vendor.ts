@@ -1,4 +1,5 @@
 import type { Vendor } from "../../driver/vendor.ts";
+import { amdRuntime } from "./backend/simulated.ts";
 import { amdContainer } from "./container.ts";
 import type { AmdDevice } from "./device.ts";
 import { amdCatalogue, summarise } from "./devices/catalogue.ts";
@@ -6,9 +7,11 @@ import { kfdImporter } from "./devices/import-kfd.ts";
 import { rocminfoImporter } from "./devices/import-rocminfo.ts";
 import { amdDeviceSchema } from "./devices/schema.ts";
 import { amdExplainer } from "./explain/explainer.ts";
+import { amdLauncher } from "./launcher.ts";
 import { amdNotation } from "./notation.ts";
 import { amdPlanner } from "./plan/planner.ts";
 import { amdSimulator } from "./simulate/simulator.ts";
+import { amdTracing } from "./tracing.ts";
 
 export const amdVendor: Vendor<AmdDevice> = {
   id: "amd",
@@ -25,5 +28,8 @@ export const amdVendor: Vendor<AmdDevice> = {
   controls: () => [],
   planner: () => amdPlanner,
   simulator: () => amdSimulator,
+  launcher: amdLauncher,
+  runtime: amdRuntime,
+  tracing: amdTracing,
   container: amdContainer,
 };

@@ -1,6 +1,6 @@
 import { info, warning } from "../../base/diagnostic.ts";
 import { type ContainerAccess, type ContainerOptions, NO_ACCESS } from "../../driver/container.ts";
-import type { Slice } from "../../driver/planner.ts";
+import type { Slice } from "../../model/slice.ts";
 import type { AscendDevice, Family } from "./device.ts";
 
 const COMMON_NODES = ["/dev/devmm_svm", "/dev/hisi_hdc"];

@@ -96,3 +96,8 @@ export function resolveControls(
     attrs: Object.fromEntries(members.filter(([, value]) => value !== undefined)) as KernelAttrs,
   };
 }
+
+declare module "../../model/control.ts" {
+  interface TenantControls extends AscendTenantControls {}
+  interface KernelControls extends AscendKernelControls {}
+}

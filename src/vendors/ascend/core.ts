@@ -1,7 +1,7 @@
 import { ATTR_BYTES, type AttrVerdict, type DeviceListEnd } from "../../../assembly/abi/ascend.ts";
 import type { Status } from "../../../assembly/abi/status.ts";
 import type { Span } from "../../base/diagnostic.ts";
-import { type Core, sharedCore } from "../../core/instance.ts";
+import { sharedCore } from "../../core/instance.ts";
 import { type JobResult, spanFinder } from "../../core/job.ts";
 import { loadVariable } from "../../core/variable.ts";
 
@@ -28,11 +28,6 @@ function readWide(result: JobResult): bigint {
   wide.setInt32(0, result.int(), true);
   wide.setInt32(4, result.int(), true);
   return wide.getBigUint64(0, true);
-}
-
-function loadBytes(core: Core, bytes: Uint8Array): void {
-  const pointer = core.reserve(bytes.length);
-  new Uint8Array(core.words.buffer).set(bytes, pointer);
 }
 
 /** Writes checked attributes, each id once in a list, straight into the core. No other job may run meanwhile. */
@@ -87,7 +82,7 @@ export interface AttrRecord {
 
 export function unpackRecords(bytes: Uint8Array): { hasBothTimeouts: boolean; records: AttrRecord[] } {
   const core = sharedCore<AscendExports>();
-  loadBytes(core, bytes);
+  core.loadBytes(bytes);
   const result = core.result(core.exports._ascendUnpackAttrs(bytes.length / ATTR_BYTES));
   return {
     hasBothTimeouts: result.flag(),
@@ -108,7 +103,7 @@ export function packConfigBytes(address: bigint, count: number): Uint8Array {
 
 export function unpackConfigBytes(bytes: Uint8Array): { attrs: bigint; numAttrs: bigint } {
   const core = sharedCore<AscendExports>();
-  loadBytes(core, bytes);
+  core.loadBytes(bytes);
   const result = core.result(core.exports._ascendUnpackConfig());
   return { attrs: readWide(result), numAttrs: readWide(result) };
 }

@@ -5,6 +5,15 @@ export const FAMILIES = ["310p", "310b", "910", "a2", "a3", "950"] as const;
 /** Products that treat launch attributes alike. */
 export type Family = (typeof FAMILIES)[number];
 
+export const FAMILY_TITLES: Readonly<Record<Family, string>> = {
+  "310p": "Atlas inference",
+  "310b": "Atlas 200I/500 A2",
+  "910": "Atlas training",
+  a2: "Atlas A2",
+  a3: "Atlas A3",
+  "950": "Ascend 950",
+};
+
 /** One NPU as the runtime sees it. `units` counts its AI cores, which are cube cores from A2 on. */
 export interface AscendDevice extends Device {
   readonly vendor: "ascend";

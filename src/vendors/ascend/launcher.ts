@@ -1,7 +1,7 @@
 import { warning } from "../../base/diagnostic.ts";
 import { counted } from "../../base/text.ts";
 import type { Launcher } from "../../driver/launcher.ts";
-import { asSlice, carveByPlan, unheldFraction } from "../../engine/allocate/portions.ts";
+import { asSlice } from "../../driver/launcher.ts";
 import type { AscendDevice } from "./device.ts";
 import { ascendPlanner } from "./plan/planner.ts";
 import { VISIBLE_DEVICES } from "./variables.ts";
@@ -12,8 +12,6 @@ export const ascendLauncher: Launcher<AscendDevice> = {
   confinement: [],
 
   inherit: ({ devices, env }) => findVisibleGpus(devices, env[VISIBLE_DEVICES]),
-  carve: (device, held, ask, count) => carveByPlan(ascendPlanner, device, held, ask, count),
-  freeFraction: unheldFraction,
   environment: (slices, { devices }) => ascendPlanner.environment(slices.map(asSlice), devices.length),
 
   review(slices) {

@@ -1,10 +1,12 @@
 import type { Vendor } from "../../driver/vendor.ts";
+import { ascendRuntime } from "./backend/simulated.ts";
 import { ascendContainer } from "./container.ts";
 import { ascendControls } from "./controls.ts";
 import type { AscendDevice } from "./device.ts";
 import { ascendCatalogue, summarise } from "./devices/catalogue.ts";
 import { ascendDeviceSchema } from "./devices/schema.ts";
 import { ascendExplainer } from "./explain/explainer.ts";
+import { ascendLauncher } from "./launcher.ts";
 import { ascendPlanner } from "./plan/planner.ts";
 import { ascendSimulator } from "./simulate/simulator.ts";
 
@@ -17,5 +19,7 @@ export const ascendVendor: Vendor<AscendDevice> = {
   controls: ascendControls,
   planner: () => ascendPlanner,
   simulator: () => ascendSimulator,
+  launcher: ascendLauncher,
+  runtime: ascendRuntime,
   container: ascendContainer,
 };

@@ -1,6 +1,6 @@
 import { info } from "../../base/diagnostic.ts";
 import { type ContainerAccess, type ContainerOptions, NO_ACCESS } from "../../driver/container.ts";
-import type { Slice } from "../../driver/planner.ts";
+import type { Slice } from "../../model/slice.ts";
 import type { CudaDevice } from "./device.ts";
 import { percentageOf } from "./plan/environment.ts";
 import { DEFAULT_PIPE_DIRECTORY, PERCENTAGE, PIPE_DIRECTORY, VISIBLE_DEVICES } from "./variables.ts";

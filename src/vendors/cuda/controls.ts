@@ -28,3 +28,7 @@ export function cudaControls(): Control[] {
     priorityControl(),
   ];
 }
+
+declare module "../../model/control.ts" {
+  interface ScenarioControls extends CudaScenarioControls {}
+}

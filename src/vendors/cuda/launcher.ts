@@ -1,6 +1,6 @@
 import { info } from "../../base/diagnostic.ts";
+import { NOISE } from "../../base/numbers.ts";
 import type { Launcher, LeaseAsk, Portion } from "../../driver/launcher.ts";
-import { NOISE } from "../../engine/allocate/share.ts";
 import { leastPercentage } from "./core.ts";
 import type { CudaDevice } from "./device.ts";
 import { percentageFor, percentageOn } from "./rules/percentage.ts";
@@ -35,17 +35,19 @@ export const cudaLauncher: Launcher<CudaDevice> = {
     return { visible, diagnostics: strict };
   },
 
-  carve(device, held, ask, count) {
-    const free = freePercentage(held);
-    // The driver raises anything less to this, so less must not be booked.
-    const least = leastPercentage(device.units, device.alignment);
-    const percentage = Math.max(least, percentageOf(device, ask, free / count));
-    if (percentage * count > free + NOISE) return undefined;
-    const { sms } = percentageOn(device, String(percentage));
-    return Array(count).fill({ mask: null, units: sms, effectiveUnits: sms, percentage });
-  },
+  books: {
+    carve(device, held, ask, count) {
+      const free = freePercentage(held);
+      // The driver raises anything less to this, so less must not be booked.
+      const least = leastPercentage(device.units, device.alignment);
+      const percentage = Math.max(least, percentageOf(device, ask, free / count));
+      if (percentage * count > free + NOISE) return undefined;
+      const { sms } = percentageOn(device, String(percentage));
+      return Array(count).fill({ mask: null, units: sms, effectiveUnits: sms, percentage });
+    },
 
-  freeFraction: (_, held) => Math.max(0, roundDown(freePercentage(held))) / WHOLE_CARD,
+    freeFraction: (_, held) => Math.max(0, roundDown(freePercentage(held))) / WHOLE_CARD,
+  },
 
   environment(slices, { devices }) {
     const percentage = Math.min(...slices.map(({ percentage = WHOLE_CARD }) => percentage));

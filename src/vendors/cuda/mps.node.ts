@@ -1,4 +1,5 @@
 // NVIDIA's Multi-Process Service, through its control program.
+
 import { spawnSync } from "node:child_process";
 import { lstatSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
@@ -10,8 +11,7 @@ import { fileLabel, systemCode } from "../../base/read-file.node.ts";
 import { attempt, ownUid, readProc, userOf } from "../../base/system.node.ts";
 import { listed } from "../../base/text.ts";
 import type { Environment, Portion } from "../../driver/launcher.ts";
-import type { Service } from "../../driver/service.ts";
-import { askRuntimes, unconfined } from "../../host/host.node.ts";
+import type { HostReport, Service } from "../../driver/vendor-host.ts";
 import { WHOLE_CARD } from "./launcher.ts";
 import { DEFAULT_PIPE_DIRECTORY, PIPE_DIRECTORY } from "./variables.ts";
 
@@ -69,7 +69,7 @@ async function start(folder: string, env: Environment): Promise<void> {
   // Of several that start it at once, all but one are told that it runs already.
   const { error: fault } = spawnSync(CONTROL, ["-d"], {
     env: {
-      ...unconfined(env),
+      ...env,
       PATH: process.env.PATH,
       [PIPE_DIRECTORY]: folder,
       CUDA_MPS_LOG_DIRECTORY: folder,
@@ -86,14 +86,18 @@ async function start(folder: string, env: Environment): Promise<void> {
   throw failed(log ? `its log ends with "${log}"` : "it does not answer");
 }
 
-async function confirm(folder: string, slices: readonly Portion[], env: Environment): Promise<void> {
+async function confirm(
+  folder: string,
+  slices: readonly Portion[],
+  trial: (backend: string) => Promise<HostReport>,
+): Promise<void> {
   const daemon = `The MPS daemon in ${fileLabel(folder)}`;
   const user = otherUser(folder);
   if (user !== undefined) {
     const message = `${daemon} is serving another user (uid ${user}), and a program of this one would hang.`;
     throw refusal("mps-other-user", message);
   }
-  const { granted, diagnostics } = await askRuntimes(env, "cuda");
+  const { granted, diagnostics } = await trial("cuda");
   const [problem] = diagnostics;
   if (problem !== undefined) {
     const hint = problem.code === "runtime-timeout" ? " The daemon may be serving another user." : "";

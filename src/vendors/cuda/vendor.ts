@@ -1,12 +1,15 @@
 import type { Vendor } from "../../driver/vendor.ts";
+import { cudaRuntime } from "./backend/simulated.ts";
 import { cudaContainer } from "./container.ts";
 import { cudaControls } from "./controls.ts";
 import type { CudaDevice } from "./device.ts";
 import { cudaCatalogue, summarise } from "./devices/catalogue.ts";
 import { cudaDeviceSchema } from "./devices/schema.ts";
 import { cudaExplainer } from "./explain/explainer.ts";
+import { cudaLauncher } from "./launcher.ts";
 import { cudaPlanner } from "./plan/planner.ts";
 import { cudaSimulator } from "./simulate/simulator.ts";
+import { cudaTracing } from "./tracing.ts";
 
 export const cudaVendor: Vendor<CudaDevice> = {
   id: "cuda",
@@ -17,5 +20,8 @@ export const cudaVendor: Vendor<CudaDevice> = {
   controls: cudaControls,
   planner: cudaPlanner,
   simulator: cudaSimulator,
+  launcher: cudaLauncher,
+  runtime: cudaRuntime,
+  tracing: cudaTracing,
   container: cudaContainer,
 };

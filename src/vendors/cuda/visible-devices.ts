@@ -1,9 +1,9 @@
 import { type Diagnostic, error, info, warning } from "../../base/diagnostic.ts";
 import { limits } from "../../base/limits.ts";
 import { counted, quote } from "../../base/text.ts";
-import type { Slice } from "../../driver/planner.ts";
 import { findExpression } from "../../driver/settings/expression.ts";
 import { tooLongError } from "../../driver/settings/value.ts";
+import type { Slice } from "../../model/slice.ts";
 import { EntryKind, type ListEntry, scanVisibleDevices } from "./core.ts";
 import type { CudaDevice } from "./device.ts";
 import { VISIBLE_DEVICES as variable } from "./variables.ts";

@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { MAX_HINT_CHANGES } from "../../../assembly/abi/opencl-simulate.ts";
 import { limits } from "../../base/limits.ts";
 import { type Control, priorityControl } from "../../model/control.ts";
-import { LEVELS, type Level } from "./rules/hints.ts";
+import { LEVELS, type Level } from "./hints.ts";
 
 /** A call of `clSetPerfHintQCOM` during a simulation. */
 export interface HintChange {
@@ -42,4 +42,8 @@ export function openclControls(): Control[] {
     },
     priorityControl(),
   ];
+}
+
+declare module "../../model/control.ts" {
+  interface TenantControls extends OpenClTenantControls {}
 }

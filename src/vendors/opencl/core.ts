@@ -41,8 +41,7 @@ export function packList(list: ClList, pointerBytes: number, entries: readonly L
 
 export function judgeList(list: ClList, pointerBytes: number, bytes: Uint8Array): JudgedList {
   const core = sharedCore<OpenClExports>();
-  const pointer = core.reserve(bytes.length);
-  new Uint8Array(core.exports.memory.buffer).set(bytes, pointer);
+  core.loadBytes(bytes);
   const result = core.result(core.exports._openclUnpack(list, pointerBytes, bytes.length));
   const long = (): bigint => BigInt(result.int() >>> 0) | (BigInt(result.int() >>> 0) << 32n);
   return {

@@ -1,9 +1,12 @@
 import type { Device } from "../../model/device.ts";
-import type { HintName, Level } from "./rules/hints.ts";
-import type { PartitionScheme } from "./rules/partition-properties.ts";
+import type { HintName, Level } from "./hints.ts";
 
 export const DEVICE_TYPES = ["gpu", "cpu", "accelerator", "custom"] as const;
 export type DeviceType = (typeof DEVICE_TYPES)[number];
+
+/** The ways to cut a device into sub-devices. */
+export const SCHEMES = ["equally", "counts", "affinity", "names"] as const;
+export type PartitionScheme = (typeof SCHEMES)[number];
 
 export interface ClockStep {
   readonly mhz: number;

@@ -1,10 +1,11 @@
 // The public `opencl` namespace.
 
 export type { HintChange } from "./controls.ts";
-export type { ClockRange, ClockStep, DeviceType, OpenClDevice } from "./device.ts";
+export type { ClockRange, ClockStep, DeviceType, OpenClDevice, PartitionScheme } from "./device.ts";
 export type { DeviceArgument } from "./devices/argument.ts";
 export { importClinfo } from "./devices/import-clinfo.ts";
 export type { OpenClExplainedGpu, OpenClExplanation } from "./explain/explanation.ts";
+export type { HintName, Level } from "./hints.ts";
 export { clockRange, hintValue, supportsHint } from "./on-device.ts";
 export type { OpenClStreamControls } from "./plan/stream-controls.ts";
 export { type ContextHandle, ContextModel, type Shortage } from "./rules/context-model.ts";
@@ -13,12 +14,10 @@ export {
   packContextProperties,
   unpackContextProperties,
 } from "./rules/context-properties.ts";
-export type { HintName, Level } from "./rules/hints.ts";
 export type { ListOptions, PointerBytes, Unpacked } from "./rules/lists.ts";
 export {
   type AffinityDomain,
   type PartitionProperties,
-  type PartitionScheme,
   packPartitionProperties,
   unpackPartitionProperties,
 } from "./rules/partition-properties.ts";

@@ -6,8 +6,10 @@ export const openclLauncher: Launcher = {
   visibility: [],
   confinement: [],
   inherit: ({ devices }) => ({ visible: [...devices.keys()], diagnostics: [] }),
-  carve: ({ units }, _held, _ask, count) => Array(count).fill({ mask: null, units, effectiveUnits: units }),
-  freeFraction: () => 1,
+  books: {
+    carve: ({ units }, _held, _ask, count) => Array(count).fill({ mask: null, units, effectiveUnits: units }),
+    freeFraction: () => 1,
+  },
   environment: () => ({}),
   review: () => [
     warning(

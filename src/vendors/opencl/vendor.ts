@@ -1,4 +1,5 @@
 import type { Vendor } from "../../driver/vendor.ts";
+import { openclRuntime } from "./backend/simulated.ts";
 import { openclContainer } from "./container.ts";
 import { openclControls } from "./controls.ts";
 import type { OpenClDevice } from "./device.ts";
@@ -6,6 +7,7 @@ import { openclCatalogue, summarise } from "./devices/catalogue.ts";
 import { clinfoImporter } from "./devices/import-clinfo.ts";
 import { openclDeviceSchema } from "./devices/schema.ts";
 import { openclExplainer } from "./explain/explainer.ts";
+import { openclLauncher } from "./launcher.ts";
 import { openclPlanner } from "./plan/planner.ts";
 import { openclSimulator } from "./simulate/simulator.ts";
 
@@ -18,5 +20,7 @@ export const openclVendor: Vendor<OpenClDevice> = {
   controls: openclControls,
   planner: () => openclPlanner,
   simulator: () => openclSimulator,
+  launcher: openclLauncher,
+  runtime: openclRuntime,
   container: openclContainer,
 };

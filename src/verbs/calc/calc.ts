@@ -10,8 +10,10 @@ import {
   type NotationContext,
   needDevice,
   type Operand,
+  type OperandContext,
 } from "../../driver/notation.ts";
 import { findExpression } from "../../driver/settings/expression.ts";
+import { readArguments } from "../../input/settings/read.ts";
 import type { Device } from "../../model/device.ts";
 import { Mask } from "../../model/mask.ts";
 import { resolveDevices } from "../../vendors/devices.ts";
@@ -42,6 +44,9 @@ const PLAIN_FORMATS: readonly MaskFormat[] = [
   { name: "hex", write: (mask) => mask.toHex() },
 ];
 
+const readSettings: OperandContext["readSettings"] = (text, variables) =>
+  readArguments([text], variables).values;
+
 /** The device's vendor's, or without a device everyone's. */
 export function notationsFor(device?: Device): Notation[] {
   return (device === undefined ? vendors : [vendorOf(device)]).flatMap(({ notation }) => notation ?? []);
@@ -68,7 +73,7 @@ function readOperand(text: string, context: NotationContext): Operand {
     return { mask: Mask.full(needDevice(context.device, '"all" depends on its size').units) };
   const notations = notationsFor(context.device);
   for (const notation of notations) {
-    const operand = notation.readOperand(text, context);
+    const operand = notation.readOperand(text, { ...context, readSettings });
     if (operand !== undefined) return operand;
   }
   if (!/[:=]/.test(text)) return { mask: Mask.parse(text) };

@@ -1,7 +1,8 @@
 import type { Diagnostic } from "../../base/diagnostic.ts";
 import { groupAlike } from "../../base/group.ts";
 import type { ContainerAccess } from "../../driver/container.ts";
-import type { PlacedTenant, Slice } from "../../driver/planner.ts";
+import type { PlacedTenant } from "../../driver/planner.ts";
+import type { Slice } from "../../model/slice.ts";
 import { joinSlices } from "../../model/slice.ts";
 import { labelsFor } from "./names.ts";
 import { toJson } from "./yaml.ts";

@@ -8,7 +8,14 @@ import { limits } from "../../base/limits.ts";
 import { counted, percent, quote } from "../../base/text.ts";
 import { validate } from "../../base/validate.ts";
 import { textLike, whole } from "../../driver/devices/members.ts";
-import type { Launcher, LeaseAsk, LeasedSlice, PlacedSlice, Surroundings } from "../../driver/launcher.ts";
+import type {
+  Books,
+  Launcher,
+  LeaseAsk,
+  LeasedSlice,
+  PlacedSlice,
+  Surroundings,
+} from "../../driver/launcher.ts";
 import type { Vendor } from "../../driver/vendor.ts";
 import {
   type Candidate,
@@ -17,13 +24,13 @@ import {
   chooseSlices,
   type HeldSlice,
 } from "../../engine/allocate/choose.ts";
+import { booksOf } from "../../engine/allocate/portions.ts";
 import type { Device } from "../../model/device.ts";
 import type { Scenario } from "../../model/scenario.ts";
 import { resolveDevices } from "../../vendors/devices.ts";
 import { vendorOf } from "../../vendors/registry.ts";
 import { type GpuRecord, gpuRecords } from "./gpu-identity.ts";
 import { explainNoRoom } from "./refusal.ts";
-import { launcherOf } from "./registry.ts";
 import { askOf, candidatesOf, type LeaseRequest, requestEntries } from "./request.ts";
 
 export interface AllocateOptions extends LeaseRequest, Pick<Scenario, "device" | "gpus"> {
@@ -51,6 +58,7 @@ export const sliceEntries = () => ({
 export interface Demand extends Surroundings {
   readonly vendor: Vendor;
   readonly launcher: Launcher;
+  readonly books: Books;
   /** The devices, as a ledger tells them apart. */
   readonly gpus: readonly GpuRecord[];
   /** Those that the inherited variables leave. */
@@ -74,7 +82,8 @@ function inheritedMasks(launcher: Launcher, { env }: Surroundings): Diagnostic[]
 
 export function demandOf(request: LeaseRequest, devices: readonly Device[]): Demand {
   const first = devices[0] as Device;
-  const [vendor, launcher] = [vendorOf(first), launcherOf(first)];
+  const vendor = vendorOf(first);
+  const { launcher } = vendor;
   const ask = askOf(request);
   const surroundings = { devices, env: request.env ?? {}, selectBy: request.selectBy };
   const { visible, diagnostics: findings } = launcher.inherit(surroundings);
@@ -94,6 +103,7 @@ export function demandOf(request: LeaseRequest, devices: readonly Device[]): Dem
     ...surroundings,
     vendor,
     launcher,
+    books: booksOf(vendor),
     gpus,
     visible,
     ask,
@@ -103,9 +113,9 @@ export function demandOf(request: LeaseRequest, devices: readonly Device[]): Dem
   };
 }
 
-function roundingOf({ vendor, launcher, ask }: Demand, slice: PlacedSlice): Diagnostic[] {
+function roundingOf({ vendor, books, ask }: Demand, slice: PlacedSlice): Diagnostic[] {
   if (ask.kind !== "share") return [];
-  const asked = Number((ask.fraction * capacityOf(launcher, { ...slice, held: [] })).toFixed(1));
+  const asked = Number((ask.fraction * capacityOf(books, { ...slice, held: [] })).toFixed(1));
   if (slice.effectiveUnits >= asked) return [];
   const message = `${percent(ask.fraction)} is ${asked} effective ${vendor.unit}s, rounded down to ${slice.effectiveUnits} to fit beside other shares.`;
   return [warning("rounded-down", message)];
@@ -121,7 +131,7 @@ function narrowedLists({ env }: Demand, settings: Readonly<Record<string, string
 }
 
 export function allocateFor(demand: Demand, held: readonly HeldSlice[]): SliceAllocation {
-  const { launcher, devices, ask, rank, span, diagnostics } = demand;
+  const { launcher, books, devices, ask, rank, span, diagnostics } = demand;
   if (hasErrors(diagnostics)) return { slices: [], env: {}, diagnostics };
   const candidates = demand.candidates.map(
     (gpu): Candidate => ({
@@ -131,13 +141,13 @@ export function allocateFor(demand: Demand, held: readonly HeldSlice[]): SliceAl
     }),
   );
   const slices = rank
-    ? chooseForRank(launcher, candidates, ask, rank)
-    : chooseSlices(launcher, candidates, ask, span);
+    ? chooseForRank(books, candidates, ask, rank)
+    : chooseSlices(books, candidates, ask, span);
   if (slices === undefined)
     return {
       slices: [],
       env: {},
-      diagnostics: [explainNoRoom(launcher, candidates, ask, span), ...diagnostics],
+      diagnostics: [explainNoRoom(books, candidates, ask, span), ...diagnostics],
     };
   const env = launcher.environment(slices, demand);
   return {

@@ -1,7 +1,7 @@
 import { type Diagnostic, error } from "../../base/diagnostic.ts";
 import { groupAlike } from "../../base/group.ts";
 import { counted, listed, percent } from "../../base/text.ts";
-import type { Launcher, LeaseAsk } from "../../driver/launcher.ts";
+import type { Books, LeaseAsk } from "../../driver/launcher.ts";
 import { type Candidate, chooseSlices, freeWorth, largestOn } from "../../engine/allocate/choose.ts";
 import { vendorOf } from "../../vendors/registry.ts";
 
@@ -21,7 +21,7 @@ function holdersOf(candidates: readonly Candidate[], unit: string): string {
 
 /** Why an ask found no room: it never could, the GPUs are full, or their free units are in the wrong places. */
 export function explainNoRoom(
-  launcher: Launcher,
+  books: Books,
   candidates: readonly Candidate[],
   ask: LeaseAsk,
   span: number,
@@ -44,9 +44,9 @@ export function explainNoRoom(
   }
   const empty = candidates.map((candidate) => ({ ...candidate, held: [] }));
   const mostOn = (gpus: readonly Candidate[]) =>
-    gpus.map((gpu) => largestOn(launcher, gpu)).sort((a, b) => b - a)[span - 1] ?? 0;
+    gpus.map((gpu) => largestOn(books, gpu)).sort((a, b) => b - a)[span - 1] ?? 0;
   const [whenEmpty] =
-    chooseSlices(launcher, empty, ask.kind === "rest" ? { kind: "units", units: 1 } : ask, span) ?? [];
+    chooseSlices(books, empty, ask.kind === "rest" ? { kind: "units", units: 1 } : ask, span) ?? [];
   if (whenEmpty === undefined)
     return error("too-many-units", `The ask is for ${wanted}, but a whole GPU is worth ${mostOn(empty)}.`);
   if (candidates.every(({ held }) => held.length === 0))
@@ -55,7 +55,7 @@ export function explainNoRoom(
       "There is no room for that many ranks, even with the smallest safe slices.",
     );
 
-  const free = Math.floor(candidates.reduce((total, gpu) => total + freeWorth(launcher, gpu), 0));
+  const free = Math.floor(candidates.reduce((total, gpu) => total + freeWorth(books, gpu), 0));
   const largest = mostOn(candidates);
   const offer =
     largest > 0 ? `The largest slice that fits is worth ${counted(largest, unit)}.` : "No slice fits.";

@@ -1,9 +1,10 @@
-import type { Planner, Slice } from "../../driver/planner.ts";
+import type { Planner } from "../../driver/planner.ts";
 import type { Allocation, GrantedSlice } from "../../engine/allocate/allocate.ts";
 import type { WorkingTenant } from "../../engine/predict/run.ts";
 import type { Device } from "../../model/device.ts";
 import { Mask } from "../../model/mask.ts";
 import type { CheckedScenario } from "../../model/scenario.ts";
+import type { Slice } from "../../model/slice.ts";
 import { joinSlices } from "../../model/slice.ts";
 import type { PlannedGpu, PlannedSlice, PlannedTenant } from "./result.ts";
 

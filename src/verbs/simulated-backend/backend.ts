@@ -7,11 +7,7 @@ import type { Backend } from "../../driver/backend/types.ts";
 import type { RuntimeModel } from "../../driver/runtime-model.ts";
 import type { Device } from "../../model/device.ts";
 import type { Scenario } from "../../model/scenario.ts";
-import { amdRuntime } from "../../vendors/amd/backend/simulated.ts";
-import { ascendRuntime } from "../../vendors/ascend/backend/simulated.ts";
-import { cudaRuntime } from "../../vendors/cuda/backend/simulated.ts";
 import { resolveDevices } from "../../vendors/devices.ts";
-import { openclRuntime } from "../../vendors/opencl/backend/simulated.ts";
 import { vendorOf } from "../../vendors/registry.ts";
 import { type FailOptions, Failures } from "./failures.ts";
 import { type Gpu, SimulatedQueue } from "./queue.ts";
@@ -31,19 +27,10 @@ export interface SimulatedBackend extends Backend {
   failNext(status: number | string, options?: FailOptions): void;
 }
 
-function runtimeOf({ vendor }: Device): RuntimeModel {
-  const runtimes: Readonly<Record<string, RuntimeModel>> = {
-    amd: amdRuntime,
-    ascend: ascendRuntime,
-    cuda: cudaRuntime,
-    opencl: openclRuntime,
-  };
-  const runtime = runtimes[vendor];
+function runtimeOf(device: Device): RuntimeModel {
+  const { id, runtime } = vendorOf(device);
   if (runtime !== undefined) return runtime;
-  throw new CoremaskError(
-    "unsupported",
-    `The simulated backend has no model of the ${quote(vendor)} runtime.`,
-  );
+  throw new CoremaskError("unsupported", `The simulated backend has no model of the ${quote(id)} runtime.`);
 }
 
 /**

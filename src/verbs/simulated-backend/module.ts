@@ -6,8 +6,7 @@ import { quote, show } from "../../base/text.ts";
 import { joinPath, validate } from "../../base/validate.ts";
 import type { DriverKernel, DriverLaunch } from "../../driver/backend/driver.ts";
 import type { Vendor } from "../../driver/vendor.ts";
-import type { ControlValues } from "../../model/control.ts";
-import type { KernelControls } from "../../vendors/controls.ts";
+import type { ControlValues, KernelControls } from "../../model/control.ts";
 import { vendors } from "../../vendors/registry.ts";
 
 export type SimulatedLaunch = Omit<DriverLaunch, "args">;

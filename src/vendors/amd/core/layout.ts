@@ -1,6 +1,8 @@
+import { PartitionerKind } from "../../../../assembly/abi/plan.ts";
 import type { Status } from "../../../../assembly/abi/status.ts";
 import { sharedCore } from "../../../core/instance.ts";
 import { JobInput, type Words } from "../../../core/job.ts";
+import type { GpuModel } from "../../../core/plan.ts";
 
 interface LayoutExports {
   amdLayout(): Status;
@@ -85,4 +87,8 @@ export function findFastestSubset(topology: AmdTopology, mask: Words): Words {
   const core = sharedCore<LayoutExports>();
   core.load(withTopology(new JobInput(), topology).mask(mask));
   return core.result(core.exports._amdFastestSubset()).mask();
+}
+
+export function amdModel(topology: AmdTopology, taken: Words): GpuModel {
+  return withTopology(new JobInput().ints(PartitionerKind.Amd), topology).mask(taken).words;
 }

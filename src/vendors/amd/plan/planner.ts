@@ -1,6 +1,6 @@
-import { amdModel } from "../../../core/plan.ts";
 import type { Planner } from "../../../driver/planner.ts";
 import { wordsOf } from "../../../model/mask.ts";
+import { amdModel } from "../core/layout.ts";
 import type { AmdDevice } from "../device.ts";
 import { checkMask } from "../rules/check-mask.ts";
 import { formatHsaCuMask } from "../rules/hsa-format.ts";

@@ -1,5 +1,5 @@
-import type { Slice } from "../../../driver/planner.ts";
 import { Mask } from "../../../model/mask.ts";
+import type { Slice } from "../../../model/slice.ts";
 import type { AmdDevice } from "../device.ts";
 import { type StreamWords, toStreamWords } from "../rules/stream-words.ts";
 import { maskInForce } from "../rules/wgp.ts";

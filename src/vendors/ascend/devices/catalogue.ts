@@ -4,7 +4,7 @@ import { counted } from "../../../base/text.ts";
 import { deviceNamed } from "../../../driver/devices/names.ts";
 import type { CatalogueEntry } from "../../../model/device.ts";
 import type { AscendDevice, Family } from "../device.ts";
-import { FAMILY_TITLES } from "../rules/families.ts";
+import { FAMILY_TITLES } from "../device.ts";
 
 const SOURCE = "CANN runtime, github.com/hicann/runtime 681ef7610df1, src/platform/platform_config";
 

@@ -4,8 +4,9 @@ import type { ExplainRequest, Fact, Section } from "../../../driver/explainer.ts
 import { Mask } from "../../../model/mask.ts";
 import { ATTR_BYTES } from "../core.ts";
 import type { AscendDevice } from "../device.ts";
+import { FAMILY_TITLES } from "../device.ts";
 import { type AttrName, attrsToText, type JsonAttrs } from "../rules/attributes.ts";
-import { CORE_NOUNS, FAMILY_TITLES, prefetchNoOps } from "../rules/families.ts";
+import { CORE_NOUNS, prefetchNoOps } from "../rules/families.ts";
 import type { LaunchStep } from "../rules/launch.ts";
 import { durationText, type EffectiveTimeout } from "../rules/timeout.ts";
 import type { AscendExplainedGpu, AscendExplanation } from "./explanation.ts";

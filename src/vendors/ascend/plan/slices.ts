@@ -1,4 +1,5 @@
-import type { PlacedTenant, Slice } from "../../../driver/planner.ts";
+import type { PlacedTenant } from "../../../driver/planner.ts";
+import type { Slice } from "../../../model/slice.ts";
 import { resolveControls } from "../controls.ts";
 import { vectorLimit } from "../core.ts";
 import type { AscendDevice, Cores } from "../device.ts";

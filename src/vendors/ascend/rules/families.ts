@@ -7,15 +7,6 @@ import { ATTR_NAMES, type AttrName } from "./attributes.ts";
 /** The runtime returns no error for either of the last two. */
 export type Support = "supported" | "no-effect" | "unsupported";
 
-export const FAMILY_TITLES: Readonly<Record<Family, string>> = {
-  "310p": "Atlas inference",
-  "310b": "Atlas 200I/500 A2",
-  "910": "Atlas training",
-  a2: "Atlas A2",
-  a3: "Atlas A3",
-  "950": "Ascend 950",
-};
-
 function checkChoice(name: string, value: unknown, choices: readonly string[]): void {
   if (choices.includes(value as string)) return;
   const quoted = choices.map((choice) => `"${choice}"`);

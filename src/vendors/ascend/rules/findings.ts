@@ -4,8 +4,9 @@ import { type Diagnostic, error, info, warning } from "../../../base/diagnostic.
 import { counted, inBytes } from "../../../base/text.ts";
 import { MAX_BLOCK_DIM } from "../core.ts";
 import type { AscendDevice, Cores, Family, KernelType } from "../device.ts";
+import { FAMILY_TITLES } from "../device.ts";
 import { type AttrName, type LaunchAttrs, namesIn } from "./attributes.ts";
-import { attributeSupport, CORE_NOUNS, coresOf, FAMILY_TITLES, hasOlderScheduler } from "./families.ts";
+import { attributeSupport, CORE_NOUNS, coresOf, hasOlderScheduler } from "./families.ts";
 import type { Launch } from "./launch.ts";
 import {
   AI_CPU_EXTRA_TICKS,

@@ -1,7 +1,7 @@
 import { inputError } from "../../../base/errors.ts";
 import { quote } from "../../../base/text.ts";
-import type { Slice } from "../../../driver/planner.ts";
 import type { RunTenant } from "../../../driver/simulator.ts";
+import type { Slice } from "../../../model/slice.ts";
 import type { AscendDevice } from "../device.ts";
 import { kernelsOn, type SlicedKernel } from "../plan/slices.ts";
 import { CORE_NOUNS, coresOf, type Engine, prefetchNoOps, takesBothEngines } from "../rules/families.ts";

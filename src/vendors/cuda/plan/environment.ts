@@ -1,4 +1,4 @@
-import type { Slice } from "../../../driver/planner.ts";
+import type { Slice } from "../../../model/slice.ts";
 import { leastPercentage } from "../core.ts";
 import type { CudaDevice } from "../device.ts";
 import { smallestSplit, wholeParts } from "../rules/split.ts";

@@ -3,9 +3,9 @@ import * as v from "valibot";
 import { inputError } from "../../../base/errors.ts";
 import { validate } from "../../../base/validate.ts";
 import type { QueueControls } from "../../../driver/backend/types.ts";
+import { type HintName, LEVELS, type Level } from "../hints.ts";
 import type { OpenClStreamControls } from "../plan/stream-controls.ts";
 import { unpackContextProperties } from "../rules/context-properties.ts";
-import { type HintName, LEVELS, type Level } from "../rules/hints.ts";
 import type { PartitionProperties } from "../rules/partition-properties.ts";
 import { unpackQueueProperties } from "../rules/queue-properties.ts";
 

@@ -3,11 +3,11 @@ import { limits } from "../../../base/limits.ts";
 import { printable } from "../../../base/text.ts";
 import type { DriverDeviceInfo } from "../../../driver/backend/driver.ts";
 import type { DeviceType, OpenClDevice } from "../device.ts";
+import { type PartitionScheme, SCHEMES } from "../device.ts";
 import { type Field, listsExtension } from "../devices/clinfo-listing.ts";
 import { describeListed } from "../devices/import-clinfo.ts";
-import { HINT_NAMES, type HintName, hintOf } from "../rules/hints.ts";
+import { HINT_NAMES, type HintName, hintOf } from "../hints.ts";
 import type { PointerBytes } from "../rules/lists.ts";
-import { type PartitionScheme, SCHEMES } from "../rules/partition-properties.ts";
 import { supportedControls } from "./controls.ts";
 
 /** What `native/src/opencl/platform.rs` lists for each device. */

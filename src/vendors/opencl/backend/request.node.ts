@@ -2,8 +2,9 @@
 import { inputError } from "../../../base/errors.ts";
 import { counted, listed } from "../../../base/text.ts";
 import type { Refuse } from "../../../driver/backend/driver.ts";
+import { SCHEMES } from "../device.ts";
 import { packContextProperties } from "../rules/context-properties.ts";
-import { packPartitionProperties, SCHEMES } from "../rules/partition-properties.ts";
+import { packPartitionProperties } from "../rules/partition-properties.ts";
 import { packQueueProperties } from "../rules/queue-properties.ts";
 import { type CheckedControls, checkPlannedLists, type OpenClPartition } from "./controls.ts";
 import { controlsOf, hintsOf, type OpenClFacts, schemesOf } from "./describe.node.ts";

@@ -1,7 +1,7 @@
 import type { DeviceModel, RuntimeModel } from "../../../driver/runtime-model.ts";
 import { type OpenClDevice, supportsHint } from "../device.ts";
+import { HINT_NAMES } from "../hints.ts";
 import { ContextModel } from "../rules/context-model.ts";
-import { HINT_NAMES } from "../rules/hints.ts";
 import { OpenClError, STATUS, statusName } from "../rules/status.ts";
 import { checkControls, checkPlannedLists, supportedControls } from "./controls.ts";
 

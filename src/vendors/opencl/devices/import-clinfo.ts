@@ -4,9 +4,8 @@ import { limits } from "../../../base/limits.ts";
 import { counted, listed, quote } from "../../../base/text.ts";
 import type { ImportedDevices } from "../../../driver/devices/importer.ts";
 import { type Importer, importWith } from "../../../driver/devices/importer.ts";
-import { DEVICE_TYPES, type DeviceType, type OpenClDevice } from "../device.ts";
-import { HINT_NAMES, type HintName, hintOf } from "../rules/hints.ts";
-import { SCHEMES } from "../rules/partition-properties.ts";
+import { DEVICE_TYPES, type DeviceType, type OpenClDevice, SCHEMES } from "../device.ts";
+import { HINT_NAMES, type HintName, hintOf } from "../hints.ts";
 import { adrenoNames, openclCatalogue } from "./catalogue.ts";
 import {
   type Field,

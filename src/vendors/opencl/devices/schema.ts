@@ -3,9 +3,8 @@ import { MAX_CLOCK_STEPS } from "../../../../assembly/abi/opencl-simulate.ts";
 import { limits } from "../../../base/limits.ts";
 import { once } from "../../../base/once.ts";
 import { label, memoryBytes, textLike, whole } from "../../../driver/devices/members.ts";
-import { type ClockStep, DEVICE_TYPES, type OpenClDevice } from "../device.ts";
-import { HINT_NAMES } from "../rules/hints.ts";
-import { SCHEMES } from "../rules/partition-properties.ts";
+import { type ClockStep, DEVICE_TYPES, type OpenClDevice, SCHEMES } from "../device.ts";
+import { HINT_NAMES } from "../hints.ts";
 
 const ascends = (steps: readonly ClockStep[]): boolean =>
   steps.every(({ mhz }, index) => mhz > (steps[index - 1]?.mhz ?? 0));

@@ -1,6 +1,6 @@
 import type { ExplainedGpu, Explanation } from "../../../driver/explainer.ts";
 import type { ClockRange } from "../device.ts";
-import type { Level } from "../rules/hints.ts";
+import type { Level } from "../hints.ts";
 import type { PointerBytes } from "../rules/lists.ts";
 import type { StatusName } from "../rules/status.ts";
 

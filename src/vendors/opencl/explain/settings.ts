@@ -5,8 +5,6 @@ import { closest } from "../../../base/suggest.ts";
 import { listed, quote } from "../../../base/text.ts";
 import { readHexDump } from "../../../driver/settings/hex-dump.ts";
 import { tryReading } from "../../../driver/settings/value.ts";
-import { packContextProperties } from "../rules/context-properties.ts";
-import { hexNumber } from "../rules/hex.ts";
 import {
   constantOf,
   HINT_NAMES,
@@ -16,7 +14,9 @@ import {
   LEVELS,
   type Level,
   levelOf,
-} from "../rules/hints.ts";
+} from "../hints.ts";
+import { packContextProperties } from "../rules/context-properties.ts";
+import { hexNumber } from "../rules/hex.ts";
 import type { PointerBytes } from "../rules/lists.ts";
 import { STATUS, statusText } from "../rules/status.ts";
 

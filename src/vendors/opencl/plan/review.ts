@@ -2,8 +2,8 @@ import { type Diagnostic, info, warning } from "../../../base/diagnostic.ts";
 import { namesOf, quote } from "../../../base/text.ts";
 import type { PlacedTenant } from "../../../driver/planner.ts";
 import { clockRange, type OpenClDevice, rangeText } from "../device.ts";
+import { DEFAULT_PERF_HINT, type Level } from "../hints.ts";
 import { ownContextOnly, unknownSupport } from "../rules/findings.ts";
-import { DEFAULT_PERF_HINT, type Level } from "../rules/hints.ts";
 import { controlsOf, type OpenClStreamControls, TENANT_HINTS } from "./stream-controls.ts";
 
 /** One tenant on one GPU. */

@@ -2,10 +2,10 @@ import { CL_QUEUE_ELEMENT_BYTES } from "../../../../assembly/abi/opencl.ts";
 import type { PlacedTenant } from "../../../driver/planner.ts";
 import { toHex } from "../../../driver/settings/hex-dump.ts";
 import { type OpenClDevice, supportsHint } from "../device.ts";
+import type { Level } from "../hints.ts";
+import { constantOf, type HintName, hintOf } from "../hints.ts";
 import { packContextProperties } from "../rules/context-properties.ts";
 import { inElements } from "../rules/hex.ts";
-import type { Level } from "../rules/hints.ts";
-import { constantOf, type HintName, hintOf } from "../rules/hints.ts";
 import { keyName } from "../rules/list-findings.ts";
 import { packQueueProperties } from "../rules/queue-properties.ts";
 

@@ -7,9 +7,9 @@ import { joinPath, validate } from "../../../base/validate.ts";
 import { type ListEntry, packList } from "../core.ts";
 import { DEVICE_TYPES, type DeviceType, type OpenClDevice } from "../device.ts";
 import { type DeviceArgument, openclDevice } from "../devices/argument.ts";
+import { DEFAULT_PERF_HINT, hintValue, LEVELS, type Level, levelOf } from "../hints.ts";
 import { type ContextProperties, packContextProperties } from "./context-properties.ts";
 import { contextRefusal, missingHint } from "./context-rules.ts";
-import { DEFAULT_PERF_HINT, hintValue, LEVELS, type Level, levelOf } from "./hints.ts";
 import { entry, judgeBytes, type ListOptions, type PointerBytes, pointerBytesOf } from "./lists.ts";
 import { OpenClError, STATUS } from "./status.ts";
 

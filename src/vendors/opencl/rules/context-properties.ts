@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { ClKey, ClList } from "../../../../assembly/abi/opencl.ts";
 import { validate } from "../../../base/validate.ts";
 import type { ListEntry } from "../core.ts";
-import { hintOf, hintValue, LEVELS, type Level, levelOf } from "./hints.ts";
+import { hintOf, hintValue, LEVELS, type Level, levelOf } from "../hints.ts";
 import {
   entry,
   type ListOptions,

@@ -3,7 +3,7 @@ import { ClEntryFault, ClKey, ClListFault } from "../../../../assembly/abi/openc
 import { quote } from "../../../base/text.ts";
 import type { JudgedList } from "../core.ts";
 import { type OpenClDevice, supportsHint } from "../device.ts";
-import { type HintName, hintOf } from "./hints.ts";
+import { type HintName, hintOf } from "../hints.ts";
 import { problemsOf } from "./list-findings.ts";
 import { STATUS } from "./status.ts";
 

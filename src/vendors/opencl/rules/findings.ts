@@ -2,7 +2,7 @@
 import { type Diagnostic, info, warning } from "../../../base/diagnostic.ts";
 import { listed, quote } from "../../../base/text.ts";
 import { type OpenClDevice, supportsHint } from "../device.ts";
-import { type HintName, hintOf } from "./hints.ts";
+import { type HintName, hintOf } from "../hints.ts";
 
 export function ownContextOnly(): Diagnostic {
   return info(

@@ -3,8 +3,8 @@ import { ClEntryFault, ClKey, ClListFault } from "../../../../assembly/abi/openc
 import { type Diagnostic, error, warning } from "../../../base/diagnostic.ts";
 import { listed } from "../../../base/text.ts";
 import type { JudgedEntry, JudgedList, ListEntry } from "../core.ts";
+import { HINT_NAMES, hintOf, LEVELS } from "../hints.ts";
 import { hexNumber } from "./hex.ts";
-import { HINT_NAMES, hintOf, LEVELS } from "./hints.ts";
 
 /** Keeps junk from giving a finding for each of its elements. */
 const MOST_FAULTY_ENTRIES = 8;

@@ -8,6 +8,7 @@ import { listed } from "../../../base/text.ts";
 import { validate } from "../../../base/validate.ts";
 import { whole } from "../../../driver/devices/members.ts";
 import type { ListEntry } from "../core.ts";
+import { type PartitionScheme, SCHEMES } from "../device.ts";
 import {
   entry,
   judgeBytes,
@@ -32,9 +33,6 @@ interface Schemes {
   /** One sub-device of these very CUs: Intel's `cl_intel_device_partition_by_names`. */
   readonly names: readonly number[];
 }
-
-export const SCHEMES = ["equally", "counts", "affinity", "names"] as const;
-export type PartitionScheme = keyof Schemes;
 
 /** The second argument of `clCreateSubDevices`: exactly one scheme. */
 export type PartitionProperties = {

@@ -3,7 +3,7 @@ import { ClKey, ClList, ClQueueFlag } from "../../../../assembly/abi/opencl.ts";
 import { validate } from "../../../base/validate.ts";
 import { whole } from "../../../driver/devices/members.ts";
 import type { ListEntry } from "../core.ts";
-import { hintOf, hintValue, LEVELS, type Level, levelOf } from "./hints.ts";
+import { hintOf, hintValue, LEVELS, type Level, levelOf } from "../hints.ts";
 import {
   entry,
   type ListOptions,

@@ -5,10 +5,10 @@ import { quote } from "../../../base/text.ts";
 import { PolicyKind, policyInput } from "../../../core/simulation.ts";
 import { checkBlocks, type Simulator, type UnitRoom } from "../../../driver/simulator.ts";
 import { type ClockStep, type OpenClDevice, usableSteps } from "../device.ts";
+import { DEFAULT_PERF_HINT, type Level } from "../hints.ts";
 import { controlsOf } from "../plan/stream-controls.ts";
 import { missingHint } from "../rules/context-rules.ts";
 import { unknownSupport } from "../rules/findings.ts";
-import { DEFAULT_PERF_HINT, type Level } from "../rules/hints.ts";
 import { clockFigures, energyAssumption } from "./energy.ts";
 import { HintChanges } from "./hint-changes.ts";
 

@@ -1,5 +1,5 @@
-import { ClKey, ClPerfHint, ClPriorityHint, ClQueueHint } from "../../../../assembly/abi/opencl.ts";
-import { PRIORITIES, type Priority } from "../../../model/control.ts";
+import { ClKey, ClPerfHint, ClPriorityHint, ClQueueHint } from "../../../assembly/abi/opencl.ts";
+import { PRIORITIES, type Priority } from "../../model/control.ts";
 
 /** Every hint has the same three levels. The KHR extensions call the middle one MED. */
 export type Level = Priority;

@@ -1,11 +1,11 @@
 // The form's changes to the scenario's text, whose comments stay.
 import { type Document, isMap, isScalar, isSeq, type Node, parseDocument, visit, type YAMLMap } from "yaml";
-import { inputError } from "../../base/errors.ts";
-import type { ImportedProfile } from "../../input/profile/import.ts";
-import { keepSourceText } from "../../input/scenario/read.ts";
-import type { Device } from "../../model/device.ts";
-import type { Tenant } from "../../model/scenario.ts";
-import { field, update } from "../state.ts";
+import { inputError } from "../base/errors.ts";
+import type { ImportedProfile } from "../input/profile/import.ts";
+import { keepSourceText } from "../input/scenario/read.ts";
+import type { Device } from "../model/device.ts";
+import type { Tenant } from "../model/scenario.ts";
+import { field, update } from "./state.ts";
 
 const ASK_KEYS = ["share", "units", "targetP99Us", "mask"] as const;
 const WORK_KEYS = ["kernels", "measured", "requests", "profile"] as const;

@@ -1,0 +1,61 @@
+// The parts of a vendor that touch the host, and so need Node.
+import type { Diagnostic } from "../base/diagnostic.ts";
+import type { Device } from "../model/device.ts";
+import type { Probe } from "./backend/probe.ts";
+import type { Backend } from "./backend/types.ts";
+import type { ImportedDevices } from "./devices/importer.ts";
+import type { Environment, Portion } from "./launcher.ts";
+
+export interface VendorHost {
+  readonly id: string;
+  /** By the backend's name, in the order in which they are tried. */
+  readonly backends: Readonly<Record<string, () => Backend>>;
+  readonly probe?: Probe;
+  readonly source?: HostSource;
+  readonly service?: Service;
+}
+
+/** How a vendor's devices are found in a file system. */
+export interface HostSource {
+  readonly name: string;
+  /** What `readFolder` reads, for messages. */
+  readonly folderFormat: string;
+  /** This host's devices, or none and the reason. */
+  discover(): ImportedDevices;
+  /** Undefined if the folder is not this vendor's. */
+  readFolder(path: string): ImportedDevices | undefined;
+}
+
+/** What the runtimes see in a process of their own. */
+export interface HostReport {
+  readonly devices: readonly Device[];
+  /** With a backend's name as the argument: what a plain queue on each of its devices was granted. */
+  readonly granted: readonly Readonly<Record<string, unknown>>[];
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+/** A daemon without which a vendor's variables confine nothing. Each instance is known by its folder. */
+export interface Service {
+  /** Whether these slices need it. */
+  isNeeded(slices: readonly Portion[]): boolean;
+  /** Where a program looks for it, unless a variable says. */
+  readonly defaultFolder: string;
+  /** The folder that these variables name. */
+  folderIn(env: Environment): string | undefined;
+  isRunning(folder: string): boolean;
+  /** A folder for a private instance. Nothing is made yet. */
+  newFolder(): string;
+  /** Does nothing if it runs already. `env` hides and confines no GPU. @throws RefusalError */
+  start(folder: string, env: Environment): Promise<void>;
+  stop(folder: string): void;
+  /** The variables that lead a program to it. */
+  settings(folder: string): Record<string, string>;
+  /** @throws RefusalError unless a `trial` client of one of the vendor's backends is really confined to the slices. */
+  confirm(
+    folder: string,
+    slices: readonly Portion[],
+    trial: (backend: string) => Promise<HostReport>,
+  ): Promise<void>;
+  /** The refusal for want of it. */
+  missing(folder: string): Diagnostic;
+}

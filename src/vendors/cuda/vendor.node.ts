@@ -1,0 +1,11 @@
+import type { VendorHost } from "../../driver/vendor-host.ts";
+import { cudaBackend } from "./backend/backend.node.ts";
+import { cudaProbe } from "./backend/probe.ts";
+import { mpsService } from "./mps.node.ts";
+
+export const cudaHost: VendorHost = {
+  id: "cuda",
+  backends: { cuda: cudaBackend },
+  probe: cudaProbe,
+  service: mpsService,
+};
