@@ -11,7 +11,6 @@ export type * from "./driver/backend/types.ts";
 export type { ImportedDevices } from "./driver/devices/importer.ts";
 export type { ExplainedGpu, Explanation } from "./driver/explainer.ts";
 export type { LeasedSlice } from "./driver/launcher.ts";
-export type { HeldSlice } from "./engine/allocate/choose.ts";
 export type * from "./engine/predict/recording.ts";
 export type {
   Basis,

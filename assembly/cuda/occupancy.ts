@@ -1,5 +1,6 @@
 import { SHARED_GRAIN, WARP_THREADS } from "../abi/cuda";
 import { readInt, rejectInput } from "../job";
+import { blocksThatFit, sharedTaken } from "../occupancy";
 import { Kernel, WAVE_PARTS } from "../simulate/kernel";
 
 const MOST_CARVE_OUTS = 16;
@@ -48,10 +49,19 @@ export class SmLimits {
   footprintOf(kernel: Kernel): Footprint {
     const footprint = new Footprint();
     footprint.warps = kernel.roomPerBlock(WARP_THREADS, this.warps);
-    const shared = max(1, (kernel.sharedBytes + this.reservedBytes + SHARED_GRAIN - 1) & -SHARED_GRAIN);
+    const shared = sharedTaken(kernel.sharedBytes, this.reservedBytes, SHARED_GRAIN);
     const largest = this.carveOuts[this.carveOuts.length - 1];
-    const limit = kernel.blocksPerUnit > 0 ? min(kernel.blocksPerUnit, this.blocks) : this.blocks;
-    const occupancy = min(min(limit, this.warps / footprint.warps), largest / shared);
+    const occupancy = blocksThatFit(
+      kernel.threads,
+      kernel.sharedBytes,
+      kernel.blocksPerUnit,
+      (this.warps / WAVE_PARTS) * WARP_THREADS,
+      WARP_THREADS,
+      this.blocks,
+      largest,
+      this.reservedBytes,
+      SHARED_GRAIN,
+    );
     if (occupancy === 0) rejectInput();
     footprint.sharedBytes = shared;
     footprint.occupancy = occupancy;

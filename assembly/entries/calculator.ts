@@ -45,6 +45,7 @@ export {
   ringTest as _ringTest,
   ringWidth as _ringWidth,
 } from "../mask/ring";
+export { blocksThatFit as _blocksThatFit } from "../occupancy";
 export { openclPack } from "../opencl/pack";
 export { openclUnpack as _openclUnpack } from "../opencl/unpack";
 export { planBegin, planFinish, planStep } from "../plan/jobs";

@@ -46,20 +46,12 @@ export interface PlanProblem {
   readonly requests: readonly PlanRequest[];
 }
 
-export interface FoundSlice {
-  /** An index into the requests. */
-  readonly request: number;
-  readonly gpu: number;
-  readonly effectiveUnits: number;
-  readonly mask: Words;
-}
-
 export interface PlanSolution {
   readonly outcome: PlanOutcome;
   /** False if the search was cut short, so that a better plan may exist. */
   readonly exhaustive: boolean;
-  /** In order of GPUs. */
-  readonly slices: readonly FoundSlice[];
+  /** In order of GPUs. `request` is an index into the requests. */
+  readonly slices: readonly { request: number; gpu: number; effectiveUnits: number; mask: Words }[];
 }
 
 const CANDIDATES_PER_STEP = 64;

@@ -2,26 +2,30 @@ import type { Diagnostic } from "../base/diagnostic.ts";
 import type { Device } from "../model/device.ts";
 import { Mask } from "../model/mask.ts";
 import type { Ask } from "../model/scenario.ts";
-import type { Slice } from "../model/slice.ts";
+import type { Slice, SliceData } from "../model/slice.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
 export type LeaseAsk = Extract<Ask, { kind: "units" | "share" | "rest" }>;
 
-/** A part of one GPU that a whole process can be confined to. */
-export interface Portion {
-  /** In hex. Null where a process gets a count or a ceiling, and no particular units. */
-  readonly mask: string | null;
-  readonly units: number;
-  /** What a large compute-bound kernel gets out of them. */
-  readonly effectiveUnits: number;
+/** A part of one GPU that a whole process is confined to. */
+export interface LeasedSlice extends SliceData {
   /** On NVIDIA: the MPS percentage. */
   readonly percentage?: number;
 }
 
-export interface LeasedSlice extends Portion {
-  /** Counts the host's GPUs, before any variable hides or reorders them. */
+/** A GPU that a lease may go on. */
+export interface Candidate<D extends Device = Device> {
   readonly gpu: number;
+  readonly device: D;
+  readonly held: readonly (LeasedSlice & Holder)[];
+}
+
+export interface Holder {
+  /** Names a slice's holder in a refusal. */
+  readonly holder?: string | undefined;
+  /** The `job` of its holder's rank. */
+  readonly job?: string | undefined;
 }
 
 export interface PlacedSlice<D extends Device = Device> extends LeasedSlice {
@@ -40,10 +44,10 @@ export interface Surroundings<D extends Device = Device> {
 
 /** How a GPU is divided among processes. */
 export interface Books<D extends Device = Device> {
-  /** `count` portions that overlap neither each other nor `held`; undefined if they do not all fit. */
-  carve(device: D, held: readonly Portion[], ask: LeaseAsk, count: number): Portion[] | undefined;
-  /** The part of the device that is in no portion, from 0 to 1. */
-  freeFraction(device: D, held: readonly Portion[]): number;
+  /** `count` slices that overlap neither each other nor the held ones; undefined if they do not all fit. */
+  carve(candidate: Candidate<D>, ask: LeaseAsk, count: number): PlacedSlice<D>[] | undefined;
+  /** The part of the device that is in no slice, from 0 to 1. */
+  freeFraction(device: D, held: readonly LeasedSlice[]): number;
 }
 
 /** What leases need of a vendor. */
@@ -66,6 +70,12 @@ export interface Launcher<D extends Device = Device> {
 }
 
 /** As the planner and the container settings take a slice. */
-export function asSlice<D extends Device>({ gpu, device, mask, units }: PlacedSlice<D>): Slice<D> {
-  return { gpu, device, mask: mask === null ? Mask.full(units) : Mask.parse(mask) };
+export function asSlice<D extends Device>({
+  gpu,
+  device,
+  mask,
+  units,
+  effectiveUnits,
+}: PlacedSlice<D>): Slice<D> {
+  return { gpu, device, mask: mask === null ? Mask.full(units) : Mask.parse(mask), effectiveUnits };
 }

@@ -1,27 +1,10 @@
 import type { Diagnostic } from "../base/diagnostic.ts";
 import type { GpuModel } from "../core/plan.ts";
-import type { ControlValues } from "../model/control.ts";
 import type { Device } from "../model/device.ts";
 import type { Mask } from "../model/mask.ts";
 import type { Slice } from "../model/slice.ts";
+import type { PlacedTenant } from "../model/tenant.ts";
 import type { ChipView } from "./chip.ts";
-
-/** A tenant with its slices, as a vendor needs to know it. */
-export interface PlacedTenant<D extends Device = Device> {
-  readonly name: string;
-  /** Its place in the scenario, for diagnostics: `tenants[1]`. */
-  readonly path: string;
-  /** What it asked for, even if the device has no such thing. */
-  readonly asked: "units" | "share" | "rest" | "mask" | "target" | "whole";
-  /** Effective units on its first GPU; null unless it asked for units or a share. */
-  readonly askedUnits: number | null;
-  /** Empty for the default process. */
-  readonly process: string;
-  readonly controls: ControlValues;
-  /** Each kernel's controls include those of its tenant. */
-  readonly kernels: readonly { readonly blocks: number; readonly controls: ControlValues }[];
-  readonly slices: readonly Slice<D>[];
-}
 
 /** What to pass to the vendor's API when making a stream or context for a slice. Plain JSON. */
 export type StreamControls = Readonly<Record<string, unknown>>;

@@ -1,24 +1,11 @@
 import type { Diagnostic } from "../base/diagnostic.ts";
 import { inputError } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
-import type { KernelInput, NoteRecord, PolicyInput } from "../core/simulation.ts";
+import type { UnitRoom } from "../core/occupancy.ts";
+import type { NoteRecord, PolicyInput } from "../core/simulation.ts";
 import type { ControlValues } from "../model/control.ts";
 import type { Device } from "../model/device.ts";
-import type { Mask } from "../model/mask.ts";
-import type { PlacedTenant } from "./planner.ts";
-
-export interface RunKernel extends KernelInput {
-  readonly name?: string;
-  /** Its own, over those of its tenant. */
-  readonly controls: ControlValues;
-}
-
-/** A tenant on the one device that is being simulated. It has at least one kernel. */
-export interface RunTenant<D extends Device = Device> extends PlacedTenant<D> {
-  readonly kernels: readonly RunKernel[];
-  /** That of its slice of this device. */
-  readonly mask: Mask | null;
-}
+import type { TenantOnGpu } from "../model/tenant.ts";
 
 /** An instant, or a change of some quantity, to show in the trace. */
 export interface TraceMark {
@@ -49,18 +36,6 @@ export interface PolicyRun {
   finish(figures: readonly number[]): RunReport;
 }
 
-/** What one unit can hold at once. */
-export interface UnitRoom {
-  readonly threads: number;
-  /** Threads are held in groups of this many. */
-  readonly waveThreads: number;
-  readonly blocks: number;
-  readonly sharedBytes: number;
-  /** Shared memory that the system takes in every block, and the grain to which the sum is rounded. */
-  readonly reservedBytes: number;
-  readonly sharedGrain: number;
-}
-
 /** What the model of whole steps needs to know of a device. */
 export interface StepTraits {
   /** Absent if a unit runs one block at a time, whatever its size. */
@@ -87,29 +62,12 @@ export interface Turns {
   warn(processes: number): Diagnostic;
 }
 
-/** 0 if not even one block does. */
-export function blocksThatFit(
-  room: UnitRoom | undefined,
-  {
-    threads = 1,
-    sharedBytes = 0,
-    blocksPerUnit,
-  }: Pick<KernelInput, "threads" | "sharedBytes" | "blocksPerUnit">,
-): number {
-  if (room === undefined) return 1;
-  const takenBytes = Math.ceil((sharedBytes + room.reservedBytes) / room.sharedGrain) * room.sharedGrain;
-  const byThreads = room.threads / room.waveThreads / Math.ceil(threads / room.waveThreads);
-  return Math.floor(
-    Math.min(blocksPerUnit ?? room.blocks, room.blocks, byThreads, room.sharedBytes / takenBytes),
-  );
-}
-
 /** What the simulator needs of a vendor. */
 export interface Simulator<D extends Device = Device> {
   /** @throws InputError if a kernel could not run on the device. */
-  begin(device: D, tenants: readonly RunTenant<D>[]): PolicyRun;
+  begin(device: D, tenants: readonly TenantOnGpu<D>[]): PolicyRun;
   /** True only if neither can ever hold the other up, so that a search may leave one out. */
-  areIndependent(device: D, a: RunTenant<D>, b: RunTenant<D>): boolean;
+  areIndependent(device: D, a: TenantOnGpu<D>, b: TenantOnGpu<D>): boolean;
   /** Whether a finding of the plan only repeats what the runs `found`, or contradicts what the model assumes. */
   isRedundant?(finding: Diagnostic, found: readonly Diagnostic[]): boolean;
   stepTraits(device: D): StepTraits;
@@ -123,7 +81,7 @@ export interface Simulator<D extends Device = Device> {
 /** For devices whose units hold blocks by threads and shared memory. Refuses a block that fits on none. */
 export function checkBlocks(
   device: Device,
-  tenants: readonly Pick<RunTenant, "path" | "kernels">[],
+  tenants: readonly Pick<TenantOnGpu, "path" | "kernels">[],
   { threads, waveThreads, sharedBytes, sharedGrain, reservedBytes }: UnitRoom,
 ): void {
   const limits = {

@@ -1,6 +1,7 @@
 // What the importer of profiler traces needs of a vendor.
+
+import type { UnitRoom } from "../core/occupancy.ts";
 import type { Device } from "../model/device.ts";
-import type { UnitRoom } from "./simulator.ts";
 
 /** What a trace's `deviceProperties` say, in the terms of a description. */
 export interface TracedCard {

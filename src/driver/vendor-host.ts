@@ -4,7 +4,7 @@ import type { Device } from "../model/device.ts";
 import type { Probe } from "./backend/probe.ts";
 import type { Backend } from "./backend/types.ts";
 import type { ImportedDevices } from "./devices/importer.ts";
-import type { Environment, Portion } from "./launcher.ts";
+import type { Environment, LeasedSlice } from "./launcher.ts";
 
 export interface VendorHost {
   readonly id: string;
@@ -37,7 +37,7 @@ export interface HostReport {
 /** A daemon without which a vendor's variables confine nothing. Each instance is known by its folder. */
 export interface Service {
   /** Whether these slices need it. */
-  isNeeded(slices: readonly Portion[]): boolean;
+  isNeeded(slices: readonly LeasedSlice[]): boolean;
   /** Where a program looks for it, unless a variable says. */
   readonly defaultFolder: string;
   /** The folder that these variables name. */
@@ -53,7 +53,7 @@ export interface Service {
   /** @throws RefusalError unless a `trial` client of one of the vendor's backends is really confined to the slices. */
   confirm(
     folder: string,
-    slices: readonly Portion[],
+    slices: readonly LeasedSlice[],
     trial: (backend: string) => Promise<HostReport>,
   ): Promise<void>;
   /** The refusal for want of it. */

@@ -173,7 +173,7 @@ export interface CheckedTenant {
   readonly process: string;
   readonly controls: ControlValues;
   readonly kernels: readonly CheckedKernel[];
-  readonly requests?: CheckedRequests;
+  readonly requests?: CheckedRequests | undefined;
 }
 
 export type Pace =

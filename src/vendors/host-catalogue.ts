@@ -1,28 +1,17 @@
 // The catalogue for hosts that have the core but no JavaScript. Every list of words comes from the code
 // with which the library itself feeds the core.
+
 import { ABI_VERSION } from "../../assembly/abi/status.ts";
 import { InputError } from "../base/errors.ts";
-import type { RunKernel, RunTenant } from "../driver/simulator.ts";
 import type { CatalogueEntry, Device } from "../model/device.ts";
 import { Mask } from "../model/mask.ts";
+import type { CheckedKernel } from "../model/scenario.ts";
+import type { TenantOnGpu } from "../model/tenant.ts";
+import { looseTenant } from "../model/tenant.ts";
 import { catalogue } from "./devices.ts";
 import { vendorOf } from "./registry.ts";
 
-const ONE_BLOCK: RunKernel = { blocks: 1, threads: 1, blockUs: 1, count: 1, atUs: 0, controls: {} };
-
-function wholeDeviceTenant(device: Device, kernels: readonly RunKernel[]): RunTenant {
-  return {
-    name: "tenant",
-    path: "tenants[0]",
-    asked: "whole",
-    askedUnits: null,
-    process: "",
-    controls: {},
-    slices: [{ gpu: 0, device, mask: null }],
-    mask: null,
-    kernels,
-  };
-}
+const ONE_BLOCK: CheckedKernel = { blocks: 1, threads: 1, blockUs: 1, count: 1, atUs: 0, controls: {} };
 
 function planWords(device: Device) {
   const vendor = vendorOf(device);
@@ -40,14 +29,14 @@ function planWords(device: Device) {
 /** A policy's input is the device's words, then each stream's, each followed by those of its kernels. */
 function simulationWords(device: Device) {
   const simulator = vendorOf(device).simulator({});
-  const wordsFor = (...tenants: RunTenant[]) => simulator.begin(device, tenants).policy;
+  const wordsFor = (...tenants: TenantOnGpu[]) => simulator.begin(device, tenants).policy;
   try {
     const policy = wordsFor();
-    const withStream = wordsFor(wholeDeviceTenant(device, []));
+    const withStream = wordsFor(looseTenant(device, []));
     return {
       policy,
       stream: withStream.slice(policy.length),
-      kernel: wordsFor(wholeDeviceTenant(device, [ONE_BLOCK])).slice(withStream.length),
+      kernel: wordsFor(looseTenant(device, [ONE_BLOCK])).slice(withStream.length),
       evidence: simulator.evidence(device),
     };
   } catch (cause) {

@@ -1,7 +1,7 @@
 import { NOISE } from "../../base/numbers.ts";
 import { counted, listed, printable } from "../../base/text.ts";
+import { booksOf } from "../../engine/allocate/books.ts";
 import { largestOn } from "../../engine/allocate/choose.ts";
-import { booksOf } from "../../engine/allocate/portions.ts";
 import type { Lease } from "../../host/leases/lease.node.ts";
 import type { LeaseList, ListedLease } from "../../host/leases/leases.node.ts";
 import type { LeaseRecord } from "../../host/leases/ledger-format.ts";
@@ -43,7 +43,7 @@ function renderGpu(terminal: Terminal, gpu: GpuRecord, leases: readonly LeaseRec
       .filter((slice) => isSameGpu(slice, gpu) && isSameShape(slice.device, device))
       .map((slice) => ({ ...slice, paint: paintOf(terminal, index) })),
   );
-  const largest = largestOn(books, { device, held });
+  const largest = largestOn(books, { gpu: 0, device, held });
   const free = Math.floor(books.freeFraction(device, held) * device.units + NOISE);
   const title = `${printable(device.title ?? device.name)}, `;
   if (held.length === 0) return [`${title}all ${counted(device.units, vendor.unit)} free`];

@@ -5,10 +5,6 @@ import { Mask, maskOf } from "../../model/mask.ts";
 import type { CheckedScenario, CheckedTenant } from "../../model/scenario.ts";
 import type { Slice } from "../../model/slice.ts";
 
-export interface GrantedSlice extends Slice {
-  readonly effectiveUnits: number;
-}
-
 /** Tenants whose asks the devices understand. */
 export type Problem = Pick<CheckedScenario, "devices" | "tenants">;
 
@@ -16,7 +12,7 @@ export interface Allocation {
   readonly outcome: PlanOutcome;
   readonly exhaustive: boolean;
   /** By tenant. Meaningful only if the outcome is `Planned`. */
-  readonly slices: readonly (readonly GrantedSlice[])[];
+  readonly slices: readonly (readonly Slice[])[];
 }
 
 export const memoryOf = (device: Device): number => device.memoryBytes ?? Number.MAX_SAFE_INTEGER;
@@ -36,7 +32,7 @@ function requestFor({ ask, gpu, gpus, memoryBytes }: CheckedTenant): PlanRequest
 /** Sets fixed masks aside, and has the core divide what they leave. */
 export function allocate(planner: Planner, { devices, tenants }: Problem, nearest = false): Allocation {
   const gpus = devices.map((device) => ({ device, taken: Mask.empty, memoryBytes: memoryOf(device) }));
-  const slices = tenants.map((tenant): GrantedSlice[] => {
+  const slices = tenants.map((tenant): Slice[] => {
     const { ask } = tenant;
     if (ask.kind !== "mask") return [];
     return fixedGpus(tenant).map((index) => {

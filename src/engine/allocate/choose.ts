@@ -1,30 +1,14 @@
-// Which GPUs a lease goes on, and which portion of each.
+// Which GPUs a lease goes on, and which slice of each.
+
 import { groupAlike } from "../../base/group.ts";
 import { NOISE } from "../../base/numbers.ts";
-import type { Books, LeaseAsk, LeasedSlice, PlacedSlice, Portion } from "../../driver/launcher.ts";
+import type { Books, Candidate, Holder, LeaseAsk, LeasedSlice, PlacedSlice } from "../../driver/launcher.ts";
 import type { Rank } from "../../input/rank.ts";
-import type { Device } from "../../model/device.ts";
 import { Mask } from "../../model/mask.ts";
 import { LEAST_KEPT } from "./share.ts";
 
-/** A slice that somebody holds. */
-export interface HeldSlice extends LeasedSlice {
-  /** Names its holder in a refusal. */
-  readonly holder?: string | undefined;
-  /** The `job` of its holder's rank. */
-  readonly job?: string | undefined;
-}
-
-export interface Candidate {
-  readonly gpu: number;
-  readonly device: Device;
-  readonly held: readonly HeldSlice[];
-}
-
-const placed = ({ gpu, device }: Candidate, portion: Portion): PlacedSlice => ({ gpu, device, ...portion });
-
-export function largestOn(books: Books, { device, held }: Omit<Candidate, "gpu">): number {
-  return books.carve(device, held, { kind: "rest" }, 1)?.[0]?.effectiveUnits ?? 0;
+export function largestOn(books: Books, candidate: Candidate): number {
+  return books.carve(candidate, { kind: "rest" }, 1)?.[0]?.effectiveUnits ?? 0;
 }
 
 export const capacityOf = (books: Books, candidate: Candidate): number =>
@@ -50,8 +34,8 @@ function firstFit(
   for (const model of groupAlike(candidates, ({ device }) => [device.name, device.units])) {
     const slices: PlacedSlice[] = [];
     for (const candidate of model) {
-      const [portion] = books.carve(candidate.device, candidate.held, ask, 1) ?? [];
-      if (portion !== undefined && slices.push(placed(candidate, portion)) === span) return slices;
+      const [slice] = books.carve(candidate, ask, 1) ?? [];
+      if (slice !== undefined && slices.push(slice) === span) return slices;
     }
   }
   return undefined;
@@ -102,11 +86,11 @@ function ranksPerGpu(books: Books, candidates: readonly Candidate[], size: numbe
   return gpus.map(({ ranks }) => ranks);
 }
 
-function isFree(books: Books, { device, held }: Candidate, portion: Portion): boolean {
-  if (portion.mask === null) {
-    return 1 - books.freeFraction(device, [portion]) <= books.freeFraction(device, held) + NOISE;
+function isFree(books: Books, { device, held }: Candidate, slice: LeasedSlice): boolean {
+  if (slice.mask === null) {
+    return 1 - books.freeFraction(device, [slice]) <= books.freeFraction(device, held) + NOISE;
   }
-  const mask = Mask.parse(portion.mask);
+  const mask = Mask.parse(slice.mask);
   return held.every((other) => !mask.overlaps(Mask.parse(other.mask ?? "")));
 }
 
@@ -125,16 +109,14 @@ export function chooseForRank(
     let position = index;
     for (const [at, count] of ranksPerGpu(books, gpus, size).entries()) {
       if (position < count) {
-        const { device, held } = gpus[at] as Candidate;
-        const candidate = candidates[at] as Candidate;
-        const portion = books.carve(device, held, ask, count)?.[position];
-        return portion && isFree(books, candidate, portion) ? [placed(candidate, portion)] : undefined;
+        const slice = books.carve(gpus[at] as Candidate, ask, count)?.[position];
+        return slice && isFree(books, candidates[at] as Candidate, slice) ? [slice] : undefined;
       }
       position -= count;
     }
     return undefined;
   };
-  const isSibling = ({ job }: HeldSlice): boolean => job === rank.job;
+  const isSibling = ({ job }: Holder): boolean => job === rank.job;
   const withoutJob = candidates.map((gpu) => ({
     ...gpu,
     held: gpu.held.filter((slice) => !isSibling(slice)),

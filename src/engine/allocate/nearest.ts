@@ -2,7 +2,8 @@ import { PlanOutcome } from "../../core/plan.ts";
 import type { Planner } from "../../driver/planner.ts";
 import type { Device } from "../../model/device.ts";
 import type { CheckedTenant, Tenant } from "../../model/scenario.ts";
-import { allocate, type GrantedSlice, memoryOf, type Problem } from "./allocate.ts";
+import type { Slice } from "../../model/slice.ts";
+import { allocate, memoryOf, type Problem } from "./allocate.ts";
 
 const MEBIBYTE = 2 ** 20;
 
@@ -82,7 +83,7 @@ export function nearestTenants(
     if (ask.kind !== "units" && ask.kind !== "share") return tenant;
     const granted = slices[index] ?? [];
     const asked =
-      ask.kind === "units" ? ask.units : ask.fraction * planner.capacity((granted[0] as GrantedSlice).device);
+      ask.kind === "units" ? ask.units : ask.fraction * planner.capacity((granted[0] as Slice).device);
     const { share: _share, mask: _mask, targetP99Us: _target, ...unasked } = tenant;
     return {
       ...unasked,

@@ -3,7 +3,8 @@ import type { Planner } from "../../driver/planner.ts";
 import type { Device } from "../../model/device.ts";
 import { Mask } from "../../model/mask.ts";
 import type { Ask, CheckedTenant } from "../../model/scenario.ts";
-import { allocate, type GrantedSlice } from "./allocate.ts";
+import type { Slice } from "../../model/slice.ts";
+import { allocate } from "./allocate.ts";
 
 const tenantWith = (ask: Ask): CheckedTenant => ({
   name: "",
@@ -33,12 +34,12 @@ export class Room {
     return this.device.units - this.#taken.count();
   }
 
-  after({ mask }: GrantedSlice): Room {
+  after({ mask }: Slice): Room {
     return new Room(this.planner, this.device, this.#taken.or(mask ?? Mask.empty));
   }
 
   /** Equal parts of all of it. */
-  divide(count: number): GrantedSlice[] | undefined {
+  divide(count: number): Slice[] | undefined {
     return this.#plan(Array(count).fill({ kind: "rest" }));
   }
 
@@ -48,16 +49,16 @@ export class Room {
   }
 
   /** Slices of at least so many effective units, from the fewest units. */
-  fit(units: number, count: number): GrantedSlice[] | undefined {
+  fit(units: number, count: number): Slice[] | undefined {
     return this.#plan(copiesOf(units, count));
   }
 
   /** The same, in the shapes that leave the best rest. */
-  fitLeavingMost(units: number, count: number): GrantedSlice[] | undefined {
+  fitLeavingMost(units: number, count: number): Slice[] | undefined {
     return this.#plan([...copiesOf(units, count), { kind: "rest" }])?.slice(0, -1) ?? this.fit(units, count);
   }
 
-  #plan(asks: readonly Ask[]): GrantedSlice[] | undefined {
+  #plan(asks: readonly Ask[]): Slice[] | undefined {
     const { planner, device, units } = this;
     if (units === 0) return undefined;
     const fixed: Ask[] = planner.masks && units < device.units ? [{ kind: "mask", mask: this.#taken }] : [];

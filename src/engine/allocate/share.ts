@@ -1,9 +1,9 @@
 // The size and shape of a share. Later ones are not known yet, and slices never move.
 
 import { NOISE } from "../../base/numbers.ts";
-import type { Portion } from "../../driver/launcher.ts";
+import type { LeasedSlice } from "../../driver/launcher.ts";
 import { Mask } from "../../model/mask.ts";
-import type { GrantedSlice } from "./allocate.ts";
+import type { Slice } from "../../model/slice.ts";
 import { Room } from "./room.ts";
 
 /** For the sake of its shape, a share may shrink to this much of itself. */
@@ -29,7 +29,7 @@ export function unitsOfShare({ planner, device }: Room, fraction: number): numbe
 }
 
 /** The shape that leaves the best rest can still keep out more shares of its own size. Then one of theirs is taken. */
-function leavingRoomForMore(room: Room, best: GrantedSlice, units: number): GrantedSlice {
+function leavingRoomForMore(room: Room, best: Slice, units: number): Slice {
   for (let times = Math.floor(room.units / units); times > 1; times--) {
     if (room.after(best).fit(units, times - 1)) break;
     const [roomiest] = (room.fit(units, times) ?? [])
@@ -41,11 +41,11 @@ function leavingRoomForMore(room: Room, best: GrantedSlice, units: number): Gran
 }
 
 /** Of the slices within a share, the largest that costs the rest no more than its own worth, or else the least more. */
-function wastingLeast(room: Room, units: number, most: number): GrantedSlice | undefined {
+function wastingLeast(room: Room, units: number, most: number): Slice | undefined {
   // Every slice is worth a multiple of the smallest.
   const step = new Room(room.planner, room.device).fit(1, 1)?.[0]?.effectiveUnits ?? 1;
   const worth = room.worth();
-  let best: { slice?: GrantedSlice; waste: number } = { waste: Number.POSITIVE_INFINITY };
+  let best: { slice?: Slice; waste: number } = { waste: Number.POSITIVE_INFINITY };
   for (let size = units - (units % step); size > 0 && size >= LEAST_KEPT * most; size -= step) {
     const [slice] = room.fitLeavingMost(size, 1) ?? [];
     if (slice === undefined || slice.effectiveUnits > most) continue;
@@ -60,17 +60,12 @@ function wastingLeast(room: Room, units: number, most: number): GrantedSlice | u
  * A share such as 1/4 is shaped for more of its kind. Any other has unknown neighbours, and is shaped to spoil least.
  * @param best The slice of `units` that leaves the best rest. It may be worth far more than the share.
  */
-export function shapeShare(
-  room: Room,
-  held: readonly Portion[],
-  fraction: number,
-  best: GrantedSlice,
-): GrantedSlice {
+export function shapeShare(room: Room, held: readonly LeasedSlice[], fraction: number, best: Slice): Slice {
   const [units, most] = [unitsOfShare(room, fraction), partOf(room, fraction)];
   if (Math.abs(1 / fraction - Math.round(1 / fraction)) > NOISE)
     return wastingLeast(room, units, most) ?? best;
   const slice = leavingRoomForMore(room, best, units);
-  const isAlike = ({ effectiveUnits }: Portion): boolean =>
+  const isAlike = ({ effectiveUnits }: LeasedSlice): boolean =>
     effectiveUnits >= units && LEAST_KEPT * effectiveUnits <= most;
   // Equal shares may need unequal shapes in order to fit. Beside others, the excess would be somebody else's.
   return slice.effectiveUnits <= most || held.every(isAlike)

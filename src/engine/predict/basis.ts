@@ -4,8 +4,9 @@ import { distinctFindings, groupAlike } from "../../base/group.ts";
 import { counted, listed, namesOf, quote } from "../../base/text.ts";
 import type { Device } from "../../model/device.ts";
 import type { Step } from "../../model/scenario.ts";
+import type { PlacedTenant } from "../../model/tenant.ts";
 import { bandwidthOf } from "../../vendors/devices.ts";
-import type { Testbed, WorkingTenant } from "./run.ts";
+import type { Testbed } from "./run.ts";
 import { modelOf } from "./step.ts";
 
 const NO_BOUND = "These times are predictions, and no worst-case bound.";
@@ -44,7 +45,7 @@ function cardOf({ simulator }: Testbed, device: Device): string {
 }
 
 /** What every simulated result rests on. */
-export function modelLimits(testbed: Testbed, tenants: readonly WorkingTenant[]): Diagnostic[] {
+export function modelLimits(testbed: Testbed, tenants: readonly PlacedTenant[]): Diagnostic[] {
   const { simulator, devices } = testbed;
   const serving = tenants.flatMap(({ name, requests, slices: [slice] }) =>
     requests && slice ? [{ name, ...requests, device: slice.device }] : [],

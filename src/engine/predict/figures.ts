@@ -1,9 +1,9 @@
 // From what the core counted to a tenant's figures.
 import type { Diagnostic } from "../../base/diagnostic.ts";
 import { type StreamSummary, Wait } from "../../core/simulation.ts";
+import type { PlacedTenant } from "../../model/tenant.ts";
 import type { Observer } from "./observer.ts";
 import type { SimulatedTenant } from "./result.ts";
-import type { WorkingTenant } from "./run.ts";
 
 /** A tenant's results on one GPU. */
 export type Figures = Omit<SimulatedTenant, "mask" | "units">;
@@ -27,7 +27,7 @@ export interface GpuPart {
 
 /** @param due How many of what the summary counts were to end. */
 export function figuresOf(
-  { name, deadlineUs }: WorkingTenant,
+  { name, deadlineUs }: PlacedTenant,
   gpu: number,
   due = 0,
   stream: Partial<StreamSummary> = {},

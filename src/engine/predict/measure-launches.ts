@@ -6,10 +6,11 @@ import { type Steps, scaled } from "../../base/steps.ts";
 import { inMicroseconds, namesOf, quote } from "../../base/text.ts";
 import { LaunchStatus, type StreamSummary } from "../../core/simulation.ts";
 import type { Device } from "../../model/device.ts";
+import type { TenantOnGpu } from "../../model/tenant.ts";
 import { figuresOf, type GpuPart, type PartOptions } from "./figures.ts";
 import { asLaunches, isServing, unitsOf } from "./neighbours.ts";
 import type { SimulatedLaunch } from "./result.ts";
-import { blocksOf, type GpuOutcome, launchesOf, runGpu, type TenantOnGpu, type Testbed } from "./run.ts";
+import { blocksOf, type GpuOutcome, launchesOf, runGpu, type Testbed } from "./run.ts";
 
 export const isLaunching = (tenant: TenantOnGpu): boolean => !isServing(tenant) && tenant.kernels.length > 0;
 

@@ -6,11 +6,12 @@ import { type Steps, scaled } from "../../base/steps.ts";
 import { inMicroseconds, namesOf, quote } from "../../base/text.ts";
 import type { LaunchTimes } from "../../core/requests.ts";
 import type { Device } from "../../model/device.ts";
+import type { TenantOnGpu } from "../../model/tenant.ts";
 import { type Figures, figuresOf, type GpuPart, type PartOptions } from "./figures.ts";
 import { effectiveUnitsOf, isServing, type ServingTenant, unitsOf } from "./neighbours.ts";
 import { aloneUs, processesOf, type Served, serve } from "./requests.ts";
 import type { SimulatedLaunch } from "./result.ts";
-import type { TenantOnGpu, Testbed } from "./run.ts";
+import type { Testbed } from "./run.ts";
 import { BOUNDS, modelOf } from "./step.ts";
 
 /** The launches of the first request's first step, stretched as its neighbours stretched that request. */

@@ -8,6 +8,7 @@ import { type Steps, scaled } from "../../base/steps.ts";
 import { counted, inMicroseconds, namesOf, quote } from "../../base/text.ts";
 import { checkBlocks } from "../../driver/simulator.ts";
 import type { Slice } from "../../model/slice.ts";
+import type { PlacedTenant } from "../../model/tenant.ts";
 import { vendorOf } from "../../vendors/registry.ts";
 import { badness, type Figures, figuresOf, type GpuPart, isOverloaded } from "./figures.ts";
 import { isLaunching, measureLaunches } from "./measure-launches.ts";
@@ -16,7 +17,7 @@ import { isServing } from "./neighbours.ts";
 import { Recorder } from "./recorder.ts";
 import { aloneUs } from "./requests.ts";
 import type { SimulatedGpu, Simulation } from "./result.ts";
-import { blocksOf, hasWork, launchesOf, type Testbed, tenantsOn, type WorkingTenant } from "./run.ts";
+import { blocksOf, hasWork, launchesOf, type Testbed, tenantsOn } from "./run.ts";
 import type { TraceWriter } from "./trace.ts";
 
 export interface MeasureOptions {
@@ -31,7 +32,7 @@ export interface Measurement extends Omit<Simulation, "tenants"> {
 }
 
 /** Much later the clock is too coarse for a short block, which would seem to take no time. */
-function checkKernels({ kernels, path }: WorkingTenant): void {
+function checkKernels({ kernels, path }: PlacedTenant): void {
   for (const [index, { atUs, count, everyUs, blockUs, pauseUs = 0, jitterUs = 0 }] of kernels.entries()) {
     const lastUs = atUs + (count - 1) * (everyUs ?? blockUs + pauseUs + jitterUs / 2);
     if (lastUs <= limits.timeUs) continue;
@@ -41,7 +42,7 @@ function checkKernels({ kernels, path }: WorkingTenant): void {
 }
 
 /** A traced kernel ran, so only those that were written by hand can fail to fit. */
-function checkStep({ simulator }: Testbed, tenant: WorkingTenant): void {
+function checkStep({ simulator }: Testbed, tenant: PlacedTenant): void {
   const { path, kernels, slices } = tenant;
   for (const [index, { blocks, count }] of kernels.entries())
     if (Math.max(blocks, count) > limits.simulatedBlocks)
@@ -66,11 +67,11 @@ function checkStep({ simulator }: Testbed, tenant: WorkingTenant): void {
 /** A quick refusal, before anything runs. */
 export function checkSize(
   testbed: Testbed,
-  tenants: readonly WorkingTenant[],
+  tenants: readonly PlacedTenant[],
   recordsLaunches: boolean,
 ): void {
   const launching = tenants.filter(({ requests }) => requests === undefined);
-  const overSlices = (some: readonly WorkingTenant[], count: (tenant: WorkingTenant) => number): number =>
+  const overSlices = (some: readonly PlacedTenant[], count: (tenant: PlacedTenant) => number): number =>
     sum(some.map((tenant) => count(tenant) * tenant.slices.length));
   checkLimit("simulated blocks", overSlices(launching, blocksOf), limits.simulatedBlocks);
   checkLimit(
@@ -92,7 +93,7 @@ export function checkSize(
   }
 }
 
-function findingsOf({ deadlineUs = 0, path }: WorkingTenant, figures: Figures): Diagnostic[] {
+function findingsOf({ deadlineUs = 0, path }: PlacedTenant, figures: Figures): Diagnostic[] {
   const { name, missedDeadlines, launches, unfinished, requests, load } = figures;
   const [count, noun] = requests ? [requests.count, "requests"] : [launches + unfinished, "launches"];
   const outrun = `The ${noun} of ${quote(name)} arrive ${Number((load ?? 0).toPrecision(3))} times as fast as they are served, so their latency grows for as long as they come. Give it a larger slice, or a lower rate.`;
@@ -106,7 +107,7 @@ function findingsOf({ deadlineUs = 0, path }: WorkingTenant, figures: Figures): 
 /** Simulates every GPU in turn. GPUs do not wait for each other, even for a tenant that spans them. */
 export function* measure(
   testbed: Testbed,
-  tenants: readonly WorkingTenant[],
+  tenants: readonly PlacedTenant[],
   options: MeasureOptions,
 ): Steps<Measurement> {
   checkSize(testbed, tenants, options.kernels);

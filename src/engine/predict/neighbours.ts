@@ -1,10 +1,11 @@
 // Requests are simulated by whole steps, and launches block by block. Each kind of run sees the other kind as stand-ins.
 import { sum } from "../../base/numbers.ts";
-import { blocksThatFit } from "../../driver/simulator.ts";
+import { blocksThatFit } from "../../core/occupancy.ts";
 import type { Device } from "../../model/device.ts";
 import { Mask } from "../../model/mask.ts";
 import type { CheckedRequests, Pace, Step } from "../../model/scenario.ts";
-import { launchesOf, type TenantOnGpu, type Testbed } from "./run.ts";
+import type { TenantOnGpu } from "../../model/tenant.ts";
+import { launchesOf, type Testbed } from "./run.ts";
 import { modelOf } from "./step.ts";
 
 export type ServingTenant = TenantOnGpu & { readonly requests: CheckedRequests };

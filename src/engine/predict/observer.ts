@@ -1,6 +1,7 @@
 import type { RequestListener } from "../../core/requests.ts";
 import type { BlockRecord, LaunchRecord, NoteRecord } from "../../core/simulation.ts";
-import type { PolicyRun, RunTenant, TraceMark } from "../../driver/simulator.ts";
+import type { PolicyRun, TraceMark } from "../../driver/simulator.ts";
+import type { TenantOnGpu } from "../../model/tenant.ts";
 
 /** Hears all that happens on one GPU. Launches and blocks come when they end. */
 export interface GpuObserver {
@@ -15,7 +16,7 @@ export interface ServingUnits {
 }
 
 export interface Observer {
-  forGpu(gpu: number, tenants: readonly RunTenant[], run: PolicyRun): GpuObserver;
+  forGpu(gpu: number, tenants: readonly TenantOnGpu[], run: PolicyRun): GpuObserver;
   /** The listener hears of each request of these tenants as it ends. */
   forRequests(gpu: number, tenants: readonly ServingUnits[]): RequestListener;
 }

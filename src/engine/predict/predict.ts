@@ -1,19 +1,12 @@
 // One tenant's p99 beside the others, for a search, which simulates no more than can affect it.
 import type { StreamCounts, StreamSummary } from "../../core/simulation.ts";
 import type { Device } from "../../model/device.ts";
+import type { PlacedTenant, TenantOnGpu } from "../../model/tenant.ts";
 import { badness, isOverloaded } from "./figures.ts";
 import { loadOf, streamsAmong } from "./measure-launches.ts";
 import { isServing, type ServingTenant } from "./neighbours.ts";
 import { aloneUs, type Served, serve, steadyRateOf } from "./requests.ts";
-import {
-  launchesOf,
-  mayMiss,
-  runGpu,
-  type TenantOnGpu,
-  type Testbed,
-  tenantsOn,
-  type WorkingTenant,
-} from "./run.ts";
+import { launchesOf, mayMiss, runGpu, type Testbed, tenantsOn } from "./run.ts";
 import type { Bound } from "./step.ts";
 
 const NEVER = Number.POSITIVE_INFINITY;
@@ -80,8 +73,8 @@ function* ofRequests(
  */
 export function* predictP99(
   testbed: Testbed,
-  tenants: readonly WorkingTenant[],
-  { name, slices }: WorkingTenant,
+  tenants: readonly PlacedTenant[],
+  { name, slices }: PlacedTenant,
   bounds: readonly Bound[],
   giveUpAboveUs?: number,
 ): Generator<unknown, number> {
@@ -109,8 +102,8 @@ export const TOP: readonly Bound[] = ["high", "likely"];
  */
 export function* highestRate(
   testbed: Testbed,
-  tenants: readonly WorkingTenant[],
-  tenant: WorkingTenant,
+  tenants: readonly PlacedTenant[],
+  tenant: PlacedTenant,
   targetUs: number,
 ): Generator<unknown, number> {
   const gpu = tenant.slices[0]?.gpu ?? 0;
@@ -122,7 +115,7 @@ export function* highestRate(
   let kept = "perSecond" in pace ? pace.perSecond : 0;
   while (above > least && above > kept * RATE_PRECISION) {
     const perSecond = Number(((kept + above) / 2).toPrecision(3));
-    const faster: WorkingTenant = { ...tenant, requests: { ...own.requests, pace: { arrivals, perSecond } } };
+    const faster: PlacedTenant = { ...tenant, requests: { ...own.requests, pace: { arrivals, perSecond } } };
     const all = tenants.map((other) => (other === tenant ? faster : other));
     if ((yield* predictP99(testbed, all, faster, ["high"], targetUs)) <= targetUs) kept = perSecond;
     else above = perSecond;

@@ -2,7 +2,8 @@ import { limits } from "../../base/limits.ts";
 import type { Steps } from "../../base/steps.ts";
 import type { RequestListener } from "../../core/requests.ts";
 import type { BlockRecord, LaunchRecord, NoteRecord } from "../../core/simulation.ts";
-import type { PolicyRun, RunTenant, TraceMark } from "../../driver/simulator.ts";
+import type { PolicyRun, TraceMark } from "../../driver/simulator.ts";
+import type { TenantOnGpu } from "../../model/tenant.ts";
 import { type GpuObserver, Lanes, type Observer, type ServingUnits } from "./observer.ts";
 import type { RecordedLaunches, RecordedMark, Recording } from "./recording.ts";
 
@@ -94,7 +95,7 @@ export class Recorder implements Observer, GpuObserver {
     this.#room = this.#roomOfEach;
   }
 
-  forGpu(_gpu: number, tenants: readonly RunTenant[], run: PolicyRun): GpuObserver {
+  forGpu(_gpu: number, tenants: readonly TenantOnGpu[], run: PolicyRun): GpuObserver {
     this.#begin(tenants);
     this.#unitName = run.unitName;
     return this;

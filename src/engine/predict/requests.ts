@@ -3,6 +3,7 @@ import { Arrivals, CoreService, type RequestListener, type ServerInput } from ".
 import type { StreamSummary } from "../../core/simulation.ts";
 import type { Device } from "../../model/device.ts";
 import type { Pace } from "../../model/scenario.ts";
+import type { TenantOnGpu } from "../../model/tenant.ts";
 import {
   asRequests,
   asTypicalModel,
@@ -12,7 +13,7 @@ import {
   type ServingTenant,
   unitsOf,
 } from "./neighbours.ts";
-import { mayMiss, seedOf, type TenantOnGpu, type Testbed } from "./run.ts";
+import { mayMiss, seedOf, type Testbed } from "./run.ts";
 import { type Bound, modelOf } from "./step.ts";
 
 /** Events in one step, times the tenants that each looks through: a few milliseconds of work. */
@@ -155,7 +156,7 @@ function sharingAmong({ simulator }: Testbed, device: Device, tenants: readonly 
   return masks.map((own) =>
     masks.map((other) => {
       const part = own.mask.overlapCount(other.mask) / own.mask.count();
-      const isChosen = own.tenant.asked === "mask" || other.tenant.asked === "mask";
+      const isChosen = own.tenant.ask.kind === "mask" || other.tenant.ask.kind === "mask";
       return part === 0 && isChosen && !simulator.areIndependent(device, own.tenant, other.tenant)
         ? HIDDEN_OVERLAP
         : part;

@@ -5,27 +5,15 @@ import {
   type RunSummary,
   type StreamCounts,
 } from "../../core/simulation.ts";
-import type { PlacedTenant } from "../../driver/planner.ts";
-import type { RunKernel, RunReport, RunTenant, Simulator } from "../../driver/simulator.ts";
+import type { RunReport, Simulator } from "../../driver/simulator.ts";
 import type { Device } from "../../model/device.ts";
-import type { CheckedKernel, CheckedRequests } from "../../model/scenario.ts";
-import type { Slice } from "../../model/slice.ts";
+import type { PlacedTenant, TenantOnGpu } from "../../model/tenant.ts";
 import type { Observer } from "./observer.ts";
 
 /** Events in one step: a few milliseconds of work. */
 const STEP_EVENTS = 32_768;
 /** An event costs more the more tenants there are to look through, so from here on steps have fewer. */
 const FEW_TENANTS = 8;
-
-/** A tenant with its slices and all that it submits. */
-export interface WorkingTenant extends PlacedTenant {
-  readonly slices: readonly (Slice & { readonly effectiveUnits?: number })[];
-  readonly kernels: readonly (RunKernel & Pick<CheckedKernel, "tracedUs">)[];
-  readonly requests?: CheckedRequests | undefined;
-  readonly deadlineUs?: number | undefined;
-}
-
-export type TenantOnGpu = WorkingTenant & Pick<RunTenant, "mask">;
 
 /** What tenants are simulated on. */
 export interface Testbed {
@@ -45,20 +33,20 @@ export interface RunOptions {
 
 export type GpuOutcome = RunSummary & RunReport & { readonly launchGapUs: number };
 
-export const hasWork = ({ kernels, requests }: Pick<WorkingTenant, "kernels" | "requests">): boolean =>
+export const hasWork = ({ kernels, requests }: Pick<PlacedTenant, "kernels" | "requests">): boolean =>
   kernels.length > 0 || requests !== undefined;
 
 /** How many of so many can be late, with the p99 still on time. */
 export const mayMiss = (count: number): number => count - Math.ceil((count * 99) / 100);
 
-export const launchesOf = ({ kernels }: WorkingTenant): number =>
+export const launchesOf = ({ kernels }: PlacedTenant): number =>
   kernels.reduce((sum, { count }) => sum + count, 0);
 
-export const blocksOf = ({ kernels }: WorkingTenant): number =>
+export const blocksOf = ({ kernels }: PlacedTenant): number =>
   kernels.reduce((sum, { blocks, count }) => sum + blocks * count, 0);
 
 /** Those that have a slice of the GPU. */
-export function tenantsOn(gpu: number, tenants: readonly WorkingTenant[]): TenantOnGpu[] {
+export function tenantsOn(gpu: number, tenants: readonly PlacedTenant[]): TenantOnGpu[] {
   return tenants.flatMap((tenant) => {
     const slice = tenant.slices.find((candidate) => candidate.gpu === gpu);
     return slice ? [{ ...tenant, slices: [slice], mask: slice.mask }] : [];

@@ -1,6 +1,8 @@
 // A step alone on a slice: the core's prediction, what that rests on, and how far to trust it.
+
+import { blocksThatFit } from "../../core/occupancy.ts";
 import { type Capacity, CoreStep, LaunchKind, type LaunchTimes, type StepCost } from "../../core/requests.ts";
-import { blocksThatFit, type StepTraits } from "../../driver/simulator.ts";
+import type { StepTraits } from "../../driver/simulator.ts";
 import type { Device } from "../../model/device.ts";
 import type { Step } from "../../model/scenario.ts";
 import { bandwidthOf, lookUpDevice } from "../../vendors/devices.ts";

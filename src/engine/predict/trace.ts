@@ -2,7 +2,8 @@ import { limits } from "../../base/limits.ts";
 import { toNanosecond } from "../../base/numbers.ts";
 import type { RequestListener } from "../../core/requests.ts";
 import { type BlockRecord, LaunchStatus } from "../../core/simulation.ts";
-import type { PolicyRun, RunTenant } from "../../driver/simulator.ts";
+import type { PolicyRun } from "../../driver/simulator.ts";
+import type { TenantOnGpu } from "../../model/tenant.ts";
 import { type GpuObserver, Lanes, type Observer, type ServingUnits } from "./observer.ts";
 
 const CHUNK_CHARACTERS = 1 << 16;
@@ -23,7 +24,7 @@ export class TraceWriter implements Observer {
   }
 
   /** A GPU is two processes: one with a row for each tenant's launches, and one with rows for each unit's blocks. */
-  forGpu(gpu: number, tenants: readonly RunTenant[], run: PolicyRun): GpuObserver {
+  forGpu(gpu: number, tenants: readonly TenantOnGpu[], run: PolicyRun): GpuObserver {
     const [launchesPid, unitsPid] = [2 * gpu + 1, 2 * gpu + 2];
     this.#name("process", launchesPid, 0, `GPU ${gpu} launches`);
     this.#name("process", unitsPid, 0, `GPU ${gpu} units`);

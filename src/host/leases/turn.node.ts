@@ -1,30 +1,32 @@
 // What a request gets, given the ledger's leases and its queue.
+
 import { error } from "../../base/diagnostic.ts";
 import { ownUid } from "../../base/system.node.ts";
 import { counted, listed, quote } from "../../base/text.ts";
-import type { HeldSlice } from "../../engine/allocate/choose.ts";
+import type { Candidate, Holder, LeasedSlice } from "../../driver/launcher.ts";
 import type { Device } from "../../model/device.ts";
+import { wholeOf } from "../../model/slice.ts";
 import { allocateFor, type Demand, type SliceAllocation } from "../../verbs/lease/allocate.ts";
 import { type GpuRecord, isSameGpu, isSameShape } from "../../verbs/lease/gpu-identity.ts";
 import { livenessOf } from "./holder.node.ts";
 import { describeHolder, type Ledger, type WaiterRecord } from "./ledger-format.ts";
 
 /** Everybody's slices, on the GPUs as this caller numbers them. */
-function heldIn({ leases }: Ledger, { gpus, books }: Demand): HeldSlice[] {
+function heldIn({ leases }: Ledger, { gpus, books }: Demand): Candidate["held"] {
   return leases.flatMap((lease) =>
     lease.slices.flatMap((slice) =>
       gpus
         .filter((gpu) => isSameGpu(gpu, slice))
-        .map(({ gpu, device }): HeldSlice => {
+        .map(({ gpu, device }): LeasedSlice & Holder => {
           const holder = describeHolder(lease);
           if (isSameShape(device, slice.device))
             return {
-              ...(slice as HeldSlice),
+              ...(slice as LeasedSlice),
               gpu,
               holder,
               job: (lease.uid === ownUid() && lease.job) || undefined,
             };
-          const [whole] = books.carve(device, [], { kind: "rest" }, 1) ?? [];
+          const [whole] = books.carve({ gpu, device, held: [] }, { kind: "rest" }, 1) ?? [];
           const other = `${holder}, which took this GPU for a ${quote(slice.device.name)},`;
           return { mask: null, effectiveUnits: 0, ...whole, units: device.units, gpu, holder: other };
         }),
@@ -62,10 +64,7 @@ export function allocateInTurn(demand: Demand, ledger: Ledger, id: string): Slic
 /** Where only one container can open a device, an idle one is better than the fullest. */
 export function allocateForContainer(demand: Demand, ledger: Ledger, id: string): SliceAllocation {
   const packed = allocateInTurn(demand, ledger, id);
-  const { isShareable } = demand.vendor.container(
-    [{ gpu: 0, device: demand.devices[0] as Device, mask: null }],
-    {},
-  );
+  const { isShareable } = demand.vendor.container([wholeOf(demand.devices[0] as Device)], {});
   if (packed.slices.length === 0 || isShareable) return packed;
   const held = heldIn(ledger, demand);
   const candidates = demand.candidates.filter((gpu) => !held.some((slice) => slice.gpu === gpu));

@@ -3,7 +3,7 @@
 import { type Diagnostic, info, warning } from "../../base/diagnostic.ts";
 import { InputError, inputError } from "../../base/errors.ts";
 import { printable, quote } from "../../base/text.ts";
-import type { UnitRoom } from "../../driver/simulator.ts";
+import type { UnitRoom } from "../../core/occupancy.ts";
 import type { TracedCard, Tracing } from "../../driver/tracing.ts";
 import type { Device } from "../../model/device.ts";
 import { catalogue, checkDevice, lookUpDevice } from "../../vendors/devices.ts";

@@ -1,7 +1,7 @@
 // Writes the launches of a step as a scenario's kernels.
 import { limits } from "../../base/limits.ts";
 import { toNanosecond } from "../../base/numbers.ts";
-import { blocksThatFit } from "../../driver/simulator.ts";
+import { blocksThatFit } from "../../core/occupancy.ts";
 import type { Kernel } from "../../model/scenario.ts";
 import { bandwidthOf } from "../../vendors/devices.ts";
 import type { StepLaunch } from "./fold.ts";

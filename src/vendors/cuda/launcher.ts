@@ -1,6 +1,6 @@
 import { info } from "../../base/diagnostic.ts";
 import { NOISE } from "../../base/numbers.ts";
-import type { Launcher, LeaseAsk, Portion } from "../../driver/launcher.ts";
+import type { Launcher, LeaseAsk, LeasedSlice } from "../../driver/launcher.ts";
 import { leastPercentage } from "./core.ts";
 import type { CudaDevice } from "./device.ts";
 import { percentageFor, percentageOn } from "./rules/percentage.ts";
@@ -9,7 +9,7 @@ import { findVisibleGpus, idsOf } from "./visible-devices.ts";
 
 export const WHOLE_CARD = 100;
 
-const freePercentage = (held: readonly Portion[]): number =>
+const freePercentage = (held: readonly LeasedSlice[]): number =>
   held.reduce((free, { percentage = WHOLE_CARD }) => free - percentage, WHOLE_CARD);
 
 /** Two decimals, which is as fine as `percentageFor` gets. */
@@ -36,14 +36,14 @@ export const cudaLauncher: Launcher<CudaDevice> = {
   },
 
   books: {
-    carve(device, held, ask, count) {
+    carve({ gpu, device, held }, ask, count) {
       const free = freePercentage(held);
       // The driver raises anything less to this, so less must not be booked.
       const least = leastPercentage(device.units, device.alignment);
       const percentage = Math.max(least, percentageOf(device, ask, free / count));
       if (percentage * count > free + NOISE) return undefined;
       const { sms } = percentageOn(device, String(percentage));
-      return Array(count).fill({ mask: null, units: sms, effectiveUnits: sms, percentage });
+      return Array(count).fill({ gpu, device, mask: null, units: sms, effectiveUnits: sms, percentage });
     },
 
     freeFraction: (_, held) => Math.max(0, roundDown(freePercentage(held))) / WHOLE_CARD,

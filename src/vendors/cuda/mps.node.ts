@@ -10,7 +10,7 @@ import { randomHex } from "../../base/random-hex.ts";
 import { fileLabel, systemCode } from "../../base/read-file.node.ts";
 import { attempt, ownUid, readProc, userOf } from "../../base/system.node.ts";
 import { listed } from "../../base/text.ts";
-import type { Environment, Portion } from "../../driver/launcher.ts";
+import type { Environment, LeasedSlice } from "../../driver/launcher.ts";
 import type { HostReport, Service } from "../../driver/vendor-host.ts";
 import { WHOLE_CARD } from "./launcher.ts";
 import { DEFAULT_PIPE_DIRECTORY, PIPE_DIRECTORY } from "./variables.ts";
@@ -88,7 +88,7 @@ async function start(folder: string, env: Environment): Promise<void> {
 
 async function confirm(
   folder: string,
-  slices: readonly Portion[],
+  slices: readonly LeasedSlice[],
   trial: (backend: string) => Promise<HostReport>,
 ): Promise<void> {
   const daemon = `The MPS daemon in ${fileLabel(folder)}`;

@@ -1,13 +1,15 @@
 import { warning } from "../../base/diagnostic.ts";
 import type { Launcher } from "../../driver/launcher.ts";
+import type { OpenClDevice } from "./device.ts";
 
 /** Such a GPU cannot be divided, so every lease shares all of it. */
-export const openclLauncher: Launcher = {
+export const openclLauncher: Launcher<OpenClDevice> = {
   visibility: [],
   confinement: [],
   inherit: ({ devices }) => ({ visible: [...devices.keys()], diagnostics: [] }),
   books: {
-    carve: ({ units }, _held, _ask, count) => Array(count).fill({ mask: null, units, effectiveUnits: units }),
+    carve: ({ gpu, device }, _ask, count) =>
+      Array(count).fill({ gpu, device, mask: null, units: device.units, effectiveUnits: device.units }),
     freeFraction: () => 1,
   },
   environment: () => ({}),

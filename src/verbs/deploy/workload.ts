@@ -1,9 +1,9 @@
 import type { Diagnostic } from "../../base/diagnostic.ts";
 import { groupAlike } from "../../base/group.ts";
 import type { ContainerAccess } from "../../driver/container.ts";
-import type { PlacedTenant } from "../../driver/planner.ts";
 import type { Slice } from "../../model/slice.ts";
 import { joinSlices } from "../../model/slice.ts";
+import type { PlacedTenant } from "../../model/tenant.ts";
 import { labelsFor } from "./names.ts";
 import { toJson } from "./yaml.ts";
 

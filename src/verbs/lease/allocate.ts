@@ -10,6 +10,7 @@ import { validate } from "../../base/validate.ts";
 import { textLike, whole } from "../../driver/devices/members.ts";
 import type {
   Books,
+  Candidate,
   Launcher,
   LeaseAsk,
   LeasedSlice,
@@ -17,14 +18,8 @@ import type {
   Surroundings,
 } from "../../driver/launcher.ts";
 import type { Vendor } from "../../driver/vendor.ts";
-import {
-  type Candidate,
-  capacityOf,
-  chooseForRank,
-  chooseSlices,
-  type HeldSlice,
-} from "../../engine/allocate/choose.ts";
-import { booksOf } from "../../engine/allocate/portions.ts";
+import { booksOf } from "../../engine/allocate/books.ts";
+import { capacityOf, chooseForRank, chooseSlices } from "../../engine/allocate/choose.ts";
 import type { Device } from "../../model/device.ts";
 import type { Scenario } from "../../model/scenario.ts";
 import { resolveDevices } from "../../vendors/devices.ts";
@@ -35,7 +30,7 @@ import { askOf, candidatesOf, type LeaseRequest, requestEntries } from "./reques
 
 export interface AllocateOptions extends LeaseRequest, Pick<Scenario, "device" | "gpus"> {
   /** The slices of every live lease, as earlier calls returned them. */
-  readonly held?: readonly HeldSlice[] | undefined;
+  readonly held?: Candidate["held"] | undefined;
 }
 
 export interface SliceAllocation {
@@ -130,7 +125,7 @@ function narrowedLists({ env }: Demand, settings: Readonly<Record<string, string
   });
 }
 
-export function allocateFor(demand: Demand, held: readonly HeldSlice[]): SliceAllocation {
+export function allocateFor(demand: Demand, held: Candidate["held"]): SliceAllocation {
   const { launcher, books, devices, ask, rank, span, diagnostics } = demand;
   if (hasErrors(diagnostics)) return { slices: [], env: {}, diagnostics };
   const candidates = demand.candidates.map(
@@ -188,5 +183,5 @@ export function allocateSlices(options: AllocateOptions): SliceAllocation {
     const message = `This slice is on GPU ${held[stray]?.gpu}, but the host has ${counted(devices.length, "GPU")}.`;
     throw inputError("no-such-gpu", message, { path: `held[${stray}].gpu` });
   }
-  return deepFreeze(allocateFor(demandOf(options, devices), held as readonly HeldSlice[]));
+  return deepFreeze(allocateFor(demandOf(options, devices), held as Candidate["held"]));
 }

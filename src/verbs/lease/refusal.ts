@@ -1,8 +1,8 @@
 import { type Diagnostic, error } from "../../base/diagnostic.ts";
 import { groupAlike } from "../../base/group.ts";
 import { counted, listed, percent } from "../../base/text.ts";
-import type { Books, LeaseAsk } from "../../driver/launcher.ts";
-import { type Candidate, chooseSlices, freeWorth, largestOn } from "../../engine/allocate/choose.ts";
+import type { Books, Candidate, LeaseAsk } from "../../driver/launcher.ts";
+import { chooseSlices, freeWorth, largestOn } from "../../engine/allocate/choose.ts";
 import { vendorOf } from "../../vendors/registry.ts";
 
 const MOST_HOLDERS = 16;

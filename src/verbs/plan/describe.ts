@@ -1,17 +1,12 @@
 import type { Planner } from "../../driver/planner.ts";
-import type { Allocation, GrantedSlice } from "../../engine/allocate/allocate.ts";
-import type { WorkingTenant } from "../../engine/predict/run.ts";
+import type { Allocation } from "../../engine/allocate/allocate.ts";
 import type { Device } from "../../model/device.ts";
 import { Mask } from "../../model/mask.ts";
 import type { CheckedScenario } from "../../model/scenario.ts";
 import type { Slice } from "../../model/slice.ts";
 import { joinSlices } from "../../model/slice.ts";
+import type { PlacedTenant } from "../../model/tenant.ts";
 import type { PlannedGpu, PlannedSlice, PlannedTenant } from "./result.ts";
-
-export interface GrantedTenant extends WorkingTenant {
-  readonly slices: readonly GrantedSlice[];
-  readonly memoryBytes: number;
-}
 
 /** Drops the noise of binary fractions: 10 % of 288 is 28.8. */
 const tidy = (value: number): number => Number(value.toFixed(9)) || 0;
@@ -20,39 +15,32 @@ export function withSlices(
   planner: Planner,
   { tenants }: CheckedScenario,
   allocation: Allocation,
-): GrantedTenant[] {
-  return tenants.map(
-    ({ name, ask, process, controls, kernels, requests, memoryBytes, deadlineUs }, index) => {
-      const slices = allocation.slices[index] ?? [];
-      const { device } = slices[0] as GrantedSlice;
-      const share = ask.kind === "share" ? tidy(ask.fraction * planner.capacity(device)) : null;
-      return {
-        name,
-        path: `tenants[${index}]`,
-        asked: ask.kind,
-        askedUnits: !planner.isDivisible ? null : ask.kind === "units" ? ask.units : share,
-        process,
-        controls,
-        kernels:
-          Object.keys(controls).length === 0
-            ? kernels
-            : kernels.map((kernel) => ({ ...kernel, controls: { ...controls, ...kernel.controls } })),
-        requests,
-        memoryBytes,
-        deadlineUs,
-        slices,
-      };
-    },
-  );
+): PlacedTenant[] {
+  return tenants.map((tenant, index) => {
+    const { ask, controls, kernels } = tenant;
+    const slices = allocation.slices[index] ?? [];
+    const { device } = slices[0] as Slice;
+    const share = ask.kind === "share" ? tidy(ask.fraction * planner.capacity(device)) : null;
+    return {
+      ...tenant,
+      path: `tenants[${index}]`,
+      askedUnits: !planner.isDivisible ? null : ask.kind === "units" ? ask.units : share,
+      kernels:
+        Object.keys(controls).length === 0
+          ? kernels
+          : kernels.map((kernel) => ({ ...kernel, controls: { ...controls, ...kernel.controls } })),
+      slices,
+    };
+  });
 }
 
 /** Variables hold for a whole process, so tenants that name the same one get the union of their slices. */
-function slicesOfProcess(tenant: GrantedTenant, tenants: readonly GrantedTenant[]): readonly Slice[] {
+function slicesOfProcess(tenant: PlacedTenant, tenants: readonly PlacedTenant[]): readonly Slice[] {
   if (tenant.process === "") return tenant.slices;
   return joinSlices(tenants.flatMap(({ process, slices }) => (process === tenant.process ? slices : [])));
 }
 
-function describeSlice(planner: Planner, slice: GrantedSlice, tenant: GrantedTenant): PlannedSlice {
+function describeSlice(planner: Planner, slice: Slice, tenant: PlacedTenant): PlannedSlice {
   const mask = slice.mask ?? Mask.full(slice.device.units);
   return {
     gpu: slice.gpu,
@@ -65,7 +53,7 @@ function describeSlice(planner: Planner, slice: GrantedSlice, tenant: GrantedTen
 
 export function describeTenants(
   planner: Planner,
-  tenants: readonly GrantedTenant[],
+  tenants: readonly PlacedTenant[],
   gpus: readonly PlannedGpu[],
 ): PlannedTenant[] {
   return tenants.map((tenant) => {

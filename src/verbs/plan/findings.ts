@@ -1,7 +1,8 @@
 import { type Diagnostic, info, warning } from "../../base/diagnostic.ts";
 import { counted, listed, namesOf, percent, quote } from "../../base/text.ts";
 import type { Planner } from "../../driver/planner.ts";
-import type { Allocation, GrantedSlice, Problem } from "../../engine/allocate/allocate.ts";
+import type { Allocation, Problem } from "../../engine/allocate/allocate.ts";
+import type { Slice } from "../../model/slice.ts";
 import type { Planning } from "./planning.ts";
 import type { PlannedTenant } from "./result.ts";
 
@@ -34,7 +35,7 @@ export function maskFaults(planner: Planner, { tenants }: Problem, allocation: A
 
 /** Only fixed masks and tenants without a slice can share units, so only they are looked at. */
 function sharingFindings({ unit }: Planning, { tenants }: Problem, allocation: Allocation): Diagnostic[] {
-  const byGpu = new Map<number, { name: string; slice: GrantedSlice }[]>();
+  const byGpu = new Map<number, { name: string; slice: Slice }[]>();
   for (const [index, { name }] of tenants.entries()) {
     for (const slice of allocation.slices[index] ?? []) {
       if (slice.mask === null) continue;

@@ -5,7 +5,7 @@ import { checkSize } from "../../engine/predict/measure.ts";
 import { highestRate, predictP99, TOP } from "../../engine/predict/predict.ts";
 import type { Bound } from "../../engine/predict/step.ts";
 import type { CheckedScenario, Tenant } from "../../model/scenario.ts";
-import type { GrantedTenant } from "./describe.ts";
+import type { PlacedTenant } from "../../model/tenant.ts";
 import type { Planning } from "./planning.ts";
 import type { PlannedTenant } from "./result.ts";
 import { type Target, targetsOf } from "./targets.ts";
@@ -26,18 +26,18 @@ export interface Outlook {
 export function* forecast(
   { testbed }: Planning,
   scenario: CheckedScenario,
-  granted: readonly GrantedTenant[],
+  granted: readonly PlacedTenant[],
 ): Generator<unknown, Outlook> {
   const targets = targetsOf(scenario);
   if (targets.length > 0) checkSize(testbed, granted, false);
   const predict = (index: number, bounds: readonly Bound[]) =>
-    predictP99(testbed, granted, granted[index] as GrantedTenant, bounds);
+    predictP99(testbed, granted, granted[index] as PlacedTenant, bounds);
   const tops: Miss[] = [];
   for (const target of targets) tops.push({ ...target, topUs: yield* predict(target.index, TOP) });
   const misses = tops.filter(({ topUs, p99Us }) => topUs > p99Us);
   const forecasts = new Map<number, Forecast>();
   for (const { index, p99Us, topUs } of misses.length > 0 ? [] : tops) {
-    const tenant = granted[index] as GrantedTenant;
+    const tenant = granted[index] as PlacedTenant;
     if (tenant.requests === undefined) {
       forecasts.set(index, { predictedP99Us: topUs, p99RangeUs: [topUs, topUs] });
       continue;
@@ -54,10 +54,10 @@ export function* forecast(
 
 export function describeMiss(
   { unit }: Planning,
-  granted: readonly GrantedTenant[],
+  granted: readonly PlacedTenant[],
   { index, p99Us, topUs }: Miss,
 ): Diagnostic {
-  const { name, path, slices, requests } = granted[index] as GrantedTenant;
+  const { name, path, slices, requests } = granted[index] as PlacedTenant;
   const size = counted(slices[0]?.effectiveUnits ?? 0, unit);
   const closest = Number.isFinite(topUs)
     ? `The closest is ${inMicroseconds(topUs)}, on ${size}${requests ? ", at the top of its range" : ""}.`
@@ -71,7 +71,7 @@ export function describeMiss(
 /** Each missed target raised to what can be had, or where nothing can, replaced by the slice that it was left. */
 export function nearestTargets(
   written: readonly Tenant[],
-  granted: readonly GrantedTenant[],
+  granted: readonly PlacedTenant[],
   misses: readonly Miss[],
 ): Tenant[] {
   return structuredClone(written).map((tenant, at) => {

@@ -6,7 +6,8 @@ import { allocate, type Problem } from "../../engine/allocate/allocate.ts";
 import { modelLimits } from "../../engine/predict/basis.ts";
 import { checkScenario } from "../../input/scenario/check.ts";
 import type { CheckedScenario, Scenario, Tenant } from "../../model/scenario.ts";
-import { describeGpus, describeTenants, type GrantedTenant, withSlices } from "./describe.ts";
+import type { PlacedTenant } from "../../model/tenant.ts";
+import { describeGpus, describeTenants, withSlices } from "./describe.ts";
 import { reviewPlan } from "./findings.ts";
 import { describeMiss, forecast, nearestTargets } from "./forecast.ts";
 import { adaptToDevice, type Planning, planningFor } from "./planning.ts";
@@ -21,7 +22,7 @@ export interface Arrangement {
   /** With every latency target turned into units. */
   readonly problem: Problem;
   /** Empty if the request cannot be met. With a missed target, the slices that come closest. */
-  readonly granted: readonly GrantedTenant[];
+  readonly granted: readonly PlacedTenant[];
 }
 
 export function* arrange(written: readonly Tenant[], scenario: CheckedScenario): Steps<Arrangement> {

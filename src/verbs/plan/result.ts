@@ -1,6 +1,7 @@
 import type { Diagnostic } from "../../base/diagnostic.ts";
 import type { StreamControls } from "../../driver/planner.ts";
 import type { Tenant } from "../../model/scenario.ts";
+import type { SliceData } from "../../model/slice.ts";
 
 /** Plain data, equal to what `coremask plan --json` prints. */
 export interface Plan {
@@ -25,14 +26,7 @@ export interface PlannedGpu {
   readonly unassignedUnits: number;
 }
 
-export interface PlannedSlice {
-  readonly gpu: number;
-  /** In hex; null where the vendor has no masks. */
-  readonly mask: string | null;
-  /** Units in the slice. */
-  readonly units: number;
-  /** What a large compute-bound kernel is promised out of them. */
-  readonly effectiveUnits: number;
+export interface PlannedSlice extends SliceData {
   /** For a stream within one process. On AMD, the `hip` and `hsa` word arrays. */
   readonly controls: StreamControls;
 }

@@ -2,13 +2,14 @@
 import { PlanOutcome } from "../../core/plan.ts";
 import { allocate, type Problem } from "../../engine/allocate/allocate.ts";
 import type { Ask, CheckedScenario } from "../../model/scenario.ts";
-import { type GrantedTenant, withSlices } from "./describe.ts";
+import type { PlacedTenant } from "../../model/tenant.ts";
+import { withSlices } from "./describe.ts";
 import type { Planning } from "./planning.ts";
 
 /** One size of one tenant's slice, with everybody's slices at that size. */
 export interface Sizing {
   readonly problem: Problem;
-  readonly granted: readonly GrantedTenant[];
+  readonly granted: readonly PlacedTenant[];
   readonly effectiveUnits: number;
 }
 

@@ -9,7 +9,7 @@ import { checkSize } from "../../engine/predict/measure.ts";
 import { predictP99, TOP } from "../../engine/predict/predict.ts";
 import { hasWork } from "../../engine/predict/run.ts";
 import type { CheckedScenario } from "../../model/scenario.ts";
-import type { GrantedTenant } from "./describe.ts";
+import type { PlacedTenant } from "../../model/tenant.ts";
 import type { Planning } from "./planning.ts";
 import { type Sizing, sizesOf, withAsk } from "./sizes.ts";
 
@@ -70,7 +70,7 @@ class Search {
 
   #top({ granted }: Sizing, index: number, giveUpAboveUs?: number): Steps<number> {
     const { testbed } = this.#planning;
-    return scaled(predictP99(testbed, granted, granted[index] as GrantedTenant, TOP, giveUpAboveUs), () => 0);
+    return scaled(predictP99(testbed, granted, granted[index] as PlacedTenant, TOP, giveUpAboveUs), () => 0);
   }
 
   *#meets(sizing: Sizing, targets: readonly Target[]): Steps<boolean> {

@@ -6,12 +6,12 @@ import { complete, type ProgressOptions, type Steps } from "../../base/steps.ts"
 import { namesOf, quote } from "../../base/text.ts";
 import { modelLimits } from "../../engine/predict/basis.ts";
 import type { Simulation } from "../../engine/predict/result.ts";
-import { hasWork, type WorkingTenant } from "../../engine/predict/run.ts";
+import { hasWork } from "../../engine/predict/run.ts";
 import { modelOf } from "../../engine/predict/step.ts";
 import type { Device } from "../../model/device.ts";
 import type { CheckedScenario, Scenario } from "../../model/scenario.ts";
+import type { PlacedTenant } from "../../model/tenant.ts";
 import { vendorOf } from "../../vendors/registry.ts";
-import type { GrantedTenant } from "../plan/describe.ts";
 import {
   arrangeWorkload,
   checkWorkload,
@@ -37,20 +37,20 @@ export type Way = (typeof WAYS)[number];
 export type CompareOptions = Pick<SimulateOptions, "record">;
 
 /** The same GPUs, and all of each. */
-function unconfined(tenant: GrantedTenant, priority: unknown): WorkingTenant {
+function unconfined(tenant: PlacedTenant, priority: unknown): PlacedTenant {
   const { priority: _priority, ...controls } = tenant.controls;
   return {
     ...tenant,
-    asked: "whole",
+    ask: { kind: "whole" },
     controls: priority === undefined ? controls : { ...controls, priority },
     slices: tenant.slices.map((slice) => ({ ...slice, mask: null })),
   };
 }
 
 /** The first of these that singles out some tenants: a deadline; a slice of their own; the least work in a launch or request. */
-function urgentTenants(tenants: readonly GrantedTenant[]): GrantedTenant[] {
+function urgentTenants(tenants: readonly PlacedTenant[]): PlacedTenant[] {
   const working = tenants.filter(hasWork);
-  const largestLaunch = ({ kernels, requests, slices: [slice] }: GrantedTenant): number => {
+  const largestLaunch = ({ kernels, requests, slices: [slice] }: PlacedTenant): number => {
     if (requests === undefined || slice === undefined)
       return kernels.reduce((most, { blocks, blockUs }) => Math.max(most, blocks * blockUs), 0);
     const model = modelOf(requests.step, slice.device);
@@ -59,14 +59,14 @@ function urgentTenants(tenants: readonly GrantedTenant[]): GrantedTenant[] {
   const least = Math.min(...working.map(largestLaunch));
   const choices = [
     working.filter(({ deadlineUs }) => deadlineUs !== undefined),
-    working.filter(({ asked }) => asked !== "rest" && asked !== "whole"),
+    working.filter(({ ask }) => ask.kind !== "rest" && ask.kind !== "whole"),
     working.filter((tenant) => largestLaunch(tenant) === least),
   ];
   return choices.find(({ length }) => length > 0 && length < working.length) ?? working.slice(0, 1);
 }
 
-function withPriorities(tenants: readonly GrantedTenant[]): {
-  tenants: WorkingTenant[];
+function withPriorities(tenants: readonly PlacedTenant[]): {
+  tenants: PlacedTenant[];
   diagnostics: Diagnostic[];
 } {
   if (tenants.some(({ controls }) => controls.priority !== undefined)) {

@@ -6,11 +6,12 @@ import { complete, type ProgressOptions, type Steps, scaled } from "../../base/s
 import { modelLimits } from "../../engine/predict/basis.ts";
 import { type MeasureOptions, measure } from "../../engine/predict/measure.ts";
 import type { Simulation } from "../../engine/predict/result.ts";
-import { hasWork, type WorkingTenant } from "../../engine/predict/run.ts";
+import { hasWork } from "../../engine/predict/run.ts";
 import { TraceWriter } from "../../engine/predict/trace.ts";
 import { checkScenario } from "../../input/scenario/check.ts";
 import { Mask } from "../../model/mask.ts";
 import type { CheckedScenario, Scenario } from "../../model/scenario.ts";
+import type { PlacedTenant } from "../../model/tenant.ts";
 import { type Arrangement, arrange } from "../plan/plan.ts";
 import type { Planning } from "../plan/planning.ts";
 
@@ -48,7 +49,7 @@ export function problemsOf({ plan, planning }: Arrangement, found: readonly Diag
 /** Simulates tenants on the slices that they have. */
 export function* simulateSlices(
   { testbed, planner }: Planning,
-  tenants: readonly WorkingTenant[],
+  tenants: readonly PlacedTenant[],
   options: MeasureOptions,
 ): Steps<Simulation> {
   const measured = yield* measure(testbed, tenants, options);

@@ -1,12 +1,16 @@
 // One device's virtual time. The simulator takes whole workloads, so a wait replays the work since the device was last
 // idle, with all that has been launched meanwhile. The clock moves only when the program waits.
+
 import { InputError, inputError } from "../../base/errors.ts";
 import { checkLimit, limits } from "../../base/limits.ts";
 import { type LaunchRecord, LaunchStatus } from "../../core/simulation.ts";
 import { messagesOf, type Placement } from "../../driver/runtime-model.ts";
-import type { RunKernel, Simulator } from "../../driver/simulator.ts";
-import { type GpuOutcome, runGpu, type TenantOnGpu } from "../../engine/predict/run.ts";
+import type { Simulator } from "../../driver/simulator.ts";
+import { type GpuOutcome, runGpu } from "../../engine/predict/run.ts";
 import type { Device } from "../../model/device.ts";
+import type { CheckedKernel } from "../../model/scenario.ts";
+import type { TenantOnGpu } from "../../model/tenant.ts";
+import { looseTenant } from "../../model/tenant.ts";
 
 /** Of the work that has ended while the device stays busy, a replay covers this much. Past it, half is forgotten. */
 const HISTORY = { launches: 128, blocks: 65_536 } as const;
@@ -20,7 +24,7 @@ export interface Lane extends Placement {
   readonly name: string;
 }
 
-export type Workload = Omit<RunKernel, "atUs" | "count">;
+export type Workload = Omit<CheckedKernel, "atUs" | "count">;
 
 export interface Stop {
   /** Otherwise it timed out. */
@@ -118,19 +122,8 @@ export class Timeline {
     this.#blocks += job.workload.blocks;
   }
 
-  #tenant({ name, mask, controls }: Lane, kernels: readonly RunKernel[]): TenantOnGpu {
-    const slices = [{ gpu: 0, device: this.#device, mask }];
-    return {
-      name,
-      path: name,
-      asked: "whole",
-      askedUnits: null,
-      process: "",
-      controls,
-      kernels,
-      slices,
-      mask,
-    };
+  #tenant({ name, mask, controls }: Lane, kernels: readonly CheckedKernel[]): TenantOnGpu {
+    return { ...looseTenant(this.#device, kernels, mask), name, path: name, controls };
   }
 
   /** Forecasts up to the end of `awaited`, and on each lane the job that is under way or next then. */

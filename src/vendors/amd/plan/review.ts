@@ -1,5 +1,5 @@
 import { type Diagnostic, info } from "../../../base/diagnostic.ts";
-import type { PlacedTenant } from "../../../driver/planner.ts";
+import type { PlacedTenant } from "../../../model/tenant.ts";
 import type { AmdDevice } from "../device.ts";
 
 export function review(

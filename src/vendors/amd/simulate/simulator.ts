@@ -1,6 +1,7 @@
 import { warning } from "../../../base/diagnostic.ts";
+import type { UnitRoom } from "../../../core/occupancy.ts";
 import { PolicyKind, policyInput } from "../../../core/simulation.ts";
-import { checkBlocks, type Simulator, type UnitRoom } from "../../../driver/simulator.ts";
+import { checkBlocks, type Simulator } from "../../../driver/simulator.ts";
 import { wordsOf } from "../../../model/mask.ts";
 import { withTopology } from "../core/layout.ts";
 import type { AmdDevice } from "../device.ts";

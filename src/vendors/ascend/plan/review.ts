@@ -2,8 +2,8 @@ import { type Diagnostic, info, warning } from "../../../base/diagnostic.ts";
 import { distinctFindings } from "../../../base/group.ts";
 import { sum } from "../../../base/numbers.ts";
 import { counted, namesOf } from "../../../base/text.ts";
-import type { PlacedTenant } from "../../../driver/planner.ts";
 import type { Slice } from "../../../model/slice.ts";
+import type { PlacedTenant } from "../../../model/tenant.ts";
 import { resolveControls } from "../controls.ts";
 import type { AscendDevice } from "../device.ts";
 import {

@@ -1,5 +1,5 @@
-import type { PlacedTenant } from "../../../driver/planner.ts";
 import type { Slice } from "../../../model/slice.ts";
+import type { PlacedTenant } from "../../../model/tenant.ts";
 import { resolveControls } from "../controls.ts";
 import { vectorLimit } from "../core.ts";
 import type { AscendDevice, Cores } from "../device.ts";

@@ -1,6 +1,6 @@
 import { counted } from "../../../base/text.ts";
-import type { PlacedTenant } from "../../../driver/planner.ts";
 import type { Slice } from "../../../model/slice.ts";
+import type { PlacedTenant } from "../../../model/tenant.ts";
 import { resolveControls } from "../controls.ts";
 import type { AscendDevice } from "../device.ts";
 import { attrsToJson, attrsToText, type JsonAttrs } from "../rules/attributes.ts";

@@ -1,14 +1,14 @@
 import { inputError } from "../../../base/errors.ts";
 import { quote } from "../../../base/text.ts";
-import type { RunTenant } from "../../../driver/simulator.ts";
 import type { Slice } from "../../../model/slice.ts";
+import type { TenantOnGpu } from "../../../model/tenant.ts";
 import type { AscendDevice } from "../device.ts";
 import { kernelsOn, type SlicedKernel } from "../plan/slices.ts";
 import { CORE_NOUNS, coresOf, type Engine, prefetchNoOps, takesBothEngines } from "../rules/families.ts";
 import { blockDimError, isBatch } from "../rules/findings.ts";
 import { type EffectiveTimeout, effectiveTimeout } from "../rules/timeout.ts";
 
-export type AscendTenant = RunTenant<AscendDevice>;
+export type AscendTenant = TenantOnGpu<AscendDevice>;
 
 /** A kernel as the product treats it, whatever its attributes ask for. */
 export interface SimulatedKernel extends SlicedKernel {
@@ -22,16 +22,12 @@ export interface SimulatedKernel extends SlicedKernel {
   readonly timeout: EffectiveTimeout;
 }
 
-export const sliceOf = (device: AscendDevice, { mask, slices }: AscendTenant): Slice<AscendDevice> => ({
-  gpu: slices[0]?.gpu ?? 0,
-  device,
-  mask,
-});
+export const sliceOf = ({ slices }: AscendTenant): Slice<AscendDevice> => slices[0] as Slice<AscendDevice>;
 
 /** @throws InputError for a kernel that cannot be launched. */
 export function simulatedKernels(device: AscendDevice, tenant: AscendTenant): SimulatedKernel[] {
   const { family, units, vectorCores } = device;
-  return kernelsOn(sliceOf(device, tenant), tenant).map((kernel, index) => {
+  return kernelsOn(sliceOf(tenant), tenant).map((kernel, index) => {
     const { kernelType, attrs, blocks, launches } = kernel;
     const path = `${tenant.path}.kernels[${index}]`;
     const [main] = launches;

@@ -21,14 +21,14 @@ const ENGINES: readonly Engine[] = ["aic", "aiv", "aicpu"];
 /** What the driver's largest virtual A3 gets. No description of a device holds the real number. */
 const ASSUMED_AI_CPUS = 6;
 
-const limitsOf = (device: AscendDevice, tenant: AscendTenant): Cores => coresOfSlice(sliceOf(device, tenant));
+const limitsOf = (tenant: AscendTenant): Cores => coresOfSlice(sliceOf(tenant));
 
 function ignoredLimit(
   device: AscendDevice,
   tenant: AscendTenant,
   kernels: readonly SimulatedKernel[],
 ): Diagnostic[] {
-  const limits = limitsOf(device, tenant);
+  const limits = limitsOf(tenant);
   const over = kernels.find(
     ({ barrier, blocks, engine }) =>
       barrier && coresOf(limits, engine) < Math.min(blocks, coresOf(device, engine)),
@@ -41,7 +41,7 @@ function ignoredLimit(
 
 /** Disjoint limits never add up to more than the device has, so tenants that keep to them always find idle cores. */
 function keepsToLimits(device: AscendDevice, tenant: AscendTenant): boolean {
-  if (device.vectorCores > 0 && limitsOf(device, tenant).vectorCores === 0) return false;
+  if (device.vectorCores > 0 && limitsOf(tenant).vectorCores === 0) return false;
   return tenant.kernels.every(({ controls }) => {
     const { barrier, kernelType } = resolveControls(tenant.controls, controls);
     return !barrier && kernelType !== "aicpu";
@@ -56,7 +56,7 @@ export const ascendSimulator: Simulator<AscendDevice> = {
     const cpus = kernels.some((own) => own.some(({ engine }) => engine === "aicpu")) ? ASSUMED_AI_CPUS : 0;
     const input = policyInput(PolicyKind.Ascend).ints(units, vectorCores, cpus);
     for (const [stream, tenant] of tenants.entries()) {
-      const limits = limitsOf(device, tenant);
+      const limits = limitsOf(tenant);
       // No launch has fewer than one block, even under a limit of 0.
       input.ints(limits.units, Math.max(limits.vectorCores, Math.min(1, vectorCores)), cpus);
       for (const { engine, mainBlocks, partners, isBatch, barrier, timeout } of kernels[stream] ?? []) {

@@ -1,9 +1,9 @@
 import { type Diagnostic, info, warning } from "../../../base/diagnostic.ts";
 import { groupAlike } from "../../../base/group.ts";
 import { listed, namesOf, quote } from "../../../base/text.ts";
-import type { PlacedTenant } from "../../../driver/planner.ts";
 import type { Slice } from "../../../model/slice.ts";
 import { joinSlices } from "../../../model/slice.ts";
+import type { PlacedTenant } from "../../../model/tenant.ts";
 import { SMS_PER_PAIR } from "../core.ts";
 import { type CudaDevice, hasClusters } from "../device.ts";
 import { percentageOn } from "../rules/percentage.ts";

@@ -1,15 +1,11 @@
 import { SHARED_GRAIN, WARP_THREADS } from "../../../../assembly/abi/cuda.ts";
 import { warning } from "../../../base/diagnostic.ts";
+import type { UnitRoom } from "../../../core/occupancy.ts";
 import { PolicyKind, policyInput } from "../../../core/simulation.ts";
-import {
-  checkBlocks,
-  type RunTenant,
-  type Simulator,
-  type Turns,
-  type UnitRoom,
-} from "../../../driver/simulator.ts";
+import { checkBlocks, type Simulator, type Turns } from "../../../driver/simulator.ts";
 import type { ControlValues } from "../../../model/control.ts";
 import { Mask, wordsOf } from "../../../model/mask.ts";
+import type { TenantOnGpu } from "../../../model/tenant.ts";
 import { SMS_PER_PAIR } from "../core.ts";
 import { type CudaDevice, hasClusters } from "../device.ts";
 import { smallestSplit } from "../rules/split.ts";
@@ -77,14 +73,14 @@ function tieOrder(device: CudaDevice): number[] {
 }
 
 /** A mask with none of the device's SMs is an error of the plan, and confines nothing here. */
-function smsOf({ units }: CudaDevice, { mask }: RunTenant<CudaDevice>): Mask {
+function smsOf({ units }: CudaDevice, { mask }: TenantOnGpu<CudaDevice>): Mask {
   const all = Mask.full(units);
   return mask?.overlaps(all) ? mask.and(all) : all;
 }
 
 export function cudaSimulator({ mps }: ControlValues): Simulator<CudaDevice> {
   // Under MPS the clients' work runs as if it came from one process.
-  const processOf = ({ process }: RunTenant<CudaDevice>): string => (mps ? "" : process);
+  const processOf = ({ process }: TenantOnGpu<CudaDevice>): string => (mps ? "" : process);
   return {
     begin(device, tenants) {
       const { threadsPerSm, blocksPerSm, sharedBytesPerSm, computeCapability } = device;

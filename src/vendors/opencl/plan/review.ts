@@ -1,6 +1,6 @@
 import { type Diagnostic, info, warning } from "../../../base/diagnostic.ts";
 import { namesOf, quote } from "../../../base/text.ts";
-import type { PlacedTenant } from "../../../driver/planner.ts";
+import type { PlacedTenant } from "../../../model/tenant.ts";
 import { clockRange, type OpenClDevice, rangeText } from "../device.ts";
 import { DEFAULT_PERF_HINT, type Level } from "../hints.ts";
 import { ownContextOnly, unknownSupport } from "../rules/findings.ts";
@@ -33,8 +33,8 @@ function distinct(seats: readonly Seat[]): PlacedTenant[] {
 
 function derivedHints(seats: readonly Seat[]): Diagnostic[] {
   const derived = distinct(seats.filter(({ given }) => given.derived.length > 0));
-  const urgent = derived.filter(({ asked }) => asked !== "rest");
-  const yielding = derived.filter(({ asked }) => asked === "rest");
+  const urgent = derived.filter(({ ask }) => ask.kind !== "rest");
+  const yielding = derived.filter(({ ask }) => ask.kind === "rest");
   const reasons = [
     urgent.length > 0 && `a slice or a target is urgent (${namesOf(urgent)})`,
     yielding.length > 0 && `the rest yields (${namesOf(yielding)})`,

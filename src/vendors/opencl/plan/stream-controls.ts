@@ -1,6 +1,6 @@
 import { CL_QUEUE_ELEMENT_BYTES } from "../../../../assembly/abi/opencl.ts";
-import type { PlacedTenant } from "../../../driver/planner.ts";
 import { toHex } from "../../../driver/settings/hex-dump.ts";
+import type { PlacedTenant } from "../../../model/tenant.ts";
 import { type OpenClDevice, supportsHint } from "../device.ts";
 import type { Level } from "../hints.ts";
 import { constantOf, type HintName, hintOf } from "../hints.ts";
@@ -24,15 +24,15 @@ export type OpenClStreamControls = {
   readonly queueProperties: string | null;
 };
 
-function hintsForAsk(asked: PlacedTenant["asked"]): Partial<Record<TenantHint, Level>> {
+function hintsForAsk(asked: PlacedTenant["ask"]["kind"]): Partial<Record<TenantHint, Level>> {
   if (asked === "whole") return {};
   // `rest` yields by priority alone: a low level would slow the whole GPU, the display's work included.
   return asked === "rest" ? { perfHint: "normal", priority: "low" } : { perfHint: "high", priority: "high" };
 }
 
 /** A control wins over the ask. A hint that the device lacks is left out, since it would fail the context. */
-export function controlsOf(device: OpenClDevice, { asked, controls }: PlacedTenant): OpenClStreamControls {
-  const wanted = (hint: TenantHint) => (controls[hint] as Level | undefined) ?? hintsForAsk(asked)[hint];
+export function controlsOf(device: OpenClDevice, { ask, controls }: PlacedTenant): OpenClStreamControls {
+  const wanted = (hint: TenantHint) => (controls[hint] as Level | undefined) ?? hintsForAsk(ask.kind)[hint];
   const inContext = (hint: TenantHint) => (supportsHint(device, hint) === false ? undefined : wanted(hint));
   const context = { perfHint: inContext("perfHint"), priority: inContext("priority") };
   const inQueue =

@@ -1,7 +1,8 @@
 import { type Diagnostic, info, warning } from "../../../base/diagnostic.ts";
 import { counted, inMicroseconds, quote } from "../../../base/text.ts";
 import type { NoteRecord } from "../../../core/simulation.ts";
-import type { RunTenant, TraceMark } from "../../../driver/simulator.ts";
+import type { TraceMark } from "../../../driver/simulator.ts";
+import type { TenantOnGpu } from "../../../model/tenant.ts";
 import type { HintChange, OpenClTenantControls } from "../controls.ts";
 
 interface PlacedChange extends HintChange {
@@ -17,7 +18,7 @@ export class HintChanges {
   #inFlight = 0;
   #firstInFlight: PlacedChange | undefined;
 
-  constructor({ name, path, controls }: RunTenant) {
+  constructor({ name, path, controls }: TenantOnGpu) {
     this.#tenant = name;
     this.inOrder = ((controls as OpenClTenantControls).hintChanges ?? [])
       .map((change, index) => ({ ...change, path: `${path}.hintChanges[${index}]` }))

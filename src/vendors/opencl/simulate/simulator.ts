@@ -2,8 +2,9 @@ import { AdrenoNote, Constraint } from "../../../../assembly/abi/opencl-simulate
 import { type Diagnostic, info, warning } from "../../../base/diagnostic.ts";
 import { inputError } from "../../../base/errors.ts";
 import { quote } from "../../../base/text.ts";
+import type { UnitRoom } from "../../../core/occupancy.ts";
 import { PolicyKind, policyInput } from "../../../core/simulation.ts";
-import { checkBlocks, type Simulator, type UnitRoom } from "../../../driver/simulator.ts";
+import { checkBlocks, type Simulator } from "../../../driver/simulator.ts";
 import { type ClockStep, type OpenClDevice, usableSteps } from "../device.ts";
 import { DEFAULT_PERF_HINT, type Level } from "../hints.ts";
 import { controlsOf } from "../plan/stream-controls.ts";

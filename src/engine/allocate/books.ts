@@ -1,16 +1,16 @@
-// Portions as the planner makes them, for vendors whose processes get the same slices as their streams.
+// Leased slices as the planner makes them, for vendors whose processes get the same slices as their streams.
 
-import type { Books, LeaseAsk, Portion } from "../../driver/launcher.ts";
+import type { Books, Candidate, LeaseAsk, LeasedSlice, PlacedSlice } from "../../driver/launcher.ts";
 import type { Planner } from "../../driver/planner.ts";
 import type { Vendor } from "../../driver/vendor.ts";
 import type { Device } from "../../model/device.ts";
 import { Mask } from "../../model/mask.ts";
-import type { GrantedSlice } from "./allocate.ts";
+import type { Slice } from "../../model/slice.ts";
 import { Room } from "./room.ts";
 import { shapeShare, unitsOfShare } from "./share.ts";
 
 /** Counts take the lowest numbers, which only keep the books. */
-function takenBy(device: Device, held: readonly Portion[]): Mask {
+function takenBy(device: Device, held: readonly LeasedSlice[]): Mask {
   const counted = held.reduce((total, { mask, units }) => total + (mask === null ? units : 0), 0);
   return held.reduce(
     (taken, { mask }) => (mask === null ? taken : taken.or(Mask.parse(mask).and(Mask.full(device.units)))),
@@ -20,10 +20,10 @@ function takenBy(device: Device, held: readonly Portion[]): Mask {
 
 function slicesFor(
   room: Room,
-  held: readonly Portion[],
+  held: readonly LeasedSlice[],
   ask: LeaseAsk,
   count: number,
-): GrantedSlice[] | undefined {
+): Slice[] | undefined {
   if (ask.kind === "rest") return room.divide(count);
   const units = ask.kind === "units" ? ask.units : unitsOfShare(room, ask.fraction);
   // Full GPUs are tried first, and most need no search to be passed over.
@@ -35,27 +35,28 @@ function slicesFor(
 
 function carveByPlan(
   planner: Planner,
-  device: Device,
-  held: readonly Portion[],
+  { gpu, device, held }: Candidate,
   ask: LeaseAsk,
   count: number,
-): Portion[] | undefined {
+): PlacedSlice[] | undefined {
   const room = new Room(planner, device, takenBy(device, held));
   return slicesFor(room, held, ask, count)?.map(({ mask, effectiveUnits }) => ({
+    gpu,
+    device,
     mask: (planner.masks && mask?.toHex()) ?? null,
     units: mask?.count() ?? device.units,
     effectiveUnits,
   }));
 }
 
-function unheldFraction(device: Device, held: readonly Portion[]): number {
+function unheldFraction(device: Device, held: readonly LeasedSlice[]): number {
   return (device.units - takenBy(device, held).count()) / device.units;
 }
 
 export function booksOf(vendor: Vendor): Books {
   return (
     vendor.launcher.books ?? {
-      carve: (device, held, ask, count) => carveByPlan(vendor.planner({}), device, held, ask, count),
+      carve: (candidate, ask, count) => carveByPlan(vendor.planner({}), candidate, ask, count),
       freeFraction: unheldFraction,
     }
   );
