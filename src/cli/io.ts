@@ -25,6 +25,8 @@ export class Terminal {
   readonly io: Io;
   readonly colors: Colors;
   status: number = ExitStatus.Fine;
+  /** Only a verb that has --verbose turns this off. */
+  showsBackground = true;
 
   constructor(io: Io) {
     const { NO_COLOR, FORCE_COLOR, TERM } = io.env;

@@ -28,7 +28,7 @@ const saved = (value = scenario) => scratchFile("scenario.json", JSON.stringify(
 const hasKernels = (path) => readScenarioFile(path).scenario.tenants.some(({ kernels }) => kernels);
 
 test.each(filesIn("examples", ".yaml").filter(hasKernels))("%s simulates without an error", async (path) => {
-  const { status, stdout, stderr } = await coremask(["simulate", path]);
+  const { status, stdout, stderr } = await coremask(["simulate", path, "--verbose"]);
   expect([status, stderr]).toEqual([0, ""]);
   expect(stdout).toMatch(/^Tenant .* p99 .*# running.*model-limits/s);
 });

@@ -147,7 +147,7 @@ test("wall times say what they include, and equal times get a warning", async (c
   const host = bench(context);
   const wall = await host.measure("--units 8,all", script("((cus == 8)) || sleep 1"), []);
   expect(wall.measured[1].us).toBeGreaterThan(1e6);
-  expect(wall.stderr).toMatch(/\[wall-time\].*\[times-not-falling\]\s+The times do not always fall/s);
+  expect(wall.stderr).toMatch(/\[times-not-falling\]\s+The times do not always fall.*\[wall-time\]/s);
   expect((await host.measure("--units 8,all", ["echo", "took 5 ms"])).stdout).toContain(
     "# - The times barely differ",
   );

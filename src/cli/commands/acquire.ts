@@ -6,7 +6,7 @@ import { findLedger } from "../../host/leases/state-folder.node.ts";
 import { commentLine, formatSettings, quoteForShell } from "../../input/settings/write.ts";
 import type { Terminal } from "../io.ts";
 import { type LeaseFlags, takeLease, withLeaseOptions, withStateOption } from "../lease-options.ts";
-import { withFormatOptions } from "../options.ts";
+import { withFormatOptions, withVerboseOption } from "../options.ts";
 import { renderDiagnostics } from "../render/diagnostics.ts";
 import { describeLedger, summariseLease } from "../render/leases.ts";
 
@@ -53,7 +53,7 @@ export function addAcquire(program: Command, terminal: Terminal): void {
     .command("acquire")
     .description("take a slice under a name, for a container; asking again gives the same one")
     .requiredOption("--name <name>", "what to call the lease");
-  withFormatOptions(withLeaseOptions(command), FORMATS)
+  withVerboseOption(withFormatOptions(withLeaseOptions(command), FORMATS), terminal)
     .addHelpText("after", EXAMPLES)
     .action((flags: AcquireFlags) => runAcquire(terminal, flags));
 }

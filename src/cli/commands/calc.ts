@@ -6,7 +6,7 @@ import { listed } from "../../base/text.ts";
 import { type Calculation, calculate, formatsFor, notationsFor } from "../../verbs/calc/calc.ts";
 import { chooseDevices } from "../device-options.ts";
 import { ExitStatus, type Terminal } from "../io.ts";
-import { wholeNumber } from "../options.ts";
+import { wholeNumber, withVerboseOption } from "../options.ts";
 import { renderDiagnostics } from "../render/diagnostics.ts";
 import { renderFacts } from "../render/wrap.ts";
 
@@ -58,7 +58,7 @@ function renderAll(terminal: Terminal, { count, formats, unavailable }: Calculat
 }
 
 export function addCalc(program: Command, terminal: Terminal): void {
-  program
+  const command = program
     .command("calc")
     .description("combine masks, and convert between their formats")
     .argument("<expression...>", "masks and operators; - reads them from standard input")
@@ -68,7 +68,8 @@ export function addCalc(program: Command, terminal: Terminal): void {
       "the GPU to read and write settings for (default: those named, or 0)",
       wholeNumber(0),
     )
-    .option("-t, --to <format>", `print only ${listed(formatNames(), "or")}`, formatName)
+    .option("-t, --to <format>", `print only ${listed(formatNames(), "or")}`, formatName);
+  withVerboseOption(command, terminal)
     .option("--json", "print one JSON document")
     .addHelpText("after", help)
     .action(async (words: string[], { device, gpu, to, json }: Options) => {

@@ -10,6 +10,7 @@ import { readDevices } from "../../vendors/devices.node.ts";
 import { catalogue, saveDevices } from "../../vendors/devices.ts";
 import { vendorOf } from "../../vendors/registry.ts";
 import { ExitStatus, type Terminal } from "../io.ts";
+import { withVerboseOption } from "../options.ts";
 import { writing } from "../output-file.ts";
 import { renderDiagnostics } from "../render/diagnostics.ts";
 import { type Column, renderTable } from "../render/table.ts";
@@ -121,12 +122,13 @@ async function listDevices(terminal: Terminal, options: DevicesOptions): Promise
 }
 
 export function addDevices(program: Command, terminal: Terminal): void {
-  program
+  const command = program
     .command("devices")
     .description("list this host's devices, the catalogue, or those in a file")
     .addOption(new Option("--catalogue", "list the built-in models").conflicts(["from", "save"]))
     .option("--from <source>", "a catalogue name, or a file or folder to import (- for standard input)")
-    .option("--save <file>", "write the devices to a new JSON file (- for standard output)")
+    .option("--save <file>", "write the devices to a new JSON file (- for standard output)");
+  withVerboseOption(command, terminal)
     .option("--json", "print one JSON document")
     .action((options: DevicesOptions) =>
       options.catalogue ? listCatalogue(terminal, options.json === true) : listDevices(terminal, options),

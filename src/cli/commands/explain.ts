@@ -12,7 +12,7 @@ import { explainerOf, explainSettings } from "../../verbs/explain/explain.ts";
 import { fromArguments, fromEnvironment, fromText, isDumpArgument } from "../../verbs/explain/sources.ts";
 import { chooseDevices, type DeviceOptions, withDeviceOptions } from "../device-options.ts";
 import { ExitStatus, type Terminal } from "../io.ts";
-import { flagFor, wholeNumber } from "../options.ts";
+import { flagFor, wholeNumber, withVerboseOption } from "../options.ts";
 import { renderUnitStates } from "../render/chip.ts";
 import { renderDiagnostics } from "../render/diagnostics.ts";
 import { renderFacts } from "../render/wrap.ts";
@@ -96,7 +96,9 @@ export function addExplain(program: Command, terminal: Terminal): void {
   for (const { name, argument, description } of vendorOptions.values()) {
     command.addOption(new Option(`--${flagFor(name)} <${argument}>`, description));
   }
-  command.option("--json", "print one JSON document").addHelpText("after", EXAMPLES);
+  withVerboseOption(command, terminal)
+    .option("--json", "print one JSON document")
+    .addHelpText("after", EXAMPLES);
 
   command.action(async (args: string[], options: Options) => {
     const { devices, diagnostics: aboutDevices } = await chooseDevices(options);

@@ -13,20 +13,22 @@ import type { Device } from "../../model/device.ts";
 import type { Scenario, TraceFile } from "../../model/scenario.ts";
 import { lookUpDevice } from "../../vendors/devices.ts";
 import type { Terminal } from "../io.ts";
-import { wholeNumber } from "../options.ts";
-import { renderDiagnostics } from "../render/diagnostics.ts";
-import { renderScenario } from "../render/scenario.ts";
 import {
   microseconds,
   perSecond,
   type RequestFlags,
+  wholeNumber,
   withLoad,
   withRequestOptions,
-} from "../request-options.ts";
+  withVerboseOption,
+} from "../options.ts";
+import { renderDiagnostics } from "../render/diagnostics.ts";
+import { renderScenario } from "../render/scenario.ts";
 
 interface ImportOptions extends Omit<ProfileOptions, "everyUs">, RequestFlags {
   readonly every?: number;
   readonly json?: true;
+  readonly verbose?: true;
 }
 
 interface TraceArgument extends TraceFile, RequestFlags {
@@ -112,7 +114,7 @@ function scenarioOf(
 }
 
 async function runImport(terminal: Terminal, args: readonly string[], flags: ImportOptions): Promise<void> {
-  const { every, json, rate, target, ...options } = flags;
+  const { every, json, verbose: _, rate, target, ...options } = flags;
   const models = groupAlike(withNames(args.map(readArgument), options.name), ({ name }) => name ?? null);
   const profiles: ImportedProfile[] = [];
   for (const traces of models) {
@@ -151,7 +153,7 @@ async function runImport(terminal: Terminal, args: readonly string[], flags: Imp
 }
 
 export function addImport(program: Command, terminal: Terminal): void {
-  withRequestOptions(program.command("import"))
+  const command = withRequestOptions(program.command("import"))
     .description("turn profiler traces of real models into a scenario")
     .argument(
       "<trace...>",
@@ -172,7 +174,8 @@ export function addImport(program: Command, terminal: Terminal): void {
     .option("--no-fold", "take the whole trace as one step, with every launch as it was recorded")
     .option("--gpu <index>", "take only this GPU, as the trace numbers it", wholeNumber(0))
     .option("--stream <id>", "take only this stream", wholeNumber(0))
-    .option("-d, --device <name>", "the GPU that it was recorded on (default: what the trace says)")
+    .option("-d, --device <name>", "the GPU that it was recorded on (default: what the trace says)");
+  withVerboseOption(command, terminal)
     .option("--json", "print the tenant, the device and the findings as JSON")
     .addHelpText("after", EXAMPLES)
     .action((args: string[], options: ImportOptions) => runImport(terminal, args, options));

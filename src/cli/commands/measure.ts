@@ -18,11 +18,16 @@ import {
   withPlaceOptions,
   withStateOption,
 } from "../lease-options.ts";
-import { wholeNumber } from "../options.ts";
+import {
+  type RequestFlags,
+  wholeNumber,
+  withLoad,
+  withRequestOptions,
+  withVerboseOption,
+} from "../options.ts";
 import { CLEAR_LINE } from "../progress.ts";
-import { renderDiagnostics } from "../render/diagnostics.ts";
+import { isBackground, renderDiagnostics } from "../render/diagnostics.ts";
 import { renderScenario } from "../render/scenario.ts";
-import { type RequestFlags, withLoad, withRequestOptions } from "../request-options.ts";
 
 interface MeasureFlags
   extends Omit<LeaseFlags, "units">,
@@ -115,7 +120,13 @@ async function runMeasure(terminal: Terminal, words: readonly string[], flags: M
   // A bad name or rate must not come to light only after the runs.
   checkScenario(scenarioOf([{ units: 1, us: 1 }]));
   const known = [...cautions, ...ofDevices];
-  terminal.printToError(renderDiagnostics(terminal, known));
+  // The runs take long, so what may spoil them is said first.
+  terminal.printToError(
+    renderDiagnostics(
+      terminal,
+      known.filter((finding) => !isBackground(finding)),
+    ),
+  );
 
   const { measured, diagnostics, failure } = await measureAloud(terminal, sizes, words, flags);
   if (failure?.tail.length && !flags.verbose) {
@@ -131,7 +142,7 @@ async function runMeasure(terminal: Terminal, words: readonly string[], flags: M
     const title = `Measured with ${quote(program)}. Each time is that of one step.`;
     terminal.print(renderScenario(title, scenario, findings));
   }
-  terminal.printToError(renderDiagnostics(terminal, diagnostics));
+  terminal.printToError(renderDiagnostics(terminal, [...known.filter(isBackground), ...diagnostics]));
 }
 
 export function addMeasure(program: Command, terminal: Terminal): void {
@@ -150,8 +161,12 @@ export function addMeasure(program: Command, terminal: Terminal): void {
     .option("--steps <count>", "the time covers this many steps (default: 1)", wholeNumber(1))
     .option("--repeat <count>", "run each size this often, and take the median (default: 1)", wholeNumber(1))
     .option("--name <name>", "the tenant's name (default: measured)");
-  withStateOption(withDeviceOptions(withPlaceOptions(withRequestOptions(command))))
-    .option("-v, --verbose", "show the program's output on standard error")
+  withStateOption(withDeviceOptions(withPlaceOptions(withRequestOptions(command))));
+  withVerboseOption(
+    command,
+    terminal,
+    "also print background notes, and the program's output on standard error",
+  )
     .option("--json", "print the tenant, the device and the findings as JSON")
     .addHelpText("after", EXAMPLES)
     .action((words: string[], flags: MeasureFlags) => runMeasure(terminal, words, flags));

@@ -18,9 +18,9 @@ import { arrange } from "../../verbs/plan/plan.ts";
 import type { PlannedTenant } from "../../verbs/plan/result.ts";
 import type { DeviceOptions } from "../device-options.ts";
 import { ExitStatus, type Terminal } from "../io.ts";
-import { withFormatOptions } from "../options.ts";
+import { withFormatOptions, withVerboseOption } from "../options.ts";
 import { threadsOption, withProgress } from "../progress.ts";
-import { renderDiagnostics } from "../render/diagnostics.ts";
+import { isBackground, renderDiagnostics } from "../render/diagnostics.ts";
 import { renderPlan } from "../render/plan.ts";
 import { chooseScenarioOrTenants, locating, withScenarioOptions } from "../scenario-source.ts";
 
@@ -123,23 +123,25 @@ async function runPlan(terminal: Terminal, args: readonly string[], options: Pla
       renderDiagnostics(terminal, located),
     );
   } else {
-    // Standard output is for a shell or a file here.
-    const findings = located.filter(({ severity }) => severity !== "info");
+    // Standard output is for a shell or a file here, and a script that goes well should stay silent.
+    const isAsked = terminal.showsBackground;
+    const findings = located.filter(({ severity }) => isAsked || severity !== "info");
+    const notes = isAsked ? [] : notesOn(tenants, located).filter((note) => !isBackground(note));
     if (hasErrors(diagnostics)) terminal.failShell(format);
     else if (isDeployment(format)) {
       const deployment = writeDeployment(scenario, arrangement, { format, ...details });
       terminal.io.out(deployment.text);
-      findings.push(...deployment.diagnostics, ...notesOn(tenants, located));
+      findings.push(...deployment.diagnostics, ...notes);
     } else {
       findings.push(...printSettings(terminal, format, arrangement.planning.planner, tenants));
-      if (format !== "streams") findings.push(...notesOn(tenants, located));
+      if (format !== "streams") findings.push(...notes);
     }
     terminal.printToError(renderDiagnostics(terminal, findings));
   }
 }
 
 export function addPlan(program: Command, terminal: Terminal): void {
-  withFormatOptions(withScenarioOptions(program.command("plan")), FORMATS)
+  const command = withFormatOptions(withScenarioOptions(program.command("plan")), FORMATS)
     .description("turn shares or latency targets into safe, disjoint slices and their settings")
     .argument(
       "<scenario...>",
@@ -149,7 +151,8 @@ export function addPlan(program: Command, terminal: Terminal): void {
     .option("--image <image>", "kubernetes, compose: every container's image")
     .option("--resource <name>", "kubernetes: the device plugin's resource; {gpu} stands for a GPU's number")
     .option("--mps-pipe-directory <path>", "kubernetes, cdi, compose: where the host's MPS daemon listens")
-    .addOption(threadsOption())
+    .addOption(threadsOption());
+  withVerboseOption(command, terminal)
     .addHelpText("after", EXAMPLES)
     .action((args: string[], options: PlanOptions) => runPlan(terminal, args, options));
 }

@@ -14,7 +14,7 @@ import { type Rank, readRank } from "../../input/rank.ts";
 import { formatSettings } from "../../input/settings/write.ts";
 import type { Terminal } from "../io.ts";
 import { type LeaseFlags, takeLease, withLeaseOptions } from "../lease-options.ts";
-import { withChoices } from "../options.ts";
+import { withChoices, withVerboseOption } from "../options.ts";
 import { renderDiagnostics } from "../render/diagnostics.ts";
 import { summariseLease } from "../render/leases.ts";
 
@@ -58,6 +58,7 @@ async function run(terminal: Terminal, words: readonly string[], flags: RunFlags
   const diagnostics = [...warnings, ...findings];
   if (flags.json) return terminal.printJson({ ...lease, diagnostics });
 
+  if (flags.dryRun) terminal.print(formatSettings(lease.env, "sh"));
   const holder = rank ? `rank ${rank.index} ` : "";
   terminal.printToError(
     flags.quiet
@@ -68,14 +69,14 @@ async function run(terminal: Terminal, words: readonly string[], flags: RunFlags
       diagnostics.filter(({ severity }) => !flags.quiet || severity !== "info"),
     ),
   );
-  if (flags.dryRun) return terminal.print(formatSettings(lease.env, "sh"));
+  if (flags.dryRun) return;
   const ending = await runProgram(lease, words, env, descriptors);
   terminal.status = "status" in ending ? ending.status : 128 + constants.signals[ending.signal];
   if ("signal" in ending && !UNRAISABLE.includes(ending.signal)) raise?.(ending.signal);
 }
 
 export function addRun(program: Command, terminal: Terminal): void {
-  withLeaseOptions(program.command("run"))
+  const command = withLeaseOptions(program.command("run"))
     .description("start a program in a slice that nobody else holds")
     .argument("[program...]", "the program and its arguments, which no shell reads")
     .passThroughOptions()
@@ -91,8 +92,9 @@ export function addRun(program: Command, terminal: Terminal): void {
         ),
         ["rocr", "hip"],
       ),
-    )
-    .option("-q, --quiet", "print only warnings and errors")
+    );
+  withVerboseOption(command, terminal)
+    .addOption(new Option("-q, --quiet", "print only warnings and errors").conflicts("verbose"))
     .option("--json", "with --dry-run, print one JSON document")
     .addHelpText("after", EXAMPLES)
     .action((words: string[], flags: RunFlags) => run(terminal, words, flags));

@@ -2,7 +2,9 @@ import { resolve } from "node:path";
 import { type Command, Option } from "commander";
 import { type Diagnostic, hasErrors } from "../../base/diagnostic.ts";
 import { inputError } from "../../base/errors.ts";
+import { groupAlike } from "../../base/group.ts";
 import { fileLabel } from "../../base/read-file.node.ts";
+import { listed } from "../../base/text.ts";
 import { checkScenario } from "../../input/scenario/check.ts";
 import type { Device } from "../../model/device.ts";
 import type { Scenario } from "../../model/scenario.ts";
@@ -12,7 +14,7 @@ import { simulateInSteps } from "../../verbs/simulate/simulate.ts";
 import { sweepInSteps } from "../../verbs/simulate/sweep.ts";
 import type { DeviceOptions } from "../device-options.ts";
 import { ExitStatus, type Terminal } from "../io.ts";
-import { wholeNumber } from "../options.ts";
+import { wholeNumber, withVerboseOption } from "../options.ts";
 import { writeInPieces } from "../output-file.ts";
 import { threadsOption, withProgress } from "../progress.ts";
 import { renderDiagnostics } from "../render/diagnostics.ts";
@@ -44,18 +46,18 @@ Examples:
 
 /** The table shows missed deadlines already. A finding that all runs share needs no label. */
 function findingsOfRuns(comparison: Comparison): Diagnostic[] {
-  const runs = WAYS.flatMap((way) =>
-    comparison[way] ? [{ way, diagnostics: comparison[way].diagnostics }] : [],
+  const ways = WAYS.filter((way) => comparison[way]);
+  const found = ways.flatMap((way) =>
+    (comparison[way]?.diagnostics ?? [])
+      .filter(({ code }) => code !== "missed-deadlines")
+      .map((finding) => ({ way, finding })),
   );
-  const isInAll = ({ message }: Diagnostic): boolean =>
-    runs.every(({ diagnostics }) => diagnostics.some((other) => other.message === message));
-  return runs.flatMap(({ way, diagnostics }, index) =>
-    diagnostics
-      .filter((finding) => finding.code !== "missed-deadlines" && (index === 0 || !isInAll(finding)))
-      .map((finding) =>
-        isInAll(finding) ? finding : { ...finding, message: `In the ${way} run: ${finding.message}` },
-      ),
-  );
+  return groupAlike(found, ({ finding }) => finding.message).flatMap((same) => {
+    const runs = [...new Set(same.map(({ way }) => way))];
+    const label =
+      runs.length === ways.length ? "" : `In the ${listed(runs)} run${runs.length > 1 ? "s" : ""}: `;
+    return same.map(({ finding }) => ({ ...finding, message: label + finding.message }));
+  });
 }
 
 async function report(terminal: Terminal, scenario: Scenario, options: SimulateOptions): Promise<Report> {
@@ -109,12 +111,19 @@ async function runSimulate(terminal: Terminal, path: string, options: SimulateOp
   const diagnostics = [...source.diagnostics, ...result.diagnostics];
   const all = [...inner, ...diagnostics];
   if (hasErrors(all)) terminal.status = ExitStatus.Finding;
-  if (options.json) terminal.printJson({ ...result, diagnostics });
-  else terminal.print(...render(unit), renderDiagnostics(terminal, all.map(source.locate)));
+  if (options.json) return terminal.printJson({ ...result, diagnostics });
+  const answer = render(unit);
+  // The note on the model's limits says this too, but it is background.
+  const needsCaveat = !terminal.showsBackground && answer.flat().length > 0;
+  terminal.print(
+    ...answer,
+    needsCaveat ? ["These times are predictions, and no worst-case bound."] : [],
+    renderDiagnostics(terminal, all.map(source.locate)),
+  );
 }
 
 export function addSimulate(program: Command, terminal: Terminal): void {
-  withScenarioOptions(program.command("simulate"))
+  const command = withScenarioOptions(program.command("simulate"))
     .description("predict each tenant's latency, without the hardware")
     .argument("<file>", "a scenario whose tenants have kernels (- for standard input)")
     .addOption(
@@ -130,7 +139,8 @@ export function addSimulate(program: Command, terminal: Terminal): void {
     )
     .option("--trace <file>", "write every launch and block as a Chrome trace, for Perfetto")
     .option("--seed <number>", "use other random arrivals and jitter", wholeNumber(0))
-    .addOption(threadsOption())
+    .addOption(threadsOption());
+  withVerboseOption(command, terminal)
     .option("--json", "print one JSON document")
     .option("--no-kernels", "leave the list of launches out of the JSON")
     .addHelpText("after", EXAMPLES)

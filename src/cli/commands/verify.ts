@@ -6,6 +6,7 @@ import { vendorOf } from "../../vendors/registry.ts";
 import type { Verification, VerifiedSlice } from "../../verbs/verify/result.ts";
 import type { DeviceOptions } from "../device-options.ts";
 import { ExitStatus, type Terminal } from "../io.ts";
+import { withVerboseOption } from "../options.ts";
 import { renderDiagnostics } from "../render/diagnostics.ts";
 import { type Column, renderTable } from "../render/table.ts";
 import { chooseScenarioOrTenants, locating, withScenarioOptions } from "../scenario-source.ts";
@@ -71,12 +72,12 @@ async function runVerify(terminal: Terminal, args: readonly string[], options: V
   if (options.json) terminal.printJson({ ...result, diagnostics });
   else {
     const findings = renderDiagnostics(terminal, diagnostics.map(source.locate));
-    terminal.print(renderSlices(terminal, result, unit), findings, renderVerdict(terminal, result));
+    terminal.print(renderSlices(terminal, result, unit), renderVerdict(terminal, result), findings);
   }
 }
 
 export function addVerify(program: Command, terminal: Terminal): void {
-  withScenarioOptions(program.command("verify"))
+  const command = withScenarioOptions(program.command("verify"))
     .description("apply a plan on this host, and check that it held")
     .argument(
       "<scenario...>",
@@ -86,7 +87,8 @@ export function addVerify(program: Command, terminal: Terminal): void {
       "--backend <name>",
       "the backend to use, or simulated (default: the first for the device's vendor)",
     )
-    .option("--latency", "also run the scenario's kernels on the card, beside the simulator's prediction")
+    .option("--latency", "also run the scenario's kernels on the card, beside the simulator's prediction");
+  withVerboseOption(command, terminal)
     .option("--json", "print one JSON document")
     .addHelpText("after", EXAMPLES)
     .action((args: string[], options: VerifyOptions) => runVerify(terminal, args, options));
