@@ -8,11 +8,16 @@ const PAGE_BITS: usize = 16;
 let inputStart: usize = 0;
 let inputEnd: usize = 0;
 let cursor: usize = 0;
+/** The end of the input, or of the sized record that is being read. */
+let readEnd: usize = 0;
 let misread = false;
+/** Whether each record of this job, in its input and its results, comes after its length in bytes. */
+let isSized = false;
 
 let result: usize = 0;
 let resultSize: usize = 0;
 let resultCapacity: usize = 0;
+let recordStart: usize = 0;
 let generation: i64 = 0;
 
 /** The input is the heap's first block, so it keeps its place and its bytes. */
@@ -20,7 +25,7 @@ function freeAllButInput(bytes: usize): void {
   __reset();
   generation++;
   inputStart = heap.alloc(bytes);
-  inputEnd = inputStart + bytes;
+  readEnd = inputEnd = inputStart + bytes;
   result = resultSize = resultCapacity = 0;
 }
 
@@ -54,7 +59,7 @@ export function heapGeneration(): i64 {
 export function beginJob(): void {
   freeAllButInput(inputBytes());
   cursor = inputStart;
-  misread = false;
+  misread = isSized = false;
 }
 
 /** For the later calls of a resumable job, whose state must stay. */
@@ -91,7 +96,7 @@ export function inputHolds(pointer: usize, bytes: u64): bool {
 
 /** A bad read gives `least`, so that the caller can go on safely and check `inputIsValid` once. */
 export function readInt(least: i32, most: i32): i32 {
-  if (inputHolds(cursor, 4)) {
+  if (cursor + 4 <= readEnd) {
     const value = load<i32>(cursor);
     cursor += 4;
     if (value >= least && value <= most) return value;
@@ -105,7 +110,7 @@ export function readFlag(): bool {
 }
 
 export function readFloat(least: f64, most: f64): f64 {
-  if (inputHolds(cursor, 8)) {
+  if (cursor + 8 <= readEnd) {
     const value = load<f64>(cursor);
     cursor += 8;
     // Times are ordered by their bits, which would put -0 last.
@@ -137,4 +142,40 @@ export function writeInt(value: i32): void {
 
 export function writeFloat(value: f64): void {
   store<f64>(extendResult(8), value);
+}
+
+/** Call it before the first read. Without it, the functions below do nothing and records follow each other bare. */
+export function useSizedRecords(): void {
+  isSized = true;
+  readEnd = cursor;
+}
+
+/** A field that is added to a record is read only if this holds, and is otherwise 0. */
+export function recordHasMore(): bool {
+  return isSized && !misread && cursor < readEnd;
+}
+
+/** Fields that this core does not know must be 0, which asks for nothing: to skip others would give a wrong answer. */
+export function leaveRecord(): void {
+  while (recordHasMore()) readInt(0, 0);
+  readEnd = inputEnd;
+}
+
+/** Leaves one record of the input, and confines reading to the next. */
+export function nextRecord(): void {
+  if (!isSized) return;
+  leaveRecord();
+  const bytes = readInt(0, MAX_INPUT_BYTES);
+  if (inputHolds(cursor, bytes)) readEnd = cursor + bytes;
+  else misread = true;
+}
+
+/** Records of a result do not nest. A field may be added to one only in a job with sized records. */
+export function openRecord(): void {
+  if (isSized) writeInt(0);
+  recordStart = resultSize;
+}
+
+export function closeRecord(): void {
+  if (isSized) store<i32>(result + recordStart - 4, <i32>(resultSize - recordStart));
 }

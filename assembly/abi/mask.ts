@@ -2,11 +2,6 @@
 export const LANE_WORDS = 4;
 export const LANE_BYTES = 16;
 
-/** The ring of masks, and how a place in it is numbered: see mask/ring.ts. */
-export const RING_LANES = 131072;
-export const PLACE_SHIFT = 6;
-export const PLACE_LANES = 63;
-
 export enum MaskOperation {
   And = 0,
   Or = 1,

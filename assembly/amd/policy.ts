@@ -1,6 +1,6 @@
 import { Wait } from "../abi/simulate";
 import { mixPair } from "../hash";
-import { inputIsValid, readFlag, readFloat, readInt, rejectInput } from "../job";
+import { inputIsValid, nextRecord, readFlag, readFloat, readInt, rejectInput } from "../job";
 import { Bits } from "../mask/bits";
 import { Engine } from "../simulate/engine";
 import { WAVE_PARTS } from "../simulate/kernel";
@@ -53,6 +53,10 @@ export class AmdPolicy extends Policy {
   private firstListed: ShaderEngine | null = null;
   private lastListed: ShaderEngine | null = null;
 
+  constructor(private readonly engine: Engine) {
+    super();
+  }
+
   /**
    * Input: a topology; threads in a wave; waves and shared bytes on a CU; as a float, the fraction by which block
    * times vary either way between tenants that share CUs; then for each stream a flag, and its mask if that is set.
@@ -68,8 +72,10 @@ export class AmdPolicy extends Policy {
     policy.layOutCus(topology);
     for (let index = 0; index < engine.streams.length; index++) {
       const stream = engine.streams[index];
+      nextRecord();
       policy.addQueue(topology, stream, readFlag() ? Bits.read() : null);
       for (let at = 0; at < stream.kernels.length; at++) {
+        nextRecord();
         const kernel = stream.kernels[at];
         const waves = kernel.roomPerBlock(waveThreads, policy.wavesPerCu);
         if (waves > policy.wavesPerCu || kernel.sharedBytes > policy.sharedBytesPerCu) rejectInput();

@@ -1,6 +1,6 @@
 import { AscendNote, CorePool } from "../abi/ascend-simulate";
 import { Wait } from "../abi/simulate";
-import { inputIsValid, readInt } from "../job";
+import { inputIsValid, nextRecord, readInt } from "../job";
 import { Engine } from "../simulate/engine";
 import { Policy } from "../simulate/policy";
 import { Stream } from "../simulate/stream";
@@ -25,10 +25,10 @@ export class AscendPolicy extends Policy {
   private safeUntilUs: f64 = Infinity;
 
   constructor(
-    engine: Engine,
+    private readonly engine: Engine,
     private readonly cores: Cores,
   ) {
-    super(engine);
+    super();
   }
 
   /**
@@ -40,12 +40,14 @@ export class AscendPolicy extends Policy {
     const policy = new AscendPolicy(engine, cores);
     for (let index = 0; index < engine.streams.length && inputIsValid(); index++) {
       const stream = engine.streams[index];
+      nextRecord();
       const launch = new Launch(stream);
       for (let pool = 0; pool <= CorePool.Cpu; pool++) {
         launch.limits.push(readInt(min(1, cores.sizes[pool]), cores.sizes[pool]));
       }
       policy.launches.push(launch);
       for (let at = 0; at < stream.kernels.length; at++) {
+        nextRecord();
         const settings = Settings.read(stream.kernels[at].blocks, cores);
         // A split launch leaves one pool while it goes on in the other.
         if (settings.mainBlocks < stream.kernels[at].blocks) policy.hasSteadyRivals = false;

@@ -1,6 +1,6 @@
 import { MAX_MASK_BITS, MAX_TENANTS } from "../abi/limits";
 import { MAX_TIME_US, Wait } from "../abi/simulate";
-import { inputIsValid, readFloat, readInt, rejectInput } from "../job";
+import { inputIsValid, nextRecord, readFloat, readInt, rejectInput } from "../job";
 import { Bits } from "../mask/bits";
 import { Engine } from "../simulate/engine";
 import { Policy } from "../simulate/policy";
@@ -37,6 +37,10 @@ export class CudaPolicy extends Policy {
   private lastEndUs: f64 = 0;
   private busyProcesses: i32 = 0;
 
+  constructor(private readonly engine: Engine) {
+    super();
+  }
+
   /**
    * Input: a count of SMs, and the SMs in the order that breaks ties; what `SmLimits` and `Delays` read;
    * as floats, the gap between a stream's launches, a process's time slice and the time to switch process;
@@ -54,6 +58,7 @@ export class CudaPolicy extends Policy {
     const claims: Claim[] = [];
     for (let index = 0; index < engine.streams.length && inputIsValid(); index++) {
       const stream = engine.streams[index];
+      nextRecord();
       const process = readInt(0, min(MAX_TENANTS, policy.processes.length));
       if (process === policy.processes.length) {
         if (<i64>(process + 1) * tieOrder.length * max(SM_WEIGHT, limits.blocks) > MOST_RESIDENT_BLOCKS)
@@ -67,8 +72,10 @@ export class CudaPolicy extends Policy {
       claims.push(new Claim(stream, tieOrder.length));
       stream.units = Bits.read();
       if (stream.units.next(0) < 0 || stream.units.next(tieOrder.length) >= 0) rejectInput();
-      for (let at = 0; at < stream.kernels.length; at++)
+      for (let at = 0; at < stream.kernels.length; at++) {
+        nextRecord();
         footprints.push(limits.footprintOf(stream.kernels[at]));
+      }
     }
     engine.useUnits(tieOrder.length);
     return inputIsValid() ? policy : null;

@@ -1,4 +1,12 @@
 // All of the core but its simulations.
+import { PartitionerKind } from "../abi/plan";
+import { Status } from "../abi/status";
+import { AmdPartitioner } from "../amd/partitioner";
+import { readInt } from "../job";
+import { GroupPartitioner } from "../plan/groups";
+import { beginPlan } from "../plan/jobs";
+import { Partitioner } from "../plan/partitioner";
+
 export { amdReadGlobalCuMask } from "../amd/global-cu-mask";
 export { amdReadHsaCuMask } from "../amd/hsa-cu-mask";
 // Only the library calls these.
@@ -33,19 +41,18 @@ export {
 export { maskCombine } from "../mask/combine";
 export { maskParse } from "../mask/parse";
 export { maskToHex, maskToIndexes, maskToRanges } from "../mask/print";
-export {
-  ringAddress as _ringAddress,
-  ringAnd as _ringAnd,
-  ringCombine as _ringCombine,
-  ringComplement as _ringComplement,
-  ringCount as _ringCount,
-  ringCountShared as _ringCountShared,
-  ringFirst as _ringFirst,
-  ringOverlaps as _ringOverlaps,
-  ringTest as _ringTest,
-  ringWidth as _ringWidth,
-} from "../mask/ring";
 export { blocksThatFit as _blocksThatFit } from "../occupancy";
 export { openclPack } from "../opencl/pack";
 export { openclUnpack as _openclUnpack } from "../opencl/unpack";
-export { planBegin, planFinish, planStep } from "../plan/jobs";
+export { planFinish, planStep } from "../plan/jobs";
+
+/** Every way to divide a GPU. The list is here so that the planner knows no vendor. Null if the input is bad. */
+function readPartitioner(): Partitioner | null {
+  if (readInt(PartitionerKind.Amd, PartitionerKind.Groups) === PartitionerKind.Amd)
+    return AmdPartitioner.read();
+  return GroupPartitioner.read();
+}
+
+export function planBegin(): Status {
+  return beginPlan(readPartitioner);
+}

@@ -1,5 +1,5 @@
 import { MAX_MASK_BITS } from "../abi/limits";
-import { inputIsValid, readInt, rejectInput } from "../job";
+import { inputIsValid, nextRecord, readInt, rejectInput } from "../job";
 import { Engine, enqueueByPriority, removeFrom } from "../simulate/engine";
 import { Policy } from "../simulate/policy";
 import { Stream } from "../simulate/stream";
@@ -31,8 +31,10 @@ export class AdrenoPolicy extends Policy {
     const policy = new AdrenoPolicy(engine, Clock.read(engine));
     for (let index = 0; index < engine.streams.length && inputIsValid(); index++) {
       const stream = engine.streams[index];
+      nextRecord();
       policy.contexts.push(Context.read(engine, stream));
       for (let at = 0; at < stream.kernels.length; at++) {
+        nextRecord();
         const kernel = stream.kernels[at];
         let blocks = wavesPerCu / ((kernel.threads + waveThreads - 1) / waveThreads);
         if (kernel.sharedBytes > 0) blocks = min(blocks, sharedBytesPerCu / kernel.sharedBytes);
@@ -45,10 +47,10 @@ export class AdrenoPolicy extends Policy {
   }
 
   constructor(
-    engine: Engine,
+    private readonly engine: Engine,
     private readonly clock: Clock,
   ) {
-    super(engine);
+    super();
   }
 
   onReady(stream: Stream): void {

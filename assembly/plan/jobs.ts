@@ -1,7 +1,5 @@
 import { MAX_DEVICES, MAX_TENANTS } from "../abi/limits";
-import { PartitionerKind } from "../abi/plan";
 import { Status } from "../abi/status";
-import { AmdPartitioner } from "../amd/partitioner";
 import {
   beginJob,
   clearResult,
@@ -13,7 +11,6 @@ import {
   writeInt,
 } from "../job";
 import { Gpu, Model } from "./gpu";
-import { GroupPartitioner } from "./groups";
 import { Partitioner } from "./partitioner";
 import { Request } from "./request";
 import { PlanSearch } from "./search";
@@ -26,13 +23,6 @@ function currentSearch(): PlanSearch | null {
   return searchGeneration === heapGeneration() ? search : null;
 }
 
-/** Null if the input is bad. */
-function readPartitioner(): Partitioner | null {
-  if (readInt(PartitionerKind.Amd, PartitionerKind.Groups) === PartitionerKind.Amd)
-    return AmdPartitioner.read();
-  return GroupPartitioner.read();
-}
-
 /**
  * Input:
  * - a flag that asks for the nearest plan, in which `units` are rounded like shares and nothing is too much;
@@ -40,7 +30,7 @@ function readPartitioner(): Partitioner | null {
  * - a count of GPUs, and for each its model's index and, as a float, its free bytes of memory;
  * - a count of tenants, and for each what `Request.read` reads.
  */
-export function planBegin(): Status {
+export function beginPlan(readPartitioner: () => Partitioner | null): Status {
   beginJob();
   search = null;
   const nearest = readFlag();

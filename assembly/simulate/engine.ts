@@ -1,5 +1,5 @@
 import { LaunchStatus, Recording, RecordKind, Wait } from "../abi/simulate";
-import { writeFloat, writeInt } from "../job";
+import { closeRecord, openRecord, writeFloat, writeInt } from "../job";
 import { EventHeap } from "./heap";
 import { Policy } from "./policy";
 import { Residents } from "./residents";
@@ -124,21 +124,27 @@ export class Engine {
 
   /** Tells the host of something that only the policy and its vendor understand. */
   note(kind: i32, stream: i32, first: i32, second: i32): void {
+    openRecord();
     writeInt(RecordKind.Note);
     writeInt(kind);
     writeInt(stream);
     writeInt(first);
     writeInt(second);
     writeFloat(this.now);
+    closeRecord();
   }
 
   writeSummary(): void {
     for (let index = 0; index < this.streams.length; index++) {
       const tally = this.streams[index].tally;
       tally.waitFor(Wait.None, NOBODY, this.now);
+      openRecord();
       tally.write(this.now);
+      closeRecord();
     }
+    openRecord();
     (this.policy as Policy).writeSummary();
+    closeRecord();
   }
 
   @inline
@@ -166,12 +172,14 @@ export class Engine {
   }
 
   private recordBlock(stream: Stream, unit: i32, slot: i32): void {
+    openRecord();
     writeInt(RecordKind.Block);
     writeInt(stream.index);
     writeInt(unit);
     writeInt(this.slotIndex[slot]);
     writeFloat(this.slotStartUs[slot]);
     writeFloat(this.now);
+    closeRecord();
     this.freeSlots.push(slot);
   }
 
@@ -210,6 +218,7 @@ export class Engine {
     tally.running.add(startUs, now);
     tally.waitFor(Wait.None, NOBODY, now);
     if (this.recording & Recording.Launches) {
+      openRecord();
       writeInt(RecordKind.Launch);
       writeInt(stream.index);
       writeInt(stream.kernel.index);
@@ -217,6 +226,7 @@ export class Engine {
       writeFloat(stream.submitUs);
       writeFloat(startUs);
       writeFloat(now);
+      closeRecord();
     }
     stream.isActive = false;
     removeFrom(this.active, stream);

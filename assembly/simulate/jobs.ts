@@ -1,27 +1,21 @@
 import { MAX_TENANTS } from "../abi/limits";
-import {
-  MAX_SIMULATED_BLOCKS,
-  MAX_SIMULATION_BYTES,
-  MAX_STEP_EVENTS,
-  PolicyKind,
-  Recording,
-} from "../abi/simulate";
+import { MAX_SIMULATED_BLOCKS, MAX_SIMULATION_BYTES, MAX_STEP_EVENTS, Recording } from "../abi/simulate";
 import { Status } from "../abi/status";
-import { AmdPolicy } from "../amd/policy";
-import { AscendPolicy } from "../ascend/policy";
-import { CudaPolicy } from "../cuda/policy";
 import {
   beginJob,
   clearResult,
-  extendResult,
+  closeRecord,
   heapGeneration,
   inputBytes,
   inputIsValid,
+  leaveRecord,
+  nextRecord,
+  openRecord,
   readInt,
+  useSizedRecords,
   writeFloat,
   writeInt,
 } from "../job";
-import { AdrenoPolicy } from "../opencl/policy";
 import { Engine } from "./engine";
 import { Policy } from "./policy";
 import { Stream } from "./stream";
@@ -37,24 +31,18 @@ function currentEngine(): Engine | null {
   return engineGeneration === heapGeneration() ? engine : null;
 }
 
-/** Null if the input is bad. */
-function readPolicy(engine: Engine): Policy | null {
-  const kind = readInt(PolicyKind.Amd, PolicyKind.Adreno);
-  if (kind === PolicyKind.Amd) return AmdPolicy.read(engine);
-  if (kind === PolicyKind.Cuda) return CudaPolicy.read(engine);
-  if (kind === PolicyKind.Ascend) return AscendPolicy.read(engine);
-  return AdrenoPolicy.read(engine);
-}
-
 /**
  * Begins to simulate one device. All times are microseconds.
  *
  * Input: `Recording` flags; a seed; a count of streams, and for each what `Stream.read` reads;
- * a `PolicyKind`, and what that policy reads.
+ * a `PolicyKind`, and what that policy reads. A policy calls `nextRecord` before each stream and each of its kernels,
+ * even if it has no words for them.
  */
-export function simulateBegin(): Status {
+export function beginSimulation(readPolicy: (engine: Engine) => Policy | null, isSized: bool): Status {
   beginJob();
+  if (isSized) useSizedRecords();
   if (inputBytes() > <usize>MAX_SIMULATION_BYTES) return Status.BadArgument;
+  nextRecord();
   const recording = readInt(0, Recording.Launches | Recording.Blocks);
   const seed = readInt(i32.MIN_VALUE, i32.MAX_VALUE);
   const streams: Stream[] = [];
@@ -69,7 +57,9 @@ export function simulateBegin(): Status {
   }
   if (!inputIsValid() || launches > MAX_SIMULATED_BLOCKS) return Status.BadArgument;
   const begun = new Engine(streams, recording);
+  nextRecord();
   const policy = readPolicy(begun);
+  leaveRecord();
   if (policy === null || !inputIsValid()) return Status.BadArgument;
   begun.start(policy);
   engine = begun;
@@ -90,12 +80,15 @@ export function simulateProgress(): Status {
   clearResult();
   const current = currentEngine();
   if (current === null) return Status.BadArgument;
+  openRecord();
   writeFloat(current.blocksEnded);
-  const counts = extendResult(current.streams.length * 8);
+  closeRecord();
   for (let index = 0; index < current.streams.length; index++) {
     const tally = current.streams[index].tally;
-    store<i32>(counts + index * 8, tally.latencies.count);
-    store<i32>(counts + index * 8, tally.missedDeadlines, 4);
+    openRecord();
+    writeInt(tally.latencies.count);
+    writeInt(tally.missedDeadlines);
+    closeRecord();
   }
   return Status.Ok;
 }
@@ -110,10 +103,12 @@ export function simulateFinish(): Status {
   clearResult();
   const current = currentEngine();
   if (current === null) return Status.BadArgument;
+  openRecord();
   writeInt(current.units);
   writeFloat(current.now);
   writeFloat(current.busyUs);
   writeFloat(current.streams[0].tally.running.reach(current.now));
+  closeRecord();
   current.writeSummary();
   engine = null;
   return Status.Ok;

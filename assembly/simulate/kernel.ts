@@ -1,6 +1,6 @@
 import { MAX_SIMULATED_BLOCKS, MAX_TIME_US } from "../abi/simulate";
 import { mixPair } from "../hash";
-import { readFlag, readFloat, readInt } from "../job";
+import { nextRecord, readFlag, readFloat, readInt } from "../job";
 import { Random } from "./random";
 
 /** A unit's room for threads is counted in this many parts of a wave, so that any fraction of it can be taken. */
@@ -45,6 +45,7 @@ export class Kernel {
    */
   static read(index: i32, id: i32, seed: u64): Kernel {
     const kernel = new Kernel(index, id, new Random(mixPair(seed, index)));
+    nextRecord();
     kernel.blocks = readInt(1, MAX_SIMULATED_BLOCKS);
     kernel.threads = readInt(1, MOST_THREADS);
     kernel.sharedBytes = readInt(0, MOST_SHARED_BYTES);

@@ -1,5 +1,4 @@
 import { Wait } from "../abi/simulate";
-import { Engine } from "./engine";
 import { Stream } from "./stream";
 
 /**
@@ -11,8 +10,6 @@ export abstract class Policy {
   launchGapUs: f64 = 0;
   /** Whether the policy tells `engine.waits` of all that changes the answers of `competes` and `causeOfWait`. */
   hasSteadyRivals: bool = true;
-
-  constructor(protected readonly engine: Engine) {}
 
   /** The stream's launch has reached the device. */
   abstract onReady(stream: Stream): void;

@@ -1,6 +1,6 @@
 import { MAX_KERNELS, MAX_TIME_US } from "../abi/simulate";
 import { mixPair } from "../hash";
-import { inputIsValid, readFloat, readInt } from "../job";
+import { inputIsValid, nextRecord, readFloat, readInt } from "../job";
 import { Bits } from "../mask/bits";
 import { EventHeap } from "./heap";
 import { Kernel } from "./kernel";
@@ -39,6 +39,7 @@ export class Stream {
    * a count of kernels, and for each what `Kernel.read` reads.
    */
   static read(index: i32, firstKernelId: i32, seed: u64, mostExactLaunches: f64): Stream {
+    nextRecord();
     const ownSeed = mixPair(seed, readInt(i32.MIN_VALUE, i32.MAX_VALUE));
     const priority = readInt(0, MOST_PRIORITY);
     const deadlineUs = readFloat(0, MAX_TIME_US);

@@ -42,7 +42,7 @@ function runners<Bitset>(
   };
 }
 
-function ours(masks: Mask[]): Runners & { firstUse: Runner } {
+function ours(masks: Mask[]): Runners {
   const loops: Loops<Mask> = {
     and(sets, out) {
       for (let at = 1; at < sets.length; at++) out[at - 1] = (sets[at] as Mask).and(sets[at - 1] as Mask);
@@ -55,19 +55,7 @@ function ours(masks: Mask[]): Runners & { firstUse: Runner } {
         out[at - 1] = (sets[at] as Mask).overlaps(sets[at - 1] as Mask);
     },
   };
-  let unused = masks;
-  const counts: number[] = [];
-  const renew = (): void => {
-    unused = masks.map((mask) => Mask.fromWords(mask.toWords()));
-  };
-  // The first operation on a mask also copies it into the core.
-  const firstUse = inProcess(
-    "first use",
-    () => loops.count(unused, counts),
-    () => counts,
-    renew,
-  );
-  return { ...runners("coremask", masks, (mask) => [...mask], loops), firstUse };
+  return runners("coremask", masks, (mask) => [...mask], loops);
 }
 
 const plain = (masks: Mask[]): Runners =>
@@ -138,7 +126,6 @@ function races({ title, masks, probe }: MaskSet): Race[] {
     items: masks.length,
     ours: own[operation],
     peers: peers.map((peer) => peer[operation]),
-    others: operation === "count" ? [own.firstUse] : [],
   }));
 }
 

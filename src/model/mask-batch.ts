@@ -18,10 +18,16 @@ const MOST_MATRIX_ROWS = 16_384;
 
 /** Many masks, packed once so that each question about all of them is one call into the core. Immutable. */
 export class MaskBatch implements Iterable<Mask> {
+  /** Unpacked each time that it is read. Deep equality and `structuredClone` see a batch through it. */
+  declare readonly masks: readonly Mask[];
   readonly #packed: PackedMasks;
 
   private constructor(packed: PackedMasks) {
+    if (!(packed?.words instanceof Int32Array))
+      throw inputError("invalid-argument", "A MaskBatch is not made with new. Write MaskBatch.from(masks).");
     this.#packed = packed;
+    Object.defineProperty(this, "masks", { enumerable: true, get: () => Object.freeze([...this]) });
+    Object.freeze(this);
   }
 
   static from(masks: Iterable<Mask>): MaskBatch {

@@ -6,86 +6,44 @@ import { quote, show } from "../base/text.ts";
 import type { Words } from "../core/job.ts";
 import * as core from "../core/mask.ts";
 import { MaskOperation, TextFault } from "../core/mask.ts";
-import * as single from "../core/ring.ts";
-import { NEVER_STORED, type Place, ring } from "../core/ring.ts";
 
 const LAST_BIT = limits.maskBits - 1;
 
-/** @internal Wraps words that came from the core, without checking or copying them. */
+/** TypeScript's `private` does not stop JavaScript from calling a constructor. */
+const TRUSTED = /* @__PURE__ */ Symbol();
+
+/** @internal Freezes and wraps words that came from the core, without checking or copying them. */
 export let maskOf: (words: Words) => Mask;
+
+/** @internal Whether it is a `Mask`, or what `structuredClone` leaves of one: the words without the methods. */
+export const isMask = (value: unknown): value is Mask =>
+  Array.isArray((value as Partial<Mask> | null | undefined)?.words);
+
 /** @internal */
-export let wordsOf: (mask: Mask) => Words;
+export const wordsOf = (mask: Mask): Words => Mask.from(mask).words;
 
-/** Puts the mask into the ring unless it is still there. */
-let placeOf: (mask: Mask) => Place;
-let combined: (operation: MaskOperation, a: Mask, b: Mask) => Mask;
-
-function notAMask(value: unknown): InputError {
-  return inputError(
-    "invalid-argument",
-    `Expected a Mask, not ${show(value)}. Mask.parse reads one from text.`,
-  );
-}
+const combine = (operation: MaskOperation, a: Mask, b: Mask) => core.combine(operation, a.words, wordsOf(b));
 
 /** An immutable set of unit indexes, from 0 to 4,095. Bit 0 is the least significant. */
 export class Mask implements Iterable<number> {
-  /**
-   * Copying a result out of the ring costs more than making it. So until its words are asked for, a result holds the way
-   * to make it again: `#operation` on `#words` and `#operand`. Any other mask has its own words, and no operand.
-   */
-  #words: Words;
-  #operand: Words | undefined;
-  #operation = MaskOperation.And;
-  /** When and where it was last written to the ring. */
-  #turn = NEVER_STORED;
-  #place: Place = 0;
+  /** @internal The only state. A set of bits has just one such form, so deep equality is equality of masks. */
+  readonly words: Words;
 
-  // Private methods would add a member to each mask and a check to each call.
   static {
-    const store = (mask: Mask): Place => {
-      const place = single.store(mask.#words);
-      const operand = mask.#operand;
-      mask.#place = operand ? single.combine(mask.#operation, place, single.store(operand)) : place;
-      mask.#turn = ring.turn;
-      return mask.#place;
-    };
-    const copyOut = (mask: Mask): Words => {
-      mask.#words = single.read(placeOf(mask));
-      mask.#operand = undefined;
-      return mask.#words;
-    };
-    const ownWords = (mask: Mask): Words => (mask.#operand === undefined ? mask.#words : copyOut(mask));
-    maskOf = (words) => new Mask(words);
-    wordsOf = (mask) => {
-      if (typeof mask !== "object" || mask === null || !(#words in mask)) throw notAMask(mask);
-      return ownWords(mask);
-    };
-    placeOf = (mask) => {
-      try {
-        if (mask.#turn >= ring.oldestTurn) return mask.#place;
-      } catch {
-        throw notAMask(mask);
-      }
-      return store(mask);
-    };
-    combined = (operation, a, b) => {
-      const place = single.combine(operation, placeOf(a), placeOf(b));
-      const { turn } = ring;
-      const operand = ownWords(b);
-      const result = new Mask(ownWords(a));
-      result.#operand = operand;
-      result.#operation = operation;
-      result.#turn = turn;
-      result.#place = place;
-      return result;
-    };
+    maskOf = (words) => new Mask(TRUSTED, words);
   }
 
-  private constructor(words: Words) {
-    this.#words = words;
+  private constructor(key: typeof TRUSTED, words: Words) {
+    if (key !== TRUSTED)
+      throw inputError(
+        "invalid-argument",
+        'A Mask is not made with new. Write Mask.parse("0-3"), for example.',
+      );
+    this.words = Object.freeze(words);
+    Object.freeze(this);
   }
 
-  static readonly empty: Mask = new Mask([]);
+  static readonly empty: Mask = maskOf([]);
 
   // Building
 
@@ -94,20 +52,32 @@ export class Mask implements Iterable<number> {
     checkText("A mask", text);
     checkLimit("characters in a mask", text.length, limits.variableBytes);
     const parsed = core.parse(text);
-    if ("words" in parsed) return new Mask(parsed.words);
+    if ("words" in parsed) return maskOf(parsed.words);
     throw textError(text, parsed.fault, parsed.span);
+  }
+
+  /** Gives a structured clone of a mask its methods back. A `Mask` is returned as it is. */
+  static from(mask: Mask): Mask {
+    if (!isMask(mask))
+      throw inputError(
+        "invalid-argument",
+        `Expected a Mask, not ${show(mask)}. Mask.parse reads one from text.`,
+      );
+    const { words } = mask;
+    return mask instanceof Mask ? mask : Mask.fromWords(words);
   }
 
   /** Bits `first` to `last`, both included. */
   static range(first: number, last: number): Mask {
     checkInteger("The first bit", first, 0, LAST_BIT);
     checkInteger("The last bit", last, first, LAST_BIT);
-    return Mask.full(first).complement(last + 1);
+    return Mask.parse(`${first}-${last}`);
   }
 
   /** Bits 0 to `width - 1`. */
   static full(width: number): Mask {
-    return Mask.empty.complement(width);
+    checkInteger("The width", width, 0, limits.maskBits);
+    return width === 0 ? Mask.empty : Mask.range(0, width - 1);
   }
 
   static fromIndexes(indexes: Iterable<number>): Mask {
@@ -117,7 +87,7 @@ export class Mask implements Iterable<number> {
       while (words.length <= word) words.push(0);
       words[word] = (words[word] ?? 0) | (1 << index);
     }
-    return new Mask(words);
+    return maskOf(words);
   }
 
   /** From 32-bit words, signed or unsigned. Word 0 holds bits 0 to 31, as in HIP and HSA. */
@@ -128,7 +98,7 @@ export class Mask implements Iterable<number> {
     );
     while (copy.at(-1) === 0) copy.pop();
     checkLimit("bits in a mask", copy.length * 32, limits.maskBits);
-    return new Mask(copy);
+    return maskOf(copy);
   }
 
   static fromBigInt(value: bigint): Mask {
@@ -143,91 +113,89 @@ export class Mask implements Iterable<number> {
   // Combining
 
   and(other: Mask): Mask {
-    return combined(MaskOperation.And, this, other);
+    return maskOf(combine(MaskOperation.And, this, other).words);
   }
 
   or(other: Mask): Mask {
-    return combined(MaskOperation.Or, this, other);
+    return maskOf(combine(MaskOperation.Or, this, other).words);
   }
 
   xor(other: Mask): Mask {
-    return combined(MaskOperation.Xor, this, other);
+    return maskOf(combine(MaskOperation.Xor, this, other).words);
   }
 
   /** The bits of this mask that `other` lacks. */
   difference(other: Mask): Mask {
-    return combined(MaskOperation.Difference, this, other);
+    return maskOf(combine(MaskOperation.Difference, this, other).words);
   }
 
   /** The bits below `width` that this mask lacks. */
   complement(width: number): Mask {
-    checkInteger("The width", width, 0, limits.maskBits);
-    return new Mask(single.read(single.complement(placeOf(this), width)));
+    return Mask.full(width).difference(this);
   }
 
   // Consulting
 
   count(): number {
-    return single.count(placeOf(this));
+    return combine(MaskOperation.Or, this, Mask.empty).count;
   }
 
   isEmpty(): boolean {
-    return this.#operand === undefined ? this.#words.length === 0 : single.isEmpty(this.#place);
+    return this.words.length === 0;
   }
 
   has(bit: number): boolean {
-    return Number.isInteger(bit) && (((wordsOf(this)[Math.floor(bit / 32)] ?? 0) >>> bit) & 1) === 1;
+    return Number.isInteger(bit) && (((this.words[Math.floor(bit / 32)] ?? 0) >>> bit) & 1) === 1;
   }
 
   /** The lowest set bit; undefined if there is none. */
   first(): number | undefined {
-    return this.isEmpty() ? undefined : single.firstBit(placeOf(this));
+    const at = this.words.findIndex((word) => word !== 0);
+    const word = this.words[at];
+    return word === undefined ? undefined : at * 32 + 31 - Math.clz32(word & -word);
   }
 
   /** The highest set bit; undefined if there is none. */
   last(): number | undefined {
-    return this.isEmpty() ? undefined : single.lastBit(placeOf(this));
+    const top = this.words.at(-1);
+    return top === undefined ? undefined : this.words.length * 32 - 1 - Math.clz32(top);
   }
 
   /** The set bits in rising order. */
   [Symbol.iterator](): Iterator<number> {
-    return core.toIndexes(wordsOf(this)).values();
+    return core.toIndexes(this.words).values();
   }
 
   // Comparing
 
   overlaps(other: Mask): boolean {
-    const place = placeOf(other);
-    // Masks that share one of their first 32 bits need no call.
-    const haveWords = this.#operand === undefined && other.#operand === undefined;
-    if (haveWords && ((this.#words[0] ?? 0) & (other.#words[0] ?? 0)) !== 0) return true;
-    return single.overlaps(placeOf(this), place);
+    return this.overlapCount(other) > 0;
   }
 
   /** How many bits the two share. */
   overlapCount(other: Mask): number {
-    return single.countShared(placeOf(this), placeOf(other));
+    return combine(MaskOperation.And, this, other).count;
   }
 
   /** The empty mask is a subset of every mask. */
   isSubsetOf(other: Mask): boolean {
-    return !single.leavesAnyBit(MaskOperation.Difference, placeOf(this), placeOf(other));
+    return combine(MaskOperation.Difference, this, other).count === 0;
   }
 
   equals(other: Mask): boolean {
-    return !single.leavesAnyBit(MaskOperation.Xor, placeOf(this), placeOf(other));
+    return combine(MaskOperation.Xor, this, other).count === 0;
   }
 
   // Converting
 
   /** Lower case with no leading zeros. The empty mask is `0x0`. */
   toHex(): string {
-    return core.toHex(wordsOf(this));
+    return core.toHex(this.words);
   }
 
   /** Such as `0-15,32`. The empty mask is the empty string. */
   toRanges(): string {
-    return core.toRanges(wordsOf(this));
+    return core.toRanges(this.words);
   }
 
   toBigInt(): bigint {
@@ -235,11 +203,11 @@ export class Mask implements Iterable<number> {
   }
 
   /** Word 0 holds bits 0 to 31. `length` pads with zeros, and never cuts a bit off. */
-  toWords(length: number = wordsOf(this).length): Uint32Array {
+  toWords(length: number = this.words.length): Uint32Array {
     const words = new Uint32Array(
-      checkInteger("The length", length, wordsOf(this).length, limits.maskBits / 32),
+      checkInteger("The length", length, this.words.length, limits.maskBits / 32),
     );
-    words.set(wordsOf(this));
+    words.set(this.words);
     return words;
   }
 

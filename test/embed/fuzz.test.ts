@@ -10,7 +10,7 @@ import { cpuSeconds } from "../support/cpu.ts";
 import { fromRoot, scratchFile, scratchFolder } from "../support/files.ts";
 import { Host, releaseModule } from "./host.ts";
 import { Mutator } from "./mutate.ts";
-import { otherSessions, publicSessions, RING_JOBS_THAT_TAKE_ANYTHING } from "./sessions.ts";
+import { otherSessions, publicSessions } from "./sessions.ts";
 
 const SECONDS = Number(process.env.COREMASK_FUZZ_SECONDS ?? 0);
 const SEED = Number(process.env.COREMASK_SEED ?? 1);
@@ -97,14 +97,7 @@ test("the sessions are valid, and reach every export that takes an argument or a
   const missed = WebAssembly.Module.exports(releaseModule)
     .map(({ name }) => name)
     .filter((name) => !calls.some(({ job }) => job === name));
-  expect(missed.sort()).toEqual([
-    "_ringAddress",
-    "abiVersion",
-    "memory",
-    "reserve",
-    "resultBytes",
-    "resultPointer",
-  ]);
+  expect(missed.sort()).toEqual(["abiVersion", "memory", "reserve", "resultBytes", "resultPointer"]);
 });
 
 test("no damaged session traps, hangs, strays or spoils the next call", {
@@ -140,5 +133,5 @@ test("no damaged session traps, hangs, strays or spoils the next call", {
   if (SECONDS > 0) console.log(`${runs} damaged sessions`);
   const jobs = new Set(sessions.flat().map(({ job }) => job));
   expect(accepted).toEqual(jobs);
-  expect([...jobs].filter((job) => !refused.has(job))).toEqual(RING_JOBS_THAT_TAKE_ANYTHING);
+  expect([...jobs].filter((job) => !refused.has(job))).toEqual([]);
 });

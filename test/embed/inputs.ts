@@ -15,26 +15,28 @@ export function planInput(model, tenants, gpus = 1) {
   return bytesOf(input.words);
 }
 
-/** A stream's `words` and a kernel's replace the catalogue's. */
-export function simulationInput(simulate, streams, recording = 0) {
-  const input = new JobInput().ints(recording, 1, streams.length);
+/** The words of each record. A stream's `words` and a kernel's replace the catalogue's. */
+export function simulationRecords(simulate, streams, recording = 0) {
+  const records = [[recording, 1, streams.length]];
   for (const { seed = 0, priority = 0, deadlineUs = 0, kernels } of streams) {
-    input.ints(seed, priority).floats(deadlineUs).ints(kernels.length);
+    records.push([seed, priority, ...floatWords(deadlineUs), kernels.length]);
     for (const { blocks, threads = 256, count = 1, poisson = false, ...times } of kernels) {
       const { blockUs, blockJitter = 0, atUs = 0, everyUs = 0, pauseUs = 0, jitterUs = 0 } = times;
-      input
-        .ints(blocks, threads, 0, 0, count, poisson)
-        .floats(blockUs, blockJitter, atUs, everyUs, pauseUs, jitterUs);
+      const floats = floatWords(blockUs, blockJitter, atUs, everyUs, pauseUs, jitterUs);
+      records.push([blocks, threads, 0, 0, count, Number(poisson), ...floats]);
     }
   }
-  input.ints(...simulate.policy);
+  records.push(simulate.policy);
   for (const { words = simulate.stream, kernels } of streams) {
-    input.ints(...words);
+    records.push(words);
     for (const kernel of kernels)
-      input.ints(...(kernel.words ?? simulate.kernel.map((word, at) => (at === 1 ? kernel.blocks : word))));
+      records.push(kernel.words ?? simulate.kernel.map((word, at) => (at === 1 ? kernel.blocks : word)));
   }
-  return bytesOf(input.words);
+  return records;
 }
+
+export const simulationInput = (...workload) => bytesOf(simulationRecords(...workload).flat());
+export const sizedInput = (records) => bytesOf(records.flatMap((words) => [words.length * 4, ...words]));
 
 export const floatWords = (...values) => new JobInput().floats(...values).words;
 
@@ -45,8 +47,8 @@ export const planCalls = (input) => [
   { job: "planFinish" },
 ];
 
-export const simulationCalls = (input) => [
-  { job: "simulateBegin", input },
+export const simulationCalls = (input, job = "simulateBegin") => [
+  { job, input },
   { job: "simulateStep", args: [1] },
   { job: "simulateProgress" },
   { job: "simulateStep", args: [5000] },

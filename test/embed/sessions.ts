@@ -1,8 +1,15 @@
 // Valid runs of calls, which between them reach every export. The fuzzer damages them.
-import { PLACE_SHIFT, RING_LANES } from "../../assembly/abi/mask.ts";
 import { AskKind } from "../../assembly/abi/plan.ts";
 import { bytesOf } from "./host.ts";
-import { entryOf, floatWords, planCalls, planInput, simulationCalls, simulationInput } from "./inputs.ts";
+import {
+  entryOf,
+  floatWords,
+  planCalls,
+  planInput,
+  simulationCalls,
+  simulationRecords,
+  sizedInput,
+} from "./inputs.ts";
 
 const withWords = (job, words, ...args) => [{ job, args, input: bytesOf(words) }];
 const withText = (job, text, ...args) => [{ job, args: [text.length, ...args], input: Buffer.from(text) }];
@@ -18,16 +25,6 @@ const COUNTED = [22, 2, 2, 2, 0, 1, 3, 3, 3, 2, 3, 3, 2, 3];
 const UUIDS = ["GPU-0123456789abcdef", "GPU-XX", "?"].map((uuid) => uuid.padEnd(20, "\0")).join("");
 const CUDA_UUIDS = "01234567-89ab-cdef-0123-456789abcdef".padEnd(72, "\0");
 const CUDA_LIST = "GPU-0123,GPU-9,1";
-
-const LAST_PLACE = (RING_LANES - 1) << PLACE_SHIFT;
-export const RING_JOBS_THAT_TAKE_ANYTHING = [
-  "_ringAnd",
-  "_ringOverlaps",
-  "_ringCount",
-  "_ringCountShared",
-  "_ringFirst",
-  "_ringWidth",
-];
 
 const ASKS = [
   { kind: AskKind.Share, amount: 0.25 },
@@ -52,8 +49,22 @@ function simulation(name, words, kernelWords = []) {
     { seed: 5, priority: 1, deadlineUs: 100, kernels },
     { words, kernels },
   ];
-  return simulationCalls(simulationInput(entryOf(name).simulate, streams, 3));
+  return simulationRecords(entryOf(name).simulate, streams, 3);
 }
+
+export const workloads = {
+  "simulate AMD": simulation("mi210", [1, 1, 0xff]),
+  "simulate two NVIDIA processes": simulation("l4", [1, 1, 0xff]),
+  "simulate an Ascend deadlock": simulation(
+    "ascend-310p3",
+    [4, 3, 0],
+    [
+      [0, 2, 0, 1, 0, ...floatWords(Number.POSITIVE_INFINITY)],
+      [0, 9, 0, 0, 1, ...floatWords(500)],
+    ],
+  ),
+  "simulate an Adreno": simulation("adreno-740", [0, 1, ...floatWords(40), 1, 0]),
+};
 
 export const publicSessions = {
   "parse ranges": withText("maskParse", "0-15, 32-47,4095"),
@@ -84,17 +95,12 @@ export const publicSessions = {
   "plan three Radeons": plan("rx7900xtx", SPREAD_ASKS, 3),
   "plan around a taken mask": planCalls(planInput([1, ...COUNTED, 1, 3], SPREAD_ASKS, 3)),
   "plan with no room": plan("ascend-310p3", ASKS),
-  "simulate AMD": simulation("mi210", [1, 1, 0xff]),
-  "simulate two NVIDIA processes": simulation("l4", [1, 1, 0xff]),
-  "simulate an Ascend deadlock": simulation(
-    "ascend-310p3",
-    [4, 3, 0],
-    [
-      [0, 2, 0, 1, 0, ...floatWords(Number.POSITIVE_INFINITY)],
-      [0, 9, 0, 0, 1, ...floatWords(500)],
-    ],
+  ...Object.fromEntries(
+    Object.entries(workloads).flatMap(([name, records]) => [
+      [name, simulationCalls(bytesOf(records.flat()))],
+      [`${name}, sized`, simulationCalls(sizedInput(records), "simulateBeginSized")],
+    ]),
   ),
-  "simulate an Adreno": simulation("adreno-740", [0, 1, ...floatWords(40), 1, 0]),
 };
 
 const CARD = [132, ...floatWords(4.8e6), 132, ...floatWords(3.3e6), ...floatWords(1, 0.3, 0.007), 1];
@@ -165,10 +171,4 @@ export const otherSessions = [
   onBatch("_batchOverlaps", [0, 3, 2, 96, 636], [0, 3, 4]),
   onBatch("_batchOverlapMatrix", [0, 3, 2, 620], [0, 3]),
   onBatch("_batchCombine", [1, 0, 3, 2, 96, 544], [1, 4, 5]),
-  [
-    ...withArgs("_ringComplement", LAST_PLACE, 0, 4096),
-    ...withArgs("_ringCombine", 2, 0, LAST_PLACE + 32, 3),
-    ...withArgs("_ringTest", 3, 32, LAST_PLACE + 3),
-    ...RING_JOBS_THAT_TAKE_ANYTHING.flatMap((job) => withArgs(job, LAST_PLACE + 32, 32, LAST_PLACE + 5)),
-  ],
 ];

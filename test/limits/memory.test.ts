@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { sharedCore } from "../../src/core/instance.ts";
+import { maskCore } from "../../src/core/mask.ts";
 import { amd, ascend, explain, InputError, Mask, opencl, plan, simulate } from "../../src/index.ts";
 
 const KERNELS = [{ blocks: 16, threads: 256, blockUs: 50 }];
@@ -29,8 +30,8 @@ test("a million calls do not grow the core's memory", () => {
       smallCalls(round);
       if (round % 1000 === 0) largeCalls();
     }
-    return sharedCore().exports.memory.buffer.byteLength;
+    return [sharedCore(), maskCore()].map(({ exports }) => exports.memory.buffer.byteLength);
   };
   const warm = bytesAfter(1);
-  expect(bytesAfter(100_000)).toBe(warm);
+  expect(bytesAfter(100_000)).toEqual(warm);
 });

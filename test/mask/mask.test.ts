@@ -1,11 +1,10 @@
+import { deepStrictEqual, notDeepStrictEqual } from "node:assert";
 import { inspect } from "node:util";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { MAX_MASK_LANES } from "../../assembly/abi/limits.ts";
-import { RING_LANES } from "../../assembly/abi/mask.ts";
 import { InputError } from "../../src/base/errors.ts";
-import { sharedCore } from "../../src/core/instance.ts";
-import { Mask, maskOf } from "../../src/model/mask.ts";
+import { amd, ascend } from "../../src/index.ts";
+import { Mask } from "../../src/model/mask.ts";
 import { MaskBatch } from "../../src/model/mask-batch.ts";
 
 const ones = (width) => (1n << BigInt(width)) - 1n;
@@ -126,63 +125,77 @@ test("a batch fills the caller's array, and refuses one of another kind or lengt
     expect(() => batch.counts(wrong)).toThrow("must be a Uint16Array of length 2");
 });
 
-describe("as the core's ring of masks wraps", () => {
-  const widest = [...Mask.full(4096).toWords()];
-  /** Each is stored on its first use. */
-  const writeLanes = (lanes) => {
-    for (let left = lanes; left > 0; left -= MAX_MASK_LANES) maskOf(widest).count();
+describe("as a value", () => {
+  const waysToMake = (value) => {
+    const mask = Mask.fromBigInt(value);
+    const wide = Mask.full(4096);
+    return [
+      mask,
+      Mask.parse(mask.toRanges()),
+      Mask.fromIndexes([...mask].reverse()),
+      Mask.fromWords(mask.toWords(128)),
+      mask.xor(wide).xor(wide),
+      wide.and(mask),
+      mask.complement(4096).complement(4096),
+      MaskBatch.from([mask, wide]).at(0),
+      Mask.from(structuredClone(mask)),
+    ];
   };
-  const operations = [
-    ["and", (a, b) => a & b],
-    ["or", (a, b) => a | b],
-    ["xor", (a, b) => a ^ b],
-    ["difference", (a, b) => a & ~b],
-  ];
 
-  test("masks, results and results of results keep their bits, however old they are", () => {
-    const gaps = fc.oneof(fc.nat(600), fc.integer({ min: RING_LANES - 2000, max: RING_LANES + 600 }));
-    const steps = fc.array(fc.tuple(fc.nat(), fc.nat(), fc.constantFrom(...operations), gaps), {
-      minLength: 8,
-    });
+  test("masks are deeply equal exactly if they have the same bits, however they were made", () => {
     fc.assert(
-      fc.property(pairs, values, steps, (pair, third, list) => {
-        const pool = [...pair, third].map((value) => ({ value, mask: Mask.fromBigInt(value) }));
-        for (const [first, second, [name, model], gap] of list) {
-          const [a, b] = [first, second].map((index) => pool[index % pool.length]);
-          expect(a.mask.overlaps(b.mask)).toBe((a.value & b.value) !== 0n);
-          expect(a.mask.equals(b.mask)).toBe(a.value === b.value);
-          pool.push({ value: model(a.value, b.value), mask: Object.freeze(a.mask[name](b.mask)) });
-          writeLanes(gap);
-        }
-        for (const { mask, value } of pool) {
-          expect([mask.isEmpty(), mask.count()]).toEqual([value === 0n, indexesOf(value).length]);
-          expect(mask.toBigInt()).toBe(value);
+      fc.property(pairs, ([a, b]) => {
+        const mask = Mask.fromBigInt(a);
+        for (const other of waysToMake(b)) {
+          (a === b ? deepStrictEqual : notDeepStrictEqual)({ mask }, { mask: other });
+          (a === b ? expect(other) : expect(other).not).toEqual(mask);
         }
       }),
-      { numRuns: 25 },
+      { numRuns: 50 },
     );
+    deepStrictEqual(amd.parseHsaCuMask("0:0-31").get(0), Mask.full(32));
   });
 
-  test("an operand that is about to be overwritten outlasts its operation", () => {
-    const value = ones(4096) / 3n;
-    for (let gap = RING_LANES - 1100; gap < RING_LANES + 100; gap += 16) {
-      const old = Mask.fromBigInt(value);
-      const evicted = Mask.full(4096).and(Mask.fromBigInt(value << 1n));
-      writeLanes(RING_LANES);
-      old.count();
-      writeLanes(gap);
-      expect(old.xor(evicted).count()).toBe(4096);
+  test("a structured clone is taken wherever a mask is", () => {
+    const mask = Mask.parse("0-15,32-63");
+    const clone = structuredClone(mask);
+    const uses = [
+      (given) => Mask.full(40).and(given),
+      (given) => mask.equals(given),
+      (given) => MaskBatch.from([given]).or(given),
+      (given) => amd.checkMask("mi300x", given),
+      (given) => amd.layOutMask("mi300x", given),
+      (given) => amd.toStreamWords("mi300x", given),
+      (given) => amd.formatGlobalCuMask("mi300x", given),
+      (given) => amd.formatHsaCuMask(new Map([[0, given]])),
+    ];
+    for (const use of uses) deepStrictEqual(use(clone), use(mask));
+    expect(Object.isFrozen(clone.words)).toBe(false);
+  });
+
+  test("batches compare by their masks, and a clone keeps those", () => {
+    const masks = [Mask.full(3), Mask.range(8, 9)];
+    const batch = MaskBatch.from(masks);
+    deepStrictEqual(batch, batch.xor(Mask.full(999)).xor(Mask.full(999)));
+    notDeepStrictEqual(batch, MaskBatch.from(masks.toReversed()));
+    deepStrictEqual(MaskBatch.from(structuredClone(batch).masks), batch);
+  });
+
+  test("new is refused, with the call to write instead", () => {
+    for (const given of ["0-3", [15], undefined]) {
+      expect(() => new Mask(given)).toThrow('Write Mask.parse("0-3")');
+      expect(() => new MaskBatch(given)).toThrow("Write MaskBatch.from(masks)");
     }
   });
 
-  test("a result outlasts the growth of memory, and operations add none", () => {
-    const result = Mask.parse("0-99").and(Mask.parse("90-200"));
-    const { exports } = sharedCore();
-    exports.memory.grow(1);
-    const bytes = exports.memory.buffer.byteLength;
-    expect(result.or(Mask.fromIndexes([0])).toRanges()).toBe("0,90-99");
-    writeLanes(3 * RING_LANES);
-    expect(exports.memory.buffer.byteLength).toBe(bytes);
+  test("an operation does not disturb a job whose input is being written", () => {
+    const lazy = {
+      schemMode: 1,
+      get timeout() {
+        return Mask.parse("0-59").count();
+      },
+    };
+    expect(ascend.packAttrs(lazy)).toEqual(ascend.packAttrs({ schemMode: 1, timeout: 60 }));
   });
 });
 
@@ -223,6 +236,8 @@ test.each([
   () => Mask.fromBigInt(-1n),
   () => Mask.full(33).toWords(1),
   () => Mask.empty.and("0-3"),
+  () => Mask.from({ words: ["1"] }),
+  () => Mask.empty.or({ words: Array(129).fill(1) }),
   () => MaskBatch.from([null]),
 ])("refuses the bad argument in %s", (call) => expect(call).toThrow(InputError));
 
@@ -231,6 +246,8 @@ test("nothing handed in or out can change a mask", () => {
   const mask = Mask.fromWords(words);
   words[0] = 0;
   mask.toWords()[0] = 0;
+  expect(() => mask.words.push(1)).toThrow(TypeError);
+  expect(() => Object.assign(mask, { words: [] })).toThrow(TypeError);
   expect(mask.toHex()).toBe("0x5");
 });
 

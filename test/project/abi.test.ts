@@ -12,8 +12,16 @@ import { LaunchStatus, PolicyKind, Recording, RecordKind, Wait } from "../../ass
 import { Status } from "../../assembly/abi/status.ts";
 import { plan, simulate } from "../../src/index.ts";
 import { Host, readVectors, releaseModule, versionOne, wordsOf } from "../embed/host.ts";
-import { catalogue, entryOf, planCalls, planInput, simulationInput } from "../embed/inputs.ts";
-import { publicSessions } from "../embed/sessions.ts";
+import {
+  catalogue,
+  entryOf,
+  planCalls,
+  planInput,
+  simulationCalls,
+  simulationInput,
+  sizedInput,
+} from "../embed/inputs.ts";
+import { publicSessions, workloads } from "../embed/sessions.ts";
 import { fromRoot } from "../support/files.ts";
 
 const page = readFileSync(fromRoot("docs/embedding.md"), "utf8");
@@ -37,20 +45,21 @@ function hasSignature(exported, signature) {
   }
 }
 
-describe("version 1", () => {
+describe("the core", () => {
   test("imports nothing, and tells its number", () => {
     expect(WebAssembly.Module.imports(releaseModule)).toEqual([]);
-    expect([new Host().core.abiVersion(), catalogue.abiVersion]).toEqual([1, 1]);
+    expect([new Host().core.abiVersion(), catalogue.abiVersion]).toEqual([2, 2]);
   });
 
   test("has the recorded exports and signatures", () => {
     const { core } = new Host();
-    expect(publicFunctions.toSorted()).toEqual(Object.keys(versionOne.exports).sort());
-    expect(publicFunctions.filter((name) => !hasSignature(core[name], versionOne.exports[name]))).toEqual([]);
+    const signatures = { ...versionOne.exports, simulateBeginSized: "() -> i32" };
+    expect(publicFunctions.toSorted()).toEqual(Object.keys(signatures).sort());
+    expect(publicFunctions.filter((name) => !hasSignature(core[name], signatures[name]))).toEqual([]);
     expect(hasSignature(core.reserve, "(f64) -> i32")).toBe(false);
   });
 
-  test.each(readVectors())("gives the recorded bytes: $name", ({ calls }) => {
+  test.each(readVectors())("gives the recorded bytes of version 1: $name", ({ calls }) => {
     const host = new Host();
     for (const call of calls) {
       const { status, result } = host.call(call);
@@ -60,6 +69,55 @@ describe("version 1", () => {
         call.result.toString("hex"),
       ]);
     }
+  });
+});
+
+describe.each(Object.entries(workloads))("sized records: %s", (name, records) => {
+  const host = new Host();
+  const run = (input) => simulationCalls(input, "simulateBeginSized").map((call) => host.call(call));
+  const statusOf = (input) => host.call({ job: "simulateBeginSized", input }).status;
+  const split = (bytes) => {
+    const parts = [];
+    for (let at = 0; at < bytes.length; at += 4 + bytes.readUInt32LE(at))
+      parts.push(bytes.subarray(at + 4, at + 4 + bytes.readUInt32LE(at)));
+    return parts;
+  };
+  const recorded = readVectors().find((session) => session.name === name).calls;
+
+  test("hold the recorded bytes of version 1, each record after its length", () => {
+    const answers = run(sizedInput(records));
+    expect(answers.map(({ status, result }) => [status, Buffer.concat(split(result))])).toEqual(
+      recorded.map(({ status, result }) => [status, result]),
+    );
+    const [, , progress, step, summary] = answers.map(({ result }) => split(result));
+    expect(progress.map(({ length }) => length)).toEqual([8, 8, 8]);
+    expect(summary.map(({ length }) => length)).toEqual([28, 2160, 2160, expect.any(Number)]);
+    const bytes = { [RecordKind.Launch]: 40, [RecordKind.Block]: 32, [RecordKind.Note]: 28 };
+    expect(step.length).toBeGreaterThan(0);
+    expect(step.map(({ length }) => length)).toEqual(step.map((record) => bytes[record.readInt32LE()]));
+  });
+
+  test("may each grow by fields of 0, and by no others", () => {
+    expect(run(sizedInput(records.map((words) => [...words, 0, 0, 0])))).toEqual(run(sizedInput(records)));
+    for (const [at, words] of records.entries())
+      expect(statusOf(sizedInput(records.with(at, [...words, 0, 1]))), `${at}`).toBe(Status.BadArgument);
+  });
+
+  test("are refused if one lacks a field, or its length is negative, uneven or past the input", () => {
+    for (const [at, words] of records.entries()) {
+      if (words.length === 0) continue;
+      expect(statusOf(sizedInput(records.with(at, words.slice(0, -1)))), `${at}`).toBe(Status.BadArgument);
+    }
+    for (const length of [-4, 13, 1 << 20]) {
+      const input = sizedInput(records.with(0, [...records[0], 0]));
+      input.writeInt32LE(length);
+      expect(statusOf(input), `${length}`).toBe(Status.BadArgument);
+    }
+  });
+
+  test("leave the next run of version 1 on that instance as it was", () => {
+    expect(statusOf(sizedInput(records))).toBe(Status.Running);
+    expect(recorded.map((call) => host.call(call).result)).toEqual(recorded.map(({ result }) => result));
   });
 });
 

@@ -1,26 +1,21 @@
 // The public functions that take a device. They check their arguments, which those that they call trust.
 
 import type { Diagnostic } from "../../base/diagnostic.ts";
-import { type Mask, wordsOf } from "../../model/mask.ts";
+import { Mask } from "../../model/mask.ts";
 import { amdDevice, type DeviceArgument } from "./devices/argument.ts";
 import * as checks from "./rules/check-mask.ts";
 import * as globalCuMask from "./rules/global-cu-mask.ts";
 import * as layout from "./rules/layout.ts";
 import * as streamWords from "./rules/stream-words.ts";
 
-function checkedMask(mask: Mask): Mask {
-  wordsOf(mask);
-  return mask;
-}
-
 /** Findings about a CU mask on one GPU, however it is applied. Each `fix` is a repaired mask, in ranges. */
 export function checkMask(device: DeviceArgument, mask: Mask): Diagnostic[] {
-  return checks.checkMask(amdDevice(device), checkedMask(mask));
+  return checks.checkMask(amdDevice(device), Mask.from(mask));
 }
 
 /** Where a CU mask that reached the driver lands, and what it is worth. `null` is no mask. */
 export function layOutMask(device: DeviceArgument, mask: Mask | null): layout.MaskLayout {
-  return layout.layOutMask(amdDevice(device), mask === null ? null : checkedMask(mask));
+  return layout.layOutMask(amdDevice(device), mask === null ? null : Mask.from(mask));
 }
 
 /** The die, engine, array and CU that each bit enables, in order of bits. */
@@ -33,7 +28,7 @@ export function bitPlaces(device: DeviceArgument): layout.BitPlace[] {
  * @throws InputError if the mask is empty, splits a WGP or names a CU that the GPU lacks.
  */
 export function toStreamWords(device: DeviceArgument, mask: Mask): streamWords.StreamWords {
-  return streamWords.toStreamWords(amdDevice(device), checkedMask(mask));
+  return streamWords.toStreamWords(amdDevice(device), Mask.from(mask));
 }
 
 /**
@@ -41,5 +36,5 @@ export function toStreamWords(device: DeviceArgument, mask: Mask): streamWords.S
  * @throws InputError that says why, if there is none.
  */
 export function formatGlobalCuMask(device: DeviceArgument, mask: Mask): string {
-  return globalCuMask.formatGlobalCuMask(amdDevice(device), checkedMask(mask));
+  return globalCuMask.formatGlobalCuMask(amdDevice(device), Mask.from(mask));
 }

@@ -49,6 +49,8 @@ describe("controls", () => {
   test.each([
     ["mi300x", { mask: "0-31" }, { units: 32, mask: "0xffffffff" }],
     ["h100", { mask: Mask.range(8, 23), priority: "high" }, { units: 16, mask: "0xffff00", priority: -1 }],
+    ["mi300x", { mask: structuredClone(Mask.full(32)) }, { units: 32, mask: "0xffffffff" }],
+    ["h100", { mask: structuredClone(Mask.range(8, 23)) }, { units: 16, mask: "0xffff00" }],
     ["h100", { mask: "0-1", granularity: "fine" }, { units: 2, priority: 0 }],
     ["h100", { groups: [0], remainder: true }, { units: 20 }],
     ["ascend-910b3", { units: 5, schemMode: 1 }, { cubeCores: 5, vectorCores: 10, attrs: { schemMode: 1 } }],

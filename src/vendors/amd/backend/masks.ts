@@ -5,7 +5,7 @@ import { show } from "../../../base/text.ts";
 import type { Refuse } from "../../../driver/backend/driver.ts";
 import type { Granted, QueueControls } from "../../../driver/backend/types.ts";
 import { named } from "../../../driver/wording.ts";
-import { Mask } from "../../../model/mask.ts";
+import { isMask, Mask } from "../../../model/mask.ts";
 import type { AmdDevice } from "../device.ts";
 import { checkMask } from "../rules/check-mask.ts";
 import { cusOfHipBits, hipBitCount } from "../rules/hip-bits.ts";
@@ -51,7 +51,7 @@ function cusOf(device: AmdDevice, control: string, value: unknown): Mask {
     return control === "hip" && device.wgp ? cusOfWgps(bits) : bits;
   }
   if (value === ALL) return Mask.full(device.units);
-  if (value instanceof Mask) return value;
+  if (isMask(value)) return Mask.from(value);
   if (typeof value === "string") return Mask.parse(value);
   if (typeof value === "bigint") return Mask.fromBigInt(value);
   throw inputError(

@@ -1,7 +1,7 @@
 import { inputError } from "../../../base/errors.ts";
 import { checkInteger, limits } from "../../../base/limits.ts";
 import { show } from "../../../base/text.ts";
-import { Mask, wordsOf } from "../../../model/mask.ts";
+import { Mask } from "../../../model/mask.ts";
 
 /**
  * The canonical value of `HSA_CU_MASK`: ranges, in order of GPUs, with one set for all GPUs whose masks are equal.
@@ -13,9 +13,10 @@ export function formatHsaCuMask(masks: ReadonlyMap<number, Mask>): string {
     throw inputError("invalid-argument", `Expected a Map from GPU index to Mask, not ${show(masks)}.`);
   }
   const gpusByCus = new Map<string, number[]>();
-  for (const [gpu, mask] of [...masks].sort(([a], [b]) => a - b)) {
+  for (const [gpu, given] of [...masks].sort(([a], [b]) => a - b)) {
     checkInteger("A GPU index", gpu, 0, limits.devices - 1);
-    if (wordsOf(mask).length === 0) {
+    const mask = Mask.from(given);
+    if (mask.isEmpty()) {
       const message = `GPU ${gpu} has an empty mask, which HSA_CU_MASK cannot express. To hide a GPU, use ROCR_VISIBLE_DEVICES.`;
       throw inputError("empty-mask", message, { gpu });
     }

@@ -8,7 +8,7 @@ import type { Refuse } from "../../../driver/backend/driver.ts";
 import type { QueueControls } from "../../../driver/backend/types.ts";
 import { whole } from "../../../driver/devices/members.ts";
 import { PRIORITIES, type Priority } from "../../../model/control.ts";
-import { Mask, wordsOf } from "../../../model/mask.ts";
+import { isMask, Mask, wordsOf } from "../../../model/mask.ts";
 import { GRANULARITIES } from "../controls.ts";
 import { coverMask } from "../core.ts";
 import type { CudaDevice } from "../device.ts";
@@ -50,10 +50,7 @@ function buildSchema() {
     groups: v.optional(v.pipe(v.array(count), v.maxLength(limits.maskBits))),
     remainder: v.optional(v.boolean()),
     mask: v.optional(
-      v.union(
-        [v.string(), v.custom<Mask>((mask) => mask instanceof Mask)],
-        'Expected a Mask, or text such as "0-15".',
-      ),
+      v.union([v.string(), v.custom<Mask>(isMask)], 'Expected a Mask, or text such as "0-15".'),
     ),
     granularity: v.optional(v.picklist(GRANULARITIES)),
     priority: v.optional(v.union([v.picklist(PRIORITIES), v.pipe(v.number(), v.safeInteger())])),
@@ -129,7 +126,7 @@ function checkParts(split: GroupSplit, { groups = [], remainder = false }: Given
 export function resolveControls(gpu: Gpu, controls: QueueControls, refuse: Refuse): CudaStreamControls {
   schema ??= buildSchema();
   const given = validate(schema, controls);
-  const mask = typeof given.mask === "string" ? Mask.parse(given.mask) : given.mask;
+  const mask = typeof given.mask === "string" ? Mask.parse(given.mask) : given.mask && Mask.from(given.mask);
   const namesParts = Boolean(given.groups?.length || given.remainder);
   if (mask && namesParts) throw invalid("mask", "Give a mask, or groups and the remainder, but not both.");
 
