@@ -25,6 +25,7 @@ const INLINED = [
   "commander",
   "picocolors",
   "comlink",
+  "devalue",
   "yaml",
   "preact",
   "@preact/signals",

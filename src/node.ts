@@ -4,17 +4,10 @@ export type { Probe } from "./driver/backend/probe.ts";
 export type { NativeOptions } from "./driver/native/runtime.node.ts";
 export { acquire } from "./host/leases/acquire.node.ts";
 export type { AcquireOptions } from "./host/leases/claim.node.ts";
-export type { Lease, LeaseContainer } from "./host/leases/lease.node.ts";
-export {
-  type LeaseList,
-  type ListedLease,
-  type ListedSlice,
-  listLeases,
-  release,
-} from "./host/leases/leases.node.ts";
-export type { LedgerOptions, LedgerPlace } from "./host/leases/state-folder.node.ts";
+export type { Lease } from "./host/leases/lease.node.ts";
+export { type LeaseList, listLeases, release } from "./host/leases/leases.node.ts";
+export type { LedgerOptions } from "./host/leases/state-folder.node.ts";
 export { readProfile } from "./input/profile/read.node.ts";
-export { readScenarioText, type ScenarioSource } from "./input/scenario/read.ts";
 export { readScenarioFile, type ScenarioFile } from "./input/scenario-file.node.ts";
 export { readProcessEnvironment } from "./input/settings/process.node.ts";
 export { hipBackend, hsaBackend } from "./vendors/amd/backend/backend.node.ts";
@@ -24,10 +17,6 @@ export { ascendBackend } from "./vendors/ascend/backend/backend.node.ts";
 export { backends, getBackend, registerBackend } from "./vendors/backends.node.ts";
 export { cudaBackend } from "./vendors/cuda/backend/backend.node.ts";
 export { discoverDevices, readDevices } from "./vendors/devices.node.ts";
-export {
-  type OpenClPartition,
-  type OpenClQueueControls,
-  openclBackend,
-} from "./vendors/opencl/backend/backend.node.ts";
-export type * from "./verbs/verify/result.ts";
+export { type OpenClQueueControls, openclBackend } from "./vendors/opencl/backend/backend.node.ts";
+export type { Verification } from "./verbs/verify/result.ts";
 export { type VerifyOptions, verify } from "./verbs/verify/verify.node.ts";

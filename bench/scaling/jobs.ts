@@ -9,7 +9,7 @@ import {
   saveDevices,
   simulate,
 } from "coremask";
-import { readScenarioText } from "coremask/node";
+import { readScenarioText } from "../../src/input/scenario/read.ts";
 import { seededRandom } from "../measure.ts";
 import { randomShares, sharingTenants } from "../workloads.ts";
 

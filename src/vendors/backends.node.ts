@@ -1,3 +1,4 @@
+import { type BackendControls } from "./registry.ts";
 import { inputError } from "../base/errors.ts";
 import { didYouMean } from "../base/suggest.ts";
 import { listed, quote, show } from "../base/text.ts";
@@ -58,6 +59,9 @@ export function registrationOf(name: string): Registration {
 }
 
 /** One of `backends()`, by name. */
+export function getBackend<Name extends keyof BackendControls>(name: Name): Backend<BackendControls[Name]>;
+/** A backend that was registered, or whose name is known only at run time. */
+export function getBackend(name: string): Backend;
 export function getBackend(name: string): Backend {
   return registrationOf(name).backend;
 }

@@ -7,6 +7,11 @@ import { amdVendor } from "./amd/vendor.ts";
 import { ascendVendor } from "./ascend/vendor.ts";
 import { cudaVendor } from "./cuda/vendor.ts";
 import { openclVendor } from "./opencl/vendor.ts";
+import type { AmdQueueControls } from "./amd/backend/masks.ts";
+import type { AscendQueueControls } from "./ascend/backend/controls.ts";
+import type { CudaQueueControls } from "./cuda/backend/controls.ts";
+import type { OpenClQueueControls } from "./opencl/backend/controls.ts";
+
 
 export const vendors: readonly Vendor[] = [amdVendor, cudaVendor, ascendVendor, openclVendor];
 
@@ -22,3 +27,15 @@ export function controlsFor(scope: ControlScope): Control[] {
   const all = vendors.flatMap((vendor) => vendor.controls()).filter(({ scopes }) => scopes.includes(scope));
   return [...new Map(all.map((control) => [control.name, control])).values()];
 }
+
+/** What `createQueue` and `update` take, by the backend's name. A device may support fewer, and change fewer still. */
+export interface BackendControls {
+  readonly cuda: CudaQueueControls;
+  readonly hip: AmdQueueControls;
+  readonly hsa: AmdQueueControls;
+  readonly ascend: AscendQueueControls;
+  readonly opencl: OpenClQueueControls;
+}
+
+/** For a device whose vendor is known only at run time. */
+export type AnyVendorControls = BackendControls[keyof BackendControls];

@@ -1,9 +1,10 @@
 // The types of `coremask/worker`, derived from the library's own.
+import type { AnyVendorControls } from "../vendors/registry.ts";
 import type * as library from "../index.ts";
-import type { FUNCTIONS, NAMESPACES } from "./names.ts";
+import type { FUNCTIONS, NAMESPACES } from "./protocol.ts";
 
 /** Those members of `Source`, with each giving a promise. */
-export type Asynchronous<Source, Names extends keyof Source> = {
+type Asynchronous<Source, Names extends keyof Source> = {
   readonly [Name in Names]: Source[Name] extends (...args: infer Args) => infer Result
     ? (...args: Args) => Promise<Awaited<Result>>
     : never;
@@ -34,15 +35,15 @@ export interface CoremaskWorker
   /** Makes a simulated backend in a worker. Its kernels can have no functions, since those cannot be sent. */
   backend(name: "simulated", options: library.SimulatedOptions): Promise<RemoteSimulatedBackend>;
   /** Makes a native backend in a worker. It needs Node. */
-  backend(
-    name: NativeBackendName,
+  backend<Name extends NativeBackendName>(
+    name: Name,
     options?: { readonly library?: string; readonly addon?: string },
-  ): Promise<RemoteBackend>;
+  ): Promise<RemoteBackend<library.BackendControls[Name]>>;
   /** Ends the workers. Calls that are pending, and any later ones, reject with the code `worker-closed`. */
   close(): Promise<void>;
 }
 
-export type NativeBackendName = "cuda" | "hip" | "hsa" | "ascend" | "opencl";
+export type NativeBackendName = keyof library.BackendControls;
 
 /** As much of a browser's `Worker` as is used. */
 export interface WebWorker {
@@ -73,30 +74,33 @@ export interface PoolOptions extends WorkerOptions {
   readonly size?: number;
 }
 
-export interface RemoteResource extends AsyncDisposable {
+interface RemoteResource extends AsyncDisposable {
   dispose(): Promise<void>;
 }
 
 /** A `Backend` in a worker. Calls on it and on its objects take effect in order, whether they are awaited or not. */
-export interface RemoteBackend extends Asynchronous<library.Backend, "availability" | "devices"> {
+export interface RemoteBackend<Controls = library.QueueControls>
+  extends Asynchronous<library.Backend, "availability" | "devices"> {
   readonly name: string;
-  open(index?: number): Promise<RemoteDevice>;
+  open(index?: number): Promise<RemoteDevice<Controls>>;
 }
 
 export interface RemoteSimulatedBackend
-  extends RemoteBackend,
+  extends RemoteBackend<AnyVendorControls>,
     Pick<library.SimulatedBackend, "statuses">,
     Asynchronous<library.SimulatedBackend, "failNext"> {}
 
-export interface RemoteDevice extends RemoteResource, Pick<library.OpenDevice, "info"> {
-  createQueue(controls?: library.QueueControls, options?: library.ControlOptions): Promise<RemoteQueue>;
+export interface RemoteDevice<Controls = library.QueueControls>
+  extends RemoteResource,
+    Pick<library.OpenDevice, "info"> {
+  createQueue(controls?: Controls, options?: library.ControlOptions): Promise<RemoteQueue<Controls>>;
 }
 
-export interface RemoteQueue
+export interface RemoteQueue<Controls = library.QueueControls>
   extends RemoteResource,
     Pick<library.Queue, "downgrades">,
-    Asynchronous<library.Queue, "granted" | "update" | "handles" | "synchronize"> {
-  readonly device: RemoteDevice;
+    Asynchronous<library.Queue<Controls>, "granted" | "update" | "handles" | "synchronize"> {
+  readonly device: RemoteDevice<Controls>;
   createBuffer(bytes: number): Promise<RemoteBuffer>;
   loadModule(...args: Parameters<library.Queue["loadModule"]>): Promise<RemoteModule>;
   /** `data` is copied at once, so the caller may reuse it. */

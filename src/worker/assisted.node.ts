@@ -3,11 +3,10 @@ import { join } from "node:path";
 import { packageFolder } from "../base/package.node.ts";
 import type { Steps } from "../base/steps.ts";
 import { Board, type Member } from "./board.ts";
-import { recruitHelpers } from "./helpers.ts";
 import { nodePlatform } from "./platform.node.ts";
 import { defaultThreads } from "./platform.ts";
 import { Runner, type RunnerOptions } from "./runner.ts";
-import { Scheduler } from "./scheduler.ts";
+import { recruitHelpers, Scheduler } from "./scheduler.ts";
 import { pack } from "./wire.ts";
 
 /** About twice what a worker takes to start. */

@@ -1,9 +1,10 @@
 // Several threads run the same job from its start. Jobs are deterministic, so all of them reach the same sets of parts
 // (rounds) in the same order. The board deals each part to one thread, and gives every result to all.
+import type { Packed } from "./wire.ts";
 
 export type Outcome = { readonly index: number; readonly isLast: boolean } & (
   | { readonly result: unknown }
-  | { readonly failure: unknown }
+  | { readonly failure: Packed }
 );
 
 export interface TurnRequest {

@@ -1,23 +1,49 @@
 // Builds the object that `createWorker` and `createPool` give.
+
+import { transfer } from "comlink";
 import { checkMembers } from "../base/arguments.ts";
 import { inputError } from "../base/errors.ts";
 import { checkInteger } from "../base/limits.ts";
 import type { ProgressOptions } from "../base/steps.ts";
 import { show } from "../base/text.ts";
-import { isChunks } from "../input/profile/bytes.ts";
+import { type Chunks, isChunks, pieces } from "../input/profile/bytes.ts";
 import type { SimulateOptions } from "../verbs/simulate/simulate.ts";
 import type { CoremaskWorker, PoolOptions, WorkerOptions } from "./api.ts";
 import { Board, type Member } from "./board.ts";
-import { pullFrom } from "./chunks.ts";
-import { recruitHelpers } from "./helpers.ts";
-import { BATCH_JOBS, FUNCTIONS, NAMESPACES } from "./names.ts";
 import { Pending, splitOptions } from "./pending.ts";
 import { ASYNC_DISPOSE, defaultThreads, MOST_THREADS, type Platform } from "./platform.ts";
-import type { Callbacks } from "./protocol.ts";
+import { BATCH_JOBS, type Callbacks, FUNCTIONS, NAMESPACES } from "./protocol.ts";
 import { RemoteBackends } from "./remote-backends.ts";
-import { Scheduler, type Task } from "./scheduler.ts";
+import { recruitHelpers, Scheduler, type Task } from "./scheduler.ts";
 import type { Call, Spawn } from "./thread.ts";
 import { type Parcel, pack } from "./wire.ts";
+
+/** Bounds each copy, however large the caller's chunks are. */
+const PIECE_BYTES = 1024 * 1024;
+
+async function* piecesOf(chunks: Chunks): AsyncGenerator<unknown> {
+  for await (const chunk of chunks) yield* chunk instanceof Uint8Array ? pieces(chunk, PIECE_BYTES) : [chunk];
+}
+
+/** Lets the worker read a stream at its own pace. The stream is closed when the call ends, and its failure is the call's. */
+function pullFrom(chunks: Chunks, pending: Pending): Callbacks["pull"] {
+  const source = piecesOf(chunks);
+  pending.onEnd(() => void source.return(undefined).catch(() => {}));
+  async function read() {
+    try {
+      const next = await source.next();
+      if (next.done) return undefined;
+      const { content, buffers } = pack(next.value);
+      return transfer({ chunk: content }, buffers);
+    } catch (failure) {
+      pending.fail(failure);
+      return undefined;
+    }
+  }
+  // Reading starts before the call's turn, since a Node stream that fails with no reader ends the process.
+  const ahead = [read()];
+  return () => ahead.pop() ?? read();
+}
 
 type LongJob = "plan" | "simulate" | "compare" | "sweep";
 
@@ -59,10 +85,8 @@ class Client {
     const recruit = (): void => {
       if (isRecruiting || pending.hasEnded) return;
       isRecruiting = true;
-      // Only the plan of a simulation has parts.
-      const [job, given] =
-        name === "simulate" ? ["plan", (args.content as unknown[]).slice(0, 1)] : [name, args.content];
-      pending.onEnd(recruitHelpers(this.#scheduler, board, job, given));
+      const job = name === "simulate" ? "simulate.plan" : name;
+      pending.onEnd(recruitHelpers(this.#scheduler, board, job, args.content));
     };
     const turn: Callbacks["turn"] = (request) => {
       const answer = board.turn(leader, request);

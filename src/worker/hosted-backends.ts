@@ -6,8 +6,14 @@ import { listed, show } from "../base/text.ts";
 import type { Backend } from "../driver/backend/types.ts";
 import { type SimulatedOptions, simulatedBackend } from "../verbs/simulated-backend/backend.ts";
 import type { Served } from "./library.ts";
-import { BACKEND_CALL, BACKEND_CREATE, type Reference, type ResourceKind } from "./protocol.ts";
-import { RESOURCES, WAITS } from "./resources.ts";
+import {
+  BACKEND_CALL,
+  BACKEND_CREATE,
+  RESOURCES,
+  type Reference,
+  type ResourceKind,
+  WAITS,
+} from "./protocol.ts";
 
 export type BackendFactories = Readonly<Record<string, (options: never) => Backend>>;
 

@@ -5,7 +5,7 @@ import type { Steps } from "../base/steps.ts";
 import { show } from "../base/text.ts";
 import * as library from "../index.ts";
 import type { Chunks } from "../input/profile/bytes.ts";
-import { FUNCTIONS, NAMESPACES } from "./names.ts";
+import { FUNCTIONS, NAMESPACES } from "./protocol.ts";
 
 /** What a served function has beside its arguments. */
 export interface CallContext {
@@ -45,6 +45,8 @@ const LONG_JOBS: Record<string, Served> = {
   },
   simulate: ({ run, trace }, scenario: library.Scenario, options?: library.SimulateOptions) =>
     run(library.simulateInSteps(scenario, trace ? { ...options, trace } : options)),
+  // For helpers: only the plan of a simulation has parts.
+  "simulate.plan": ({ run }, scenario: library.Scenario) => run(library.planInSteps(scenario)),
   importProfile: ({ chunks }, notAStream: Chunks, options?: library.ProfileOptions) =>
     library.importProfile(chunks ?? notAStream, options),
 };

@@ -3,8 +3,7 @@ import { inputError } from "../base/errors.ts";
 import type { ProgressOptions } from "../base/steps.ts";
 import { Pending, splitOptions } from "./pending.ts";
 import { ASYNC_DISPOSE, type Platform } from "./platform.ts";
-import { BACKEND_CALL, BACKEND_CREATE, type Reference } from "./protocol.ts";
-import { RESOURCES, WAITS } from "./resources.ts";
+import { BACKEND_CALL, BACKEND_CREATE, RESOURCES, type Reference, WAITS } from "./protocol.ts";
 import { closedError, type Spawn, Thread } from "./thread.ts";
 import { pack } from "./wire.ts";
 

@@ -7,7 +7,7 @@ import { type BackendFactories, HostedBackends } from "./hosted-backends.ts";
 import { type CallContext, libraryFunctions } from "./library.ts";
 import type { Callbacks, Host, Reply, Request, Service } from "./protocol.ts";
 import { Runner, unlessAborted } from "./runner.ts";
-import { pack, unpack } from "./wire.ts";
+import { type Packed, pack, unpack } from "./wire.ts";
 
 export interface ServiceOptions {
   /** Lets the event loop run. */
@@ -25,7 +25,7 @@ interface Call {
 
 async function* pulled(callBack: CallBack, signal: AbortSignal): AsyncGenerator<Uint8Array> {
   for (;;) {
-    const next = (await unlessAborted(callBack("pull"), signal)) as { readonly chunk: unknown } | undefined;
+    const next = (await unlessAborted(callBack("pull"), signal)) as { readonly chunk: Packed } | undefined;
     if (next === undefined) return;
     yield unpack(next.chunk) as Uint8Array;
   }

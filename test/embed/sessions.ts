@@ -148,6 +148,7 @@ export const otherSessions = [
   withWords("_ascendUnpackConfig", [16, 0, 2, 0]),
   withArgs("_ascendVectorLimit", 2, 4, 8, 7),
   withText("_ascendReadDevices", "0,2,3", 8),
+  withArgs("_blocksThatFit", 256, 4096, 0, 2048, 32, 32, 233_472, 1024, 128),
   withArgs("_cudaPercentageFor", 132, 16),
   withText("_cudaReadPercentage", " 1.25e1", 132, 8),
   withText("_cudaReadPercentage", "0x1.8p3", 132, 8),

@@ -82,7 +82,7 @@ test("any plain value crosses unchanged, and no data passes for a mask", () => {
 test("a part of a large buffer crosses without the rest, and stays usable", () => {
   const view = new Uint8Array(1 << 20).subarray(8, 16);
   const { content, buffers } = pack(view, { isResult: true });
-  expect(structuredClone(content, { transfer: buffers }).buffer.byteLength).toBe(8);
+  expect(structuredClone(content, { transfer: buffers }).attachments[0].buffer.byteLength).toBe(8);
   expect(view.length).toBe(8);
 });
 
@@ -181,8 +181,22 @@ test("`await using` closes a worker", async () => {
   expect((await failureOf(pool.catalogue())).code).toBe("worker-closed");
 });
 
-const circular = { tenants: [] };
-circular.tenants.push(circular);
+test.for([false, true])(
+  "a value that contains itself is refused as by the library; frozen: %s",
+  async (isFrozen) => {
+    const circular = { device: "h100", tenants: [] };
+    circular.tenants.push(circular);
+    if (isFrozen) Object.freeze(circular);
+    const { code, message } = await failureOf((async () => library.plan(circular))());
+    expect(await failureOf(poolOf().pool.plan(circular))).toMatchObject({
+      name: "InputError",
+      code,
+      message,
+    });
+  },
+);
+
+const deep = Array.from({ length: 100_000 }).reduce((inner) => [inner], []);
 
 class Quarter {
   name = "a";
@@ -198,7 +212,7 @@ test.for([
   ],
   [(pool) => pool.plan({ tenants: [new Quarter()] }), /tenants\[0\]: An object that inherits "share"/],
   [(pool) => pool.plan(Object.create(service({}))), /inherits "device"/],
-  [(pool) => pool.plan(circular), /contains itself/],
+  [(pool) => pool.plan(deep), /^arguments: A value so deep/],
   [(pool) => pool.explain({ device: Promise.resolve() }), /device: An instance of Promise/],
   [(pool) => pool.plan(service({}), { signal: true }), /signal must be an AbortSignal/],
   [(pool) => pool.simulate(service({}), { onProgress: 1 }), /onProgress must be a function/],

@@ -3,8 +3,11 @@
 import type { Diagnostic } from "../../base/diagnostic.ts";
 import type { Device } from "../../model/device.ts";
 
-/** Plain data. A planned tenant's `controls` are such an object. Each backend's page lists the members that it takes. */
+/** The controls of a backend whose vendor is not known, such as a planned tenant's. `BackendControls` has each vendor's. */
 export type QueueControls = Readonly<Record<string, unknown>>;
+
+/** Each control may be left out, or be null as in a plan, which leaves it to the driver. */
+export type Optional<Controls> = { readonly [Name in keyof Controls]?: Controls[Name] | null | undefined };
 
 export interface DeviceInfo {
   /** The backend's name. */
@@ -31,14 +34,14 @@ export type Availability =
   | { readonly available: true; readonly reason: null }
   | { readonly available: false; readonly reason: string };
 
-export interface Backend {
+export interface Backend<Controls = QueueControls> {
   readonly name: string;
   /** Never throws. */
   availability(): Availability;
   /** Empty if it is not available. */
   devices(): readonly DeviceInfo[];
   /** @throws CoremaskError with the code `backend-unavailable`, and the reason. */
-  open(index?: number): OpenDevice;
+  open(index?: number): OpenDevice<Controls>;
 }
 
 /** Disposing twice is harmless. Any other use afterwards throws the code `disposed`. */
@@ -53,10 +56,10 @@ export interface ControlOptions {
 }
 
 /** Disposing of it disposes of all that was made through it. */
-export interface OpenDevice extends Resource {
+export interface OpenDevice<Controls = QueueControls> extends Resource {
   readonly info: DeviceInfo;
   /** @throws CoremaskError with the code `unsupported-control`. */
-  createQueue(controls?: QueueControls, options?: ControlOptions): Queue;
+  createQueue(controls?: Controls, options?: ControlOptions): Queue<Controls>;
 }
 
 export interface SyncWaitOptions {
@@ -83,14 +86,14 @@ export interface CopyRange {
 }
 
 /** An in-order stream of work under one set of controls. Only waits and reads wait for the device. */
-export interface Queue extends Resource {
-  readonly device: OpenDevice;
+export interface Queue<Controls = QueueControls> extends Resource {
+  readonly device: OpenDevice<Controls>;
   /** What `bestEffort` left out, at creation and in updates. */
   readonly downgrades: readonly Diagnostic[];
   /** What the runtime really gave, read back where it can be. It has at least `units`. */
   granted(): Granted;
   /** Changes some of the `changeableControls`, for work queued from now on. */
-  update(controls: QueueControls, options?: ControlOptions): void;
+  update(controls: Controls, options?: ControlOptions): void;
   /** The raw stream, queue and context, for other native libraries. They are valid until this is disposed of. */
   handles(): Readonly<Record<string, bigint>>;
 

@@ -4,9 +4,9 @@ export { type AscendKernelControls, type AscendTenantControls, resolveControls }
 export type { BlockSplit } from "./core.ts";
 export type { AscendDevice, Cores, Family, KernelType } from "./device.ts";
 export { findProduct } from "./devices/catalogue.ts";
-export type { AscendExplainedGpu, AscendExplanation } from "./explain/explanation.ts";
+export type { AscendExplanation } from "./explain/explanation.ts";
 export type { AscendStreamControls } from "./plan/stream-controls.ts";
-export type { AttrName, JsonAttrs, KernelAttrs, LaunchAttrs, TimeoutAttr } from "./rules/attributes.ts";
+export type { AttrName, KernelAttrs, LaunchAttrs, TimeoutAttr } from "./rules/attributes.ts";
 export {
   attributeSupport,
   type Engine,
@@ -20,18 +20,10 @@ export {
   type Launch,
   type LaunchPlan,
   type LaunchRequest,
-  type LaunchStep,
-  type LaunchStream,
   planLaunch,
   splitBlocks,
 } from "./rules/launch.ts";
 export { type PackedLists, packAttrLists, packAttrs, packAttrValue, packConfig } from "./rules/pack.ts";
 export { type EffectiveTimeout, effectiveTimeout } from "./rules/timeout.ts";
-export {
-  type UnpackedAttr,
-  type UnpackedAttrs,
-  unpackAttrs,
-  unpackAttrValue,
-  unpackConfig,
-} from "./rules/unpack.ts";
+export { type UnpackedAttrs, unpackAttrs, unpackAttrValue, unpackConfig } from "./rules/unpack.ts";
 export { readVisibleDevices, type VisibleDevices } from "./visible-devices.ts";

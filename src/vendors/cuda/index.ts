@@ -1,8 +1,7 @@
 // The public `cuda` namespace.
-export type { Granularity } from "./controls.ts";
 export type { CudaDevice } from "./device.ts";
 export type { DeviceArgument } from "./devices/argument.ts";
-export type { CudaExplainedGpu, CudaExplanation } from "./explain/explanation.ts";
-export type { CudaStreamControls, PlannedSplit } from "./plan/stream-controls.ts";
+export type { CudaExplanation } from "./explain/explanation.ts";
+export type { CudaStreamControls } from "./plan/stream-controls.ts";
 export { type PercentageReading, percentageFor, readPercentage } from "./rules/percentage.ts";
 export { type SplitOptions, type SplitResult, splitByCount } from "./rules/split.ts";

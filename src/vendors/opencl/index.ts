@@ -1,11 +1,9 @@
 // The public `opencl` namespace.
 
-export type { HintChange } from "./controls.ts";
-export type { ClockRange, ClockStep, DeviceType, OpenClDevice, PartitionScheme } from "./device.ts";
+export type { ClockRange, DeviceType, OpenClDevice } from "./device.ts";
 export type { DeviceArgument } from "./devices/argument.ts";
 export { importClinfo } from "./devices/import-clinfo.ts";
-export type { OpenClExplainedGpu, OpenClExplanation } from "./explain/explanation.ts";
-export type { HintName, Level } from "./hints.ts";
+export type { OpenClExplanation } from "./explain/explanation.ts";
 export { clockRange, hintValue, supportsHint } from "./on-device.ts";
 export type { OpenClStreamControls } from "./plan/stream-controls.ts";
 export { type ContextHandle, ContextModel, type Shortage } from "./rules/context-model.ts";
@@ -14,16 +12,15 @@ export {
   packContextProperties,
   unpackContextProperties,
 } from "./rules/context-properties.ts";
-export type { ListOptions, PointerBytes, Unpacked } from "./rules/lists.ts";
+export type { HintName, Level } from "./hints.ts";
+export type { ListOptions, Unpacked } from "./rules/lists.ts";
 export {
-  type AffinityDomain,
   type PartitionProperties,
   packPartitionProperties,
   unpackPartitionProperties,
 } from "./rules/partition-properties.ts";
 export {
   packQueueProperties,
-  type QueueFlag,
   type QueueProperties,
   unpackQueueProperties,
 } from "./rules/queue-properties.ts";

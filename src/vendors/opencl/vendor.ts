@@ -1,3 +1,4 @@
+import { OpenClError } from "./rules/status.ts";
 import type { Vendor } from "../../driver/vendor.ts";
 import { openclRuntime } from "./backend/simulated.ts";
 import { openclContainer } from "./container.ts";
@@ -22,5 +23,6 @@ export const openclVendor: Vendor<OpenClDevice> = {
   simulator: () => openclSimulator,
   launcher: openclLauncher,
   runtime: openclRuntime,
+  errors: [OpenClError],
   container: openclContainer,
 };

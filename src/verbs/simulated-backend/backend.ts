@@ -4,6 +4,7 @@ import { checkInteger } from "../../base/limits.ts";
 import { quote } from "../../base/text.ts";
 import { defineBackend } from "../../driver/backend/define.ts";
 import type { Backend } from "../../driver/backend/types.ts";
+import type { AnyVendorControls } from "../../vendors/registry.ts";
 import type { RuntimeModel } from "../../driver/runtime-model.ts";
 import type { Device } from "../../model/device.ts";
 import type { Scenario } from "../../model/scenario.ts";
@@ -13,14 +14,13 @@ import { type FailOptions, Failures } from "./failures.ts";
 import { type Gpu, SimulatedQueue } from "./queue.ts";
 import { Timeline } from "./timeline.ts";
 
-export type { SimulatedOperation } from "../../driver/runtime-model.ts";
 export type { FailOptions } from "./failures.ts";
-export type { KernelFunction, SimulatedKernel, SimulatedLaunch, SimulatedModule } from "./module.ts";
+export type { SimulatedKernel, SimulatedModule } from "./module.ts";
 
 /** Each member means what it does in a scenario. */
 export type SimulatedOptions = Pick<Scenario, "device" | "gpus" | "seed">;
 
-export interface SimulatedBackend extends Backend {
+export interface SimulatedBackend extends Backend<AnyVendorControls> {
   /** The vendor's documented failures, by name. */
   readonly statuses: Readonly<Record<string, number>>;
   /** Makes the next matching operation throw one of `statuses`, by number or name, and change nothing. */

@@ -12,7 +12,7 @@ import {
 } from "../../../driver/native/runtime.node.ts";
 import type { AmdDevice } from "../device.ts";
 import { type HipFacts, type HsaFacts, hipSite, hsaSite, type Site } from "./host.ts";
-import { hipMasking, hsaMasking, hsaUpdate, MASK_CONTROLS } from "./masks.ts";
+import { type AmdQueueControls, hipMasking, hsaMasking, hsaUpdate, MASK_CONTROLS } from "./masks.ts";
 import { checkHipStart, checkRocrStart } from "./start.ts";
 
 const isWindows = (): boolean => process.platform === "win32";
@@ -89,7 +89,7 @@ class HipQueue extends NativeQueue<HipFacts> {
 }
 
 /** ROCr's queues, each with a CU mask that can change. Other libraries fill them, through `handles()`. */
-export function hsaBackend(options?: NativeOptions): Backend {
+export function hsaBackend(options?: NativeOptions): Backend<AmdQueueControls> {
   const siteOf = remembered(hsaSite);
   const runtime: NativeRuntime<HsaFacts> = {
     name: "hsa",
@@ -113,7 +113,7 @@ export function hsaBackend(options?: NativeOptions): Backend {
 }
 
 /** HIP's streams, each with a fixed CU mask, and its buffers, modules and launches. */
-export function hipBackend(options?: NativeOptions): Backend {
+export function hipBackend(options?: NativeOptions): Backend<AmdQueueControls> {
   const siteOf = remembered(hipSite);
   const runtime: NativeRuntime<HipFacts> = {
     name: "hip",

@@ -3,7 +3,7 @@ import { type Diagnostic, error } from "../../../base/diagnostic.ts";
 import { InputError, inputError } from "../../../base/errors.ts";
 import { show } from "../../../base/text.ts";
 import type { Refuse } from "../../../driver/backend/driver.ts";
-import type { Granted, QueueControls } from "../../../driver/backend/types.ts";
+import type { Granted, Optional, QueueControls } from "../../../driver/backend/types.ts";
 import { named } from "../../../driver/wording.ts";
 import { isMask, Mask } from "../../../model/mask.ts";
 import type { AmdDevice } from "../device.ts";
@@ -20,6 +20,16 @@ export const MASK_CONTROLS: readonly string[] = ["mask", "hip", "hsa"];
 
 /** As `mask`, all that the environment allows: the queue has no mask of its own. */
 const ALL = "all";
+
+/** Those that are given must name the same CUs. */
+export type AmdQueueControls = Optional<{
+  /** CUs. Text is such as `"0-15"`, `"0xffff"` or `"all"`. */
+  mask: Mask | bigint | string;
+  /** 32-bit words as a plan writes them: on RDNA, a bit for each WGP. */
+  hip: readonly number[] | Uint32Array;
+  /** 32-bit words with a bit for each CU. */
+  hsa: readonly number[] | Uint32Array;
+}>;
 
 export interface AmdGranted extends Granted {
   /** The CU mask that applies, with the environment's. Null if none does. */

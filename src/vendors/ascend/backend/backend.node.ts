@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { DriverError } from "../../../base/errors.ts";
 import type { Backend } from "../../../driver/backend/types.ts";
 import { type NativeOptions, nativeBackend } from "../../../driver/native/runtime.node.ts";
-import { controlNames } from "./controls.ts";
+import { type AscendQueueControls, controlNames } from "./controls.ts";
 import { type AscendFacts, descriptionOf } from "./facts.ts";
 import { AscendQueue } from "./queue.node.ts";
 import { statusName } from "./status.ts";
@@ -19,7 +19,7 @@ function libraries(): string[] {
 }
 
 /** Huawei's Ascend NPUs, through CANN 8.5 or later. It has run only on a test double of that runtime. */
-export function ascendBackend(options?: NativeOptions): Backend {
+export function ascendBackend(options?: NativeOptions): Backend<AscendQueueControls> {
   return nativeBackend<AscendFacts>(
     {
       name: "ascend",

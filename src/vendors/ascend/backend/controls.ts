@@ -4,12 +4,34 @@ import { inputError } from "../../../base/errors.ts";
 import { checkInteger } from "../../../base/limits.ts";
 import { counted, show } from "../../../base/text.ts";
 import type { Refuse } from "../../../driver/backend/driver.ts";
-import type { QueueControls } from "../../../driver/backend/types.ts";
+import type { Optional, QueueControls } from "../../../driver/backend/types.ts";
 import { vectorLimit } from "../core.ts";
 import type { Cores } from "../device.ts";
+import type { AscendStreamControls } from "../plan/stream-controls.ts";
 import { ATTR_NAMES, idOf, type KernelAttrs, LARGEST_U32 } from "../rules/attributes.ts";
 import { CORE_NOUNS } from "../rules/families.ts";
 import { packAttrs } from "../rules/pack.ts";
+
+/** The defaults of a queue's launches. */
+type Defaults = Omit<KernelAttrs, "timeoutUs"> & {
+  /** It may be decimal text, as in a plan. */
+  timeoutUs: bigint | number | string;
+  barrier: boolean;
+  clamp: boolean;
+};
+
+export type AscendQueueControls = Optional<
+  Defaults & {
+    /** Sets `cubeCores`, and `vectorCores` in proportion unless that is given. */
+    units: number;
+    cubeCores: number;
+    vectorCores: number;
+    /** Replaces all the default attributes, where one that stands by itself replaces only its own. */
+    attrs: Optional<Defaults> | AscendStreamControls["attrs"];
+    /** A plan's preview of its launches, which is not used. */
+    kernels: AscendStreamControls["kernels"];
+  }
+>;
 
 /** Null leaves a limit to the process. */
 export interface Limits {

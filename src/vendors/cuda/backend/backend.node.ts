@@ -7,7 +7,13 @@ import { NativeQueue } from "../../../driver/native/queue.node.ts";
 import { type Link, type NativeOptions, nativeBackend } from "../../../driver/native/runtime.node.ts";
 import { SMS_PER_PAIR } from "../core.ts";
 import type { CudaStreamControls } from "../plan/stream-controls.ts";
-import { type Gpu, logicalMask, type PriorityRange, resolveControls } from "./controls.ts";
+import {
+  type CudaQueueControls,
+  type Gpu,
+  logicalMask,
+  type PriorityRange,
+  resolveControls,
+} from "./controls.ts";
 import { type CudaFacts, describeDevice, descriptionOf } from "./facts.node.ts";
 
 function gpuOf({ facts, attempt }: Link<CudaFacts>): Gpu {
@@ -49,7 +55,7 @@ class CudaQueue extends NativeQueue<CudaFacts> {
 }
 
 /** NVIDIA GPUs, through the driver alone. A queue is a stream, in a green context if it has a part of the SMs. */
-export function cudaBackend(options?: NativeOptions): Backend {
+export function cudaBackend(options?: NativeOptions): Backend<CudaQueueControls> {
   return nativeBackend<CudaFacts>(
     {
       name: "cuda",

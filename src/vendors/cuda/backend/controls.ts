@@ -5,11 +5,11 @@ import { limits } from "../../../base/limits.ts";
 import { validate } from "../../../base/validate.ts";
 import type { GroupSplit } from "../../../core/plan.ts";
 import type { Refuse } from "../../../driver/backend/driver.ts";
-import type { QueueControls } from "../../../driver/backend/types.ts";
+import type { Optional, QueueControls } from "../../../driver/backend/types.ts";
 import { whole } from "../../../driver/devices/members.ts";
 import { PRIORITIES, type Priority } from "../../../model/control.ts";
 import { isMask, Mask, wordsOf } from "../../../model/mask.ts";
-import { GRANULARITIES } from "../controls.ts";
+import { GRANULARITIES, type Granularity } from "../controls.ts";
 import { coverMask } from "../core.ts";
 import type { CudaDevice } from "../device.ts";
 import {
@@ -19,6 +19,20 @@ import {
   STREAM_PRIORITIES,
 } from "../plan/stream-controls.ts";
 import { checkMask, describeSplit } from "../rules/split.ts";
+
+export type CudaQueueControls = Optional<{
+  /** Logical SMs: group 0's first, the remainder's last. */
+  mask: Mask | string;
+  /** In place of `mask`: indexes into the split. */
+  groups: readonly number[];
+  /** Whether the split's remainder is joined to the groups. */
+  remainder: boolean;
+  granularity: Granularity;
+  /** By default, the smallest groups. */
+  split: Pick<PlannedSplit, "minCount"> & Partial<PlannedSplit>;
+  /** A level, or the driver's number. `low` is refused, or under best effort left out. */
+  priority: Priority | number;
+}>;
 
 export interface PriorityRange {
   readonly leastUrgent: number;

@@ -1,9 +1,9 @@
 // A queue's controls, as a plan or a person writes them, for a driver's device or a simulated one.
+import { type HintName, LEVELS, type Level } from "../hints.ts";
 import * as v from "valibot";
 import { inputError } from "../../../base/errors.ts";
 import { validate } from "../../../base/validate.ts";
-import type { QueueControls } from "../../../driver/backend/types.ts";
-import { type HintName, LEVELS, type Level } from "../hints.ts";
+import type { Optional, QueueControls } from "../../../driver/backend/types.ts";
 import type { OpenClStreamControls } from "../plan/stream-controls.ts";
 import { unpackContextProperties } from "../rules/context-properties.ts";
 import type { PartitionProperties } from "../rules/partition-properties.ts";
@@ -13,18 +13,20 @@ import { unpackQueueProperties } from "../rules/queue-properties.ts";
 export type OpenClPartition = PartitionProperties & { readonly index?: number };
 
 /** What `createQueue` takes on the `opencl` backend. `update` takes `perfHint` and `finish`. */
-export type OpenClQueueControls = Partial<OpenClStreamControls> & {
-  /**
-   * Whether a change of `perfHint` first lets pending work end under the old hint. Given at creation, it is the default
-   * for every update. It blocks the thread while work is pending, and is instant after `await queue.synchronize()`.
-   */
-  readonly finish?: boolean;
-  /** `CL_QUEUE_THROTTLE_KHR`, where `high` is the fastest. */
-  readonly throttle?: Level;
-  readonly partition?: OpenClPartition;
-  /** With `type`, the context holds all the platform's devices of this one's type. Work still goes to this one. */
-  readonly contextFrom?: "device" | "type";
-};
+export type OpenClQueueControls = Optional<
+  OpenClStreamControls & {
+    /**
+     * Whether a change of `perfHint` first lets pending work end under the old hint. Given at creation, it is the default
+     * for every update. It blocks the thread while work is pending, and is instant after `await queue.synchronize()`.
+     */
+    readonly finish?: boolean;
+    /** `CL_QUEUE_THROTTLE_KHR`, where `high` is the fastest. */
+    readonly throttle?: Level;
+    readonly partition?: OpenClPartition;
+    /** With `type`, the context holds all the platform's devices of this one's type. Work still goes to this one. */
+    readonly contextFrom?: "device" | "type";
+  }
+>;
 
 export function checkControls(controls: QueueControls) {
   const level = v.optional(v.picklist(LEVELS));
