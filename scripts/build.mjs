@@ -32,6 +32,10 @@ const INLINED = [
   "@preact/signals-core",
   "uplot",
   "d3-dsv",
+  "fast-wrap-ansi",
+  "fast-string-width",
+  "fast-string-truncated-width",
+  "@exodus/bytes",
 ];
 const EMBEDDED_CORE = "src/core/binary.generated.ts";
 

@@ -40,7 +40,6 @@ export type {
   SyncWaitOptions,
   WaitOptions,
 } from "./driver/backend/types.ts";
-export type { BackendControls } from "./vendors/registry.ts";
 export type { ImportedDevices } from "./driver/devices/importer.ts";
 export type { Explanation } from "./driver/explainer.ts";
 export type { SimulatedTenant, Simulation } from "./engine/predict/result.ts";
@@ -58,6 +57,7 @@ export * as ascend from "./vendors/ascend/index.ts";
 export * as cuda from "./vendors/cuda/index.ts";
 export { catalogue, findDevice, importDevices, saveDevices } from "./vendors/devices.ts";
 export * as opencl from "./vendors/opencl/index.ts";
+export type { BackendControls } from "./vendors/registry.ts";
 export { type CalcOptions, type Calculation, calc } from "./verbs/calc/calc.ts";
 export { type Deployment, planDeployment } from "./verbs/deploy/deployment.ts";
 export type { DeploymentOptions } from "./verbs/deploy/options.ts";

@@ -1,18 +1,42 @@
 // Checks of the objects that callers hand to the library.
+import { boolean, type GenericSchema, type InferInput, is, picklist } from "valibot";
 import { inputError } from "./errors.ts";
 import { didYouMean } from "./suggest.ts";
 import { listed, quote, show } from "./text.ts";
 
+function refuse(what: string, wanted: string, value: unknown): never {
+  throw inputError("invalid-argument", `${what} must be ${wanted}, not ${show(value)}.`);
+}
+
+/** @param wanted What the schema takes, in words that follow "must be". */
+export function checkArgument<S extends GenericSchema>(
+  what: string,
+  value: unknown,
+  schema: S,
+  wanted: string,
+): InferInput<S> {
+  return is(schema, value) ? value : refuse(what, wanted, value);
+}
+
+export const checkFlag = (what: string, value: unknown): boolean =>
+  checkArgument(what, value, boolean(), "true or false");
+
+export const checkChoice = <Choice extends string>(
+  what: string,
+  value: unknown,
+  choices: readonly Choice[],
+): Choice => (is(picklist(choices), value) ? value : refuse(what, listed(choices.map(quote), "or"), value));
+
+// This check and the next use no schema, which keeps valibot out of a page that only uses masks.
 export function checkText(what: string, value: unknown): asserts value is string {
-  if (typeof value !== "string")
-    throw inputError("invalid-argument", `${what} must be text, not ${show(value)}.`);
+  if (typeof value !== "string") refuse(what, "text", value);
 }
 
 /** `Array.from` would take a number, or any object, for an empty list. */
 export function checkList<List>(what: string, value: List): List {
   if (typeof value === "object" && value !== null && (Symbol.iterator in value || "length" in value))
     return value;
-  throw inputError("invalid-argument", `${what} must be a list, not ${show(value)}.`);
+  return refuse(what, "a list", value);
 }
 
 /** Refuses a Map, a Promise and the like too, which would otherwise pass for an object with no members. */
@@ -47,8 +71,7 @@ export function checkCallbacks<Options extends object>(
     if (value === undefined || value === null) continue;
     const isSignal = name === "signal";
     if (typeof (isSignal ? (value as AbortSignal).addEventListener : value) === "function") continue;
-    const wanted = isSignal ? "an AbortSignal" : "a function";
-    throw inputError("invalid-argument", `${name} must be ${wanted}, not ${show(value)}.`);
+    refuse(name, isSignal ? "an AbortSignal" : "a function", value);
   }
 }
 

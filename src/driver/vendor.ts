@@ -1,4 +1,3 @@
-import { type DriverError } from "../base/errors.ts";
 import type { GenericSchema } from "valibot";
 import type { Control, ControlValues } from "../model/control.ts";
 import type { CatalogueEntry, Device } from "../model/device.ts";
@@ -43,8 +42,6 @@ export interface Vendor<D extends Device = Device> {
   readonly launcher: Launcher<D>;
   /** Lets the simulated backend stand in for the vendor's runtime. */
   readonly runtime?: RuntimeModel<D>;
-  /** Its own classes of error, which keep their class when they cross to another thread. */
-  readonly errors?: readonly (new (...args: never[]) => DriverError)[];
   /** Absent if no profiler's traces of its devices are read. */
   readonly tracing?: Tracing<D>;
   /** @param slices One for each GPU, numbered as on the host with nothing hidden. */

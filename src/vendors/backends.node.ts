@@ -1,10 +1,10 @@
-import { type BackendControls } from "./registry.ts";
 import { inputError } from "../base/errors.ts";
 import { didYouMean } from "../base/suggest.ts";
 import { listed, quote, show } from "../base/text.ts";
 import type { Probe } from "../driver/backend/probe.ts";
 import type { Backend } from "../driver/backend/types.ts";
 import { vendorHosts } from "./registry.node.ts";
+import type { BackendControls } from "./registry.ts";
 
 export interface Registration {
   readonly backend: Backend;

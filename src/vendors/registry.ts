@@ -3,15 +3,14 @@ import { listed, quote } from "../base/text.ts";
 import type { Vendor } from "../driver/vendor.ts";
 import type { Control, ControlScope } from "../model/control.ts";
 import type { Device } from "../model/device.ts";
-import { amdVendor } from "./amd/vendor.ts";
-import { ascendVendor } from "./ascend/vendor.ts";
-import { cudaVendor } from "./cuda/vendor.ts";
-import { openclVendor } from "./opencl/vendor.ts";
 import type { AmdQueueControls } from "./amd/backend/masks.ts";
+import { amdVendor } from "./amd/vendor.ts";
 import type { AscendQueueControls } from "./ascend/backend/controls.ts";
+import { ascendVendor } from "./ascend/vendor.ts";
 import type { CudaQueueControls } from "./cuda/backend/controls.ts";
+import { cudaVendor } from "./cuda/vendor.ts";
 import type { OpenClQueueControls } from "./opencl/backend/controls.ts";
-
+import { openclVendor } from "./opencl/vendor.ts";
 
 export const vendors: readonly Vendor[] = [amdVendor, cudaVendor, ascendVendor, openclVendor];
 

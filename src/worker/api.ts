@@ -1,6 +1,7 @@
 // The types of `coremask/worker`, derived from the library's own.
-import type { AnyVendorControls } from "../vendors/registry.ts";
+
 import type * as library from "../index.ts";
+import type { AnyVendorControls } from "../vendors/registry.ts";
 import type { FUNCTIONS, NAMESPACES } from "./protocol.ts";
 
 /** Those members of `Source`, with each giving a promise. */

@@ -7,7 +7,7 @@ import { quote } from "../base/text.ts";
 import type { SimulatedLaunch } from "../engine/predict/result.ts";
 import { Mask } from "../model/mask.ts";
 import { MaskBatch } from "../model/mask-batch.ts";
-import { vendors } from "../vendors/registry.ts";
+import { vendorErrors } from "../vendors/registry.errors.ts";
 import { isLaunch, packLaunches, unpackLaunches } from "./launch-list.ts";
 
 /** Shorter lists are written as quickly as they are packed. */
@@ -15,7 +15,7 @@ const LEAST_PACKED_LENGTH = 64;
 
 /** Each comes before its base class. */
 const ERRORS = [
-  ...vendors.flatMap(({ errors = [] }) => errors),
+  ...vendorErrors,
   DriverError,
   InputError,
   RefusalError,

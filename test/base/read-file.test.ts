@@ -12,9 +12,7 @@ const utf16 = (text) => Buffer.from(text, "utf16le");
 test.each([
   ["UTF-8", Buffer.from(TEXT)],
   ["UTF-8 with a mark", Buffer.from(`\ufeff${TEXT}`)],
-  ["UTF-16LE", utf16(TEXT)],
   ["UTF-16LE with a mark", utf16(`\ufeff${TEXT}`)],
-  ["UTF-16BE", utf16(TEXT).swap16()],
   ["UTF-16BE with a mark", utf16(`\ufeff${TEXT}`).swap16()],
 ])("decodes %s", (_, bytes) => expect(decodeText(bytes)).toBe(TEXT));
 
@@ -22,6 +20,8 @@ test.each([
   [Buffer.from("a\nnaïve", "latin1"), /^line 2: .*not valid UTF-8/],
   [utf16("\ufeffcut").subarray(0, -1), /not valid UTF-16/],
   [Buffer.from([0x7f, 0x45, 0x4c, 0x46, 0, 0]), /binary/],
+  [utf16(TEXT), /UTF-16 with a byte-order mark/],
+  [utf16(TEXT).swap16(), /UTF-16 with a byte-order mark/],
   [gzipSync(TEXT), /gzip archive/],
 ])("refuses case %#", (bytes, message) => expect(() => decodeText(bytes)).toThrow(message));
 

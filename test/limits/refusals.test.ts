@@ -53,6 +53,7 @@ test.each([
   ["a flood of syntax errors", "plan", () => `a: 1\n${"]".repeat(8 * MIB)}`, "not valid YAML"],
   ["more lists than the heap holds", "plan", () => `a: [${"[],".repeat(900_000)}]`, "--max-old-space-size"],
   ["more values than the heap holds", "plan", () => `a: [${"1,".repeat(MIB)}]`, "--max-old-space-size"],
+  ["more errors than the heap holds", "plan", () => `a: "${"\\q".repeat(4 * MIB)}"`, "not valid YAML"],
   ["a dense device file", "devices --from", () => `[${"{},".repeat(4 * MIB)}{}]`, "limit is 250000"],
   ["a dense settings file", "explain -d mi300x", () => "a ".repeat(4 * MIB), "limit is 500000"],
   ["NaN", "simulate", () => kernel("blocks: 1, blockUs: .nan"), "not NaN"],

@@ -93,7 +93,7 @@ test.each([
   ["", "The file is empty"],
   ["version: 1\n", 'it starts with "version: 1"'],
   ["SQLite format 3\0\0\0", "binary data"],
-  ["PK\x03\x04", "zip archive"],
+  ["PK\x03\x04\x14\0", "zip archive"],
   ['{"version": 1}', 'no "traceEvents"'],
   ['{"traceEvents": {}}', "Expected a list of events"],
   ['{"traceEvents": [\n7]}', "line 2: Expected an event"],

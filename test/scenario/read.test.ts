@@ -158,6 +158,7 @@ test.each([
   ["a no-break space after a key", `gpus:\u00a01\n${HEAD}`, "no-break space", 1],
   ["nesting too deep to parse", `a: ${"[".repeat(20_000)}`, "nested", 1],
   ["nesting on one line", `a: [${"b: ".repeat(20_000)}]`, "nested", 1],
+  ["nesting too deep to end", `a:\n${"- ".repeat(20_000)}x\nb: 1`, "nested", 2],
   ["a stray bracket", `${HEAD}]`, "not valid YAML or JSON", 3],
   ["millions of values", `a: [${"1,".repeat(2_000_000)}]`, "limit is 2000000", undefined],
   ["a title", `\nOur cluster\n\n${HEAD}`, "title", 2],
@@ -182,6 +183,11 @@ test.each([
 ])("refuses %s", (_, text, reason, line) => {
   const [problem] = problemsOf(() => readScenarioText(text));
   expect([problem?.message, problem?.line]).toEqual([expect.stringContaining(reason), line]);
+});
+
+test("leaves errors their stack traces", () => {
+  expect(() => readScenarioText(`${HEAD}]`)).toThrow("not valid YAML");
+  expect(new Error().stack).toContain("read.test.ts");
 });
 
 test("places each problem of a file", () => {

@@ -1,3 +1,7 @@
+// These load at once. string-width, wrap-ansi and fast-wrap-ansi 0.2.4 make an Intl.Segmenter as they load,
+// which would add 10 ms or more to every start of the command.
+import stringWidth from "fast-string-width";
+import { wrapAnsi } from "fast-wrap-ansi";
 import type { Terminal } from "../io.ts";
 
 /** Prose is hard to read in longer lines, however wide the terminal. */
@@ -5,11 +9,7 @@ const WIDEST_PROSE = 100;
 const NARROWEST_PROSE = 20;
 
 /** Terminal cells: combining marks take none, and East Asian characters and emoji take two. */
-export function widthOf(text: string): number {
-  if (/^[ -~]*$/.test(text)) return text.length;
-  const wide = /[\p{sc=Han}\p{sc=Hangul}\p{Emoji_Presentation}\u3000-\u30ff\uff01-\uff60]/gu;
-  return [...text.replace(/\p{M}/gu, "")].length + (text.match(wide)?.length ?? 0);
-}
+export const widthOf = (text: string): number => stringWidth(text);
 
 /** The room for prose after an indent. */
 export function proseWidth(terminal: Terminal, indent: number): number {
@@ -18,16 +18,7 @@ export function proseWidth(terminal: Terminal, indent: number): number {
 
 /** Breaks text at spaces. A word longer than `width` stays whole, so that it can be copied. */
 export function wrap(text: string, width: number): string[] {
-  const lines: string[] = [];
-  let line: string | undefined;
-  for (const word of text.split(" ")) {
-    if (line !== undefined && line.length + 1 + word.length > width) {
-      lines.push(line);
-      line = undefined;
-    }
-    line = line === undefined ? word : `${line} ${word}`;
-  }
-  return [...lines, line ?? ""];
+  return wrapAnsi(text, width).split("\n");
 }
 
 /** Labels and values in two columns, with long values wrapped. */

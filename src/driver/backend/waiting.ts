@@ -1,7 +1,7 @@
 // Waits poll, so that no thread is ever stuck in a driver on the caller's behalf: an abandoned wait just stops asking.
-import { checkMembers } from "../../base/arguments.ts";
-import { CoremaskError, inputError } from "../../base/errors.ts";
-import { show } from "../../base/text.ts";
+import { boolean, minValue, number, object, pipe } from "valibot";
+import { checkArgument, checkMembers } from "../../base/arguments.ts";
+import { CoremaskError } from "../../base/errors.ts";
 import type { SyncWaitOptions, WaitOptions } from "./types.ts";
 
 /** For this long a wait asks at every turn of the event loop. After that it sleeps between questions. */
@@ -12,12 +12,9 @@ const SLEEP_MS = 1;
 export function checkWait(options: WaitOptions, others: readonly string[]): void {
   checkMembers("The options", options, ["timeoutMs", ...others]);
   const { timeoutMs, signal } = options;
-  if (timeoutMs !== undefined && !(typeof timeoutMs === "number" && timeoutMs >= 0)) {
-    throw inputError("invalid-argument", `timeoutMs must be a number of 0 or more, not ${show(timeoutMs)}.`);
-  }
-  if (signal !== undefined && typeof signal?.aborted !== "boolean") {
-    throw inputError("invalid-argument", `signal must be an AbortSignal, not ${show(signal)}.`);
-  }
+  if (timeoutMs !== undefined)
+    checkArgument("timeoutMs", timeoutMs, pipe(number(), minValue(0)), "a number of 0 or more");
+  if (signal !== undefined) checkArgument("signal", signal, object({ aborted: boolean() }), "an AbortSignal");
 }
 
 function checkDeadline(waitedMs: number, timeoutMs = Number.POSITIVE_INFINITY): void {

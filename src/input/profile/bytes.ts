@@ -1,12 +1,12 @@
 // From the chunks of a file, packed or not, to its text.
 import { CoremaskError, type InputError, inputError } from "../../base/errors.ts";
-import { encodingOf, refuseArchive } from "../../base/file-text.ts";
+import { decoderFor } from "../../base/file-text.ts";
 import { limits } from "../../base/limits.ts";
 import { inBytes, show } from "../../base/text.ts";
 
 export type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 
-/** Enough to tell an archive or an encoding. */
+/** Enough to tell gzip or a byte-order mark. */
 const MAGIC_BYTES = 4;
 /** Bounds each decoded string, however large the caller's chunks are. */
 const TEXT_PIECE_BYTES = 64 * 1024;
@@ -113,10 +113,7 @@ async function* unpacked(chunks: Chunks): AsyncGenerator<Uint8Array> {
 export function textDecoder(): (chunk: Uint8Array) => Generator<string> {
   let decoder: TextDecoder | undefined;
   return function* (chunk) {
-    if (decoder === undefined) {
-      refuseArchive(chunk);
-      decoder = new TextDecoder(encodingOf(chunk));
-    }
+    decoder ??= decoderFor(chunk);
     for (const piece of pieces(chunk, TEXT_PIECE_BYTES)) yield decoder.decode(piece, { stream: true });
   };
 }

@@ -1,11 +1,12 @@
 // From traces of one step to a tenant.
-import { checkMembers } from "../../base/arguments.ts";
+import { gtValue, maxValue, number, optional, pipe, regex, string } from "valibot";
+import { checkArgument, checkFlag, checkMembers } from "../../base/arguments.ts";
 import type { Diagnostic } from "../../base/diagnostic.ts";
 import { inputError } from "../../base/errors.ts";
 import { deepFreeze } from "../../base/freeze.ts";
 import { distinctFindings } from "../../base/group.ts";
 import { checkInteger, limits } from "../../base/limits.ts";
-import { quote, show } from "../../base/text.ts";
+import { quote } from "../../base/text.ts";
 import type { Device } from "../../model/device.ts";
 import type { Kernel, Requests, Tenant } from "../../model/scenario.ts";
 import { type Chunks, isChunks, textOf } from "./bytes.ts";
@@ -43,8 +44,6 @@ export interface SizedTrace extends Trace {
 const NOTABLY_GRIDLESS = 0.2;
 
 export function checkProfileOptions(options: ProfileOptions): void {
-  const refuse = (rule: string, value: unknown) =>
-    inputError("invalid-argument", `${rule}, not ${show(value)}.`);
   checkMembers("The options", options, [
     "name",
     "device",
@@ -56,16 +55,14 @@ export function checkProfileOptions(options: ProfileOptions): void {
     "graph",
   ]);
   const { name, gpu, stream, everyUs, count, fold, graph } = options;
-  if (name !== undefined && (typeof name !== "string" || name.trim() === ""))
-    throw refuse("name must be text that is not empty", name);
+  checkArgument("name", name, optional(pipe(string(), regex(/\S/))), "text that is not empty");
   if (gpu !== undefined) checkInteger("gpu", gpu, 0, Number.MAX_SAFE_INTEGER);
   if (stream !== undefined) checkInteger("stream", stream, 0, Number.MAX_SAFE_INTEGER);
   if (count !== undefined) checkInteger("count", count, 1, limits.simulatedBlocks);
-  if (everyUs !== undefined && !(Number.isFinite(everyUs) && everyUs > 0 && everyUs <= limits.timeUs))
-    throw refuse(`everyUs must be a number above 0 and at most ${limits.timeUs}`, everyUs);
-  for (const [member, value] of Object.entries({ fold, graph }))
-    if (value !== undefined && typeof value !== "boolean")
-      throw refuse(`${member} must be true or false`, value);
+  const pace = optional(pipe(number(), gtValue(0), maxValue(limits.timeUs)));
+  checkArgument("everyUs", everyUs, pace, `a number above 0 and at most ${limits.timeUs}`);
+  if (fold !== undefined) checkFlag("fold", fold);
+  if (graph !== undefined) checkFlag("graph", graph);
 }
 
 /** The most units first. */

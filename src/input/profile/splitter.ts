@@ -65,7 +65,9 @@ export class TraceSplitter {
   private notJson(): InputError {
     const start = this.text.trim();
     if (start === "") return inputError("empty-file", `The file is empty. ${HOW_TO_RECORD}`);
-    const found = start.includes("\0") ? "it is binary data" : `it starts with ${quote(start)}`;
+    const found = start.includes("\0")
+      ? "it is binary data, such as a zip archive that is still to be unpacked"
+      : `it starts with ${quote(start)}`;
     return inputError("not-a-trace", `This is not a trace: ${found}. ${HOW_TO_RECORD}`);
   }
 

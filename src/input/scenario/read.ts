@@ -1,4 +1,4 @@
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter } from "yaml";
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments } from "yaml";
 import { checkText } from "../../base/arguments.ts";
 import type { Diagnostic } from "../../base/diagnostic.ts";
 import { inputError } from "../../base/errors.ts";
@@ -7,7 +7,6 @@ import { inBytes, quote } from "../../base/text.ts";
 import { joinPath } from "../../base/validate.ts";
 import type { Scenario } from "../../model/scenario.ts";
 import { explainSyntax, type Refuse, refuseCommonSlips, withoutWrapping } from "./slips.ts";
-import { DEEPEST_NESTING, parseYaml } from "./yaml.ts";
 
 export interface ScenarioSource {
   readonly scenario: Scenario;
@@ -15,9 +14,15 @@ export interface ScenarioSource {
   locate(diagnostic: Diagnostic): Diagnostic;
 }
 
+const DEEPEST_NESTING = 64;
 const TOO_DEEP = `Values are nested more than ${DEEPEST_NESTING} deep.`;
+const SEPARATORS = ",\n[{";
 /** The parser takes about a kilobyte for each value, so dense text within the size limit could exhaust memory. */
 const MOST_SEPARATORS = 2_000_000;
+/** Each of these can cost the parser a value or an error. */
+const INDICATORS = /[\n,[\]{}&*!"'\\]|[-?:](?=\s)/g;
+/** The most heap that one took, as measured on Node 20. A separator takes up to twice as much. */
+const INDICATOR_BYTES = 700;
 const SPLIT_AT_COMMA =
   'Between { and }, a comma ends a value. Put a mask in quotes, as in "0-7,16-23", and write numbers as 1000 or 0.5.';
 const MOST_ALIASES = 10_000;
@@ -115,25 +120,65 @@ function findNode(document: Document, path: string, wantKey: boolean): unknown {
 
 function countSeparators(text: string): number {
   let count = 0;
-  for (const separator of ",\n[{") {
+  for (const separator of SEPARATORS) {
     for (let at = text.indexOf(separator); at >= 0; at = text.indexOf(separator, at + 1)) count++;
   }
   return count;
 }
 
-function parse(text: string, lineCounter: LineCounter, heapBytes: number, refuse: Refuse): Document {
-  const { documents, problem } = parseYaml(text, lineCounter, heapBytes);
-  if (problem?.kind === "memory") {
-    const message = `Reading past here would exceed the limit of ${inBytes(heapBytes)} of free heap. Raise it with NODE_OPTIONS=--max-old-space-size=MIB.`;
-    refuse("limit-exceeded", message, problem.offset);
+/** The start of `text` that the parser can hold in `heapBytes`. */
+function affordablePart(text: string, heapBytes: number): string {
+  let spentBytes = 0;
+  for (const { 0: indicator, index } of text.matchAll(INDICATORS)) {
+    spentBytes += SEPARATORS.includes(indicator) ? 2 * INDICATOR_BYTES : INDICATOR_BYTES;
+    if (spentBytes > heapBytes) return text.slice(0, index);
   }
-  const [document, second] = documents;
+  return text;
+}
+
+function parseYaml(text: string, lineCounter: LineCounter, refuse: Refuse): readonly Document.Parsed[] {
+  // The parser keeps an Error for each of what may be millions of faults, and their stacks would be most of its cost.
+  const { stackTraceLimit } = Error;
+  Reflect.set(Error, "stackTraceLimit", 0);
+  try {
+    return parseAllDocuments(text, {
+      lineCounter,
+      schema: "core",
+      merge: true,
+      uniqueKeys: false,
+      resolveKnownTags: false,
+      prettyErrors: false,
+    });
+  } catch (cause) {
+    // It reports every fault in the documents, but for a stack that overflows as thousands of levels end.
+    if (!(cause instanceof RangeError)) throw cause;
+  } finally {
+    Reflect.set(Error, "stackTraceLimit", stackTraceLimit);
+  }
+  return refuse("limit-exceeded", TOO_DEEP, lineCounter.lineStarts.at(-2) ?? 0);
+}
+
+const isBlank = ({ contents }: Document) =>
+  contents === null || (isScalar(contents) && contents.source === "");
+
+function parse(text: string, lineCounter: LineCounter, heapBytes: number, refuse: Refuse): Document {
+  const part = affordablePart(text, heapBytes);
+  const documents = parseYaml(part, lineCounter, refuse);
+  const errors = documents.flatMap((each) => each.errors);
+  const overflow = errors.find(({ code }) => code === "RESOURCE_EXHAUSTION");
+  if (overflow !== undefined) refuse("limit-exceeded", TOO_DEEP, overflow.pos[0]);
+  const [problem] = errors;
+  // An error near a cut may come of the cut. One far before it is the file's own, and more heap would not help.
+  if (part !== text && (problem === undefined || problem.pos[1] > part.length / 2)) {
+    const message = `Reading past here would exceed the limit of ${inBytes(heapBytes)} of free heap. Raise it with NODE_OPTIONS=--max-old-space-size=MIB.`;
+    refuse("limit-exceeded", message, part.length);
+  }
+  const [document, second] = documents.filter((each) => !isBlank(each));
   // A no-break space is no syntax error: it becomes part of a name.
   if (problem !== undefined || !isMap(document?.contents) || /^ *\u00a0/m.test(text))
     refuseCommonSlips(text, refuse);
-  if (problem?.kind === "depth") refuse("limit-exceeded", TOO_DEEP, problem.offset);
-  if (problem?.kind === "syntax")
-    refuse("syntax-error", explainSyntax(text, problem.message, problem.offset), problem.offset);
+  if (problem !== undefined)
+    refuse("syntax-error", explainSyntax(text, problem.message, problem.pos[0]), problem.pos[0]);
   if (document === undefined)
     throw inputError("empty-file", 'The scenario is empty. It needs "device" and "tenants".');
   if (second !== undefined) {

@@ -1,6 +1,6 @@
-import { textMembers } from "../../base/arguments.ts";
+import { checkChoice, textMembers } from "../../base/arguments.ts";
 import { inputError } from "../../base/errors.ts";
-import { listed, printable, quote, show } from "../../base/text.ts";
+import { printable, quote } from "../../base/text.ts";
 
 const STYLES = ["sh", "powershell", "env", "systemd"] as const;
 
@@ -43,11 +43,7 @@ function formatSetting(name: string, value: string, style: SettingsStyle): strin
 
 /** One assignment for each variable, quoted so that the program receives exactly its value. */
 export function formatSettings(env: Readonly<Record<string, string>>, style: SettingsStyle): string[] {
-  if (!STYLES.includes(style))
-    throw inputError(
-      "invalid-argument",
-      `The style must be ${listed(STYLES.map(quote), "or")}, not ${show(style)}.`,
-    );
+  checkChoice("The style", style, STYLES);
   return Object.entries(textMembers("setting", env)).map(([name, value]) =>
     formatSetting(name, value, style),
   );

@@ -4,6 +4,7 @@ export type { ClockRange, DeviceType, OpenClDevice } from "./device.ts";
 export type { DeviceArgument } from "./devices/argument.ts";
 export { importClinfo } from "./devices/import-clinfo.ts";
 export type { OpenClExplanation } from "./explain/explanation.ts";
+export type { HintName, Level } from "./hints.ts";
 export { clockRange, hintValue, supportsHint } from "./on-device.ts";
 export type { OpenClStreamControls } from "./plan/stream-controls.ts";
 export { type ContextHandle, ContextModel, type Shortage } from "./rules/context-model.ts";
@@ -12,7 +13,6 @@ export {
   packContextProperties,
   unpackContextProperties,
 } from "./rules/context-properties.ts";
-export type { HintName, Level } from "./hints.ts";
 export type { ListOptions, Unpacked } from "./rules/lists.ts";
 export {
   type PartitionProperties,

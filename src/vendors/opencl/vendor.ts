@@ -1,4 +1,3 @@
-import { OpenClError } from "./rules/status.ts";
 import type { Vendor } from "../../driver/vendor.ts";
 import { openclRuntime } from "./backend/simulated.ts";
 import { openclContainer } from "./container.ts";
@@ -23,6 +22,5 @@ export const openclVendor: Vendor<OpenClDevice> = {
   simulator: () => openclSimulator,
   launcher: openclLauncher,
   runtime: openclRuntime,
-  errors: [OpenClError],
   container: openclContainer,
 };

@@ -1,6 +1,7 @@
-import { checkMembers, textMembers } from "../../base/arguments.ts";
+import { check, optional, pipe, regex, string } from "valibot";
+import { checkArgument, checkChoice, checkMembers, textMembers } from "../../base/arguments.ts";
 import { inputError } from "../../base/errors.ts";
-import { listed, quote, show } from "../../base/text.ts";
+import { listed } from "../../base/text.ts";
 
 export const DEPLOYMENT_FORMATS = ["kubernetes", "cdi", "compose", "systemd"] as const;
 export type DeploymentFormat = (typeof DEPLOYMENT_FORMATS)[number];
@@ -34,25 +35,32 @@ export function checkApplicable(format: string, options: Omit<DeploymentOptions,
   }
 }
 
-function refuse(what: string, expected: string, value: unknown): never {
-  throw inputError("invalid-argument", `${what} must be ${expected}, not ${show(value)}.`);
-}
-
 /** A container gets this folder as a mount, so it must not be the root either. */
 export function checkPipeDirectory(pipes: string): void {
-  const names = pipes.split("/").filter((name) => name !== "" && name !== ".");
-  if (!/^\/[^\p{Cc}\p{Cs}]+$/u.test(pipes) || names.length === 0 || names.includes(".."))
-    refuse("The MPS pipe directory", 'an absolute path below "/", without ".." or control characters', pipes);
+  const isBelowRoot = (path: string) => {
+    const names = path.split("/").filter((name) => name !== "" && name !== ".");
+    return names.length > 0 && !names.includes("..");
+  };
+  const schema = pipe(string(), regex(/^\/[^\p{Cc}\p{Cs}]+$/u), check(isBelowRoot));
+  checkArgument(
+    "The MPS pipe directory",
+    pipes,
+    schema,
+    'an absolute path below "/", without ".." or control characters',
+  );
 }
 
 export function checkDeploymentOptions(options: DeploymentOptions): void {
   checkMembers("The options", options, ["format", "tenant", ...LIMITED.map(({ member }) => member)]);
   textMembers("option", options);
   const { format, image, mpsPipeDirectory: pipes } = options;
-  if (!DEPLOYMENT_FORMATS.includes(format))
-    refuse("The format", listed(DEPLOYMENT_FORMATS.map(quote), "or"), format);
+  checkChoice("The format", format, DEPLOYMENT_FORMATS);
   checkApplicable(format, options);
-  if (image !== undefined && !/^[!-~]+$/.test(image))
-    refuse("The image", 'a name such as "rocm/pytorch:latest"', image);
+  checkArgument(
+    "The image",
+    image,
+    optional(pipe(string(), regex(/^[!-~]+$/))),
+    'a name such as "rocm/pytorch:latest"',
+  );
   if (pipes !== undefined) checkPipeDirectory(pipes);
 }

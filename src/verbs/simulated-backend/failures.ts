@@ -1,8 +1,8 @@
-import { checkMembers } from "../../base/arguments.ts";
+import { checkChoice, checkMembers } from "../../base/arguments.ts";
 import { DriverError, inputError } from "../../base/errors.ts";
 import { checkInteger } from "../../base/limits.ts";
 import { didYouMean } from "../../base/suggest.ts";
-import { listed, show } from "../../base/text.ts";
+import { show } from "../../base/text.ts";
 import {
   type DeviceModel,
   OPERATIONS,
@@ -42,9 +42,7 @@ export class Failures {
   inject(given: number | string, options: FailOptions): void {
     checkMembers("The options", options, ["on", "after"]);
     const { on, after = 0 } = options;
-    if (on !== undefined && !OPERATIONS.includes(on)) {
-      throw inputError("invalid-argument", `"on" must be ${listed(OPERATIONS, "or")}, not ${show(on)}.`);
-    }
+    if (on !== undefined) checkChoice('"on"', on, OPERATIONS);
     checkInteger("after", after, 0, Number.MAX_SAFE_INTEGER);
     const statuses = Object.entries(this.#runtime.statuses());
     const found = statuses.find(([name, status]) => name === given || status === given);

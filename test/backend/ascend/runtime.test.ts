@@ -107,7 +107,7 @@ test("loads a binary under the magic asked for, and reads each kernel's type", (
   expect(module.kernel("mark").facts).toEqual({ kernelType: "mix", coresPerBlock: { aic: 1, aiv: 2 } });
   queue.loadModule(IMAGE, { magic: "vector" });
   expect(calls(/LoadFromData/).map((line) => line.split("=")[1])).toEqual(["0", "41415246"]);
-  expect(() => queue.loadModule(IMAGE, { magic: "mix" })).toThrow(/aicore, cube or vector/);
+  expect(() => queue.loadModule(IMAGE, { magic: "mix" })).toThrow(/"aicore", "cube" or "vector"/);
   expect(() => queue.loadModule("kernel.o")).toThrow(/not text or a path/);
 });
 

@@ -1,3 +1,4 @@
+import { checkFlag } from "../../../base/arguments.ts";
 import type { Diagnostic } from "../../../base/diagnostic.ts";
 import { inputError } from "../../../base/errors.ts";
 import { checkInteger, limits } from "../../../base/limits.ts";
@@ -83,8 +84,7 @@ export function readGlobalCuMask(
   const slip = Object.keys(gpu).find((member) => member !== "wgp" && closest(member, ["wgp", "wgpMode"]));
   if (slip) throw inputError("unknown-member", `There is no member ${show(slip)}. Did you mean "wgp"?`);
   const { wgp = false } = gpu;
-  if (typeof wgp !== "boolean")
-    throw inputError("invalid-argument", `wgp must be true or false, not ${show(wgp)}.`);
+  checkFlag("wgp", wgp);
   const hipGpu = { cus, wgpMode: wgp, bitsAreWgps: wgp };
   const { mask, multiProcessorCount, diagnostics } = inspectGlobalCuMask(text, hipGpu);
   if (!diagnostics.some(isProblem) || !isGuessable(diagnostics))

@@ -1,8 +1,8 @@
 // A queue's controls and a launch's `attrs`, as a plan or a person writes them.
-import { checkMembers } from "../../../base/arguments.ts";
+import { checkFlag, checkMembers } from "../../../base/arguments.ts";
 import { inputError } from "../../../base/errors.ts";
 import { checkInteger } from "../../../base/limits.ts";
-import { counted, show } from "../../../base/text.ts";
+import { counted } from "../../../base/text.ts";
 import type { Refuse } from "../../../driver/backend/driver.ts";
 import type { Optional, QueueControls } from "../../../driver/backend/types.ts";
 import { vectorLimit } from "../core.ts";
@@ -68,11 +68,6 @@ export const controlNames = (): string[] => [
 /** Two names of one attribute, and the two timeouts, replace each other. */
 const slotOf = (name: string): number => idOf(name === "timeoutUs" ? "timeout" : name);
 
-function flag(name: string, value: unknown): boolean {
-  if (typeof value === "boolean") return value;
-  throw inputError("invalid-argument", `${name} must be true or false, not ${show(value)}.`);
-}
-
 /** Lays attributes, `barrier` and `clamp` over `base`. Null takes an attribute away. */
 export function settingsOver(base: LaunchSettings, given: unknown): LaunchSettings {
   checkMembers("attrs", given, settingNames(), (name) =>
@@ -87,7 +82,7 @@ export function settingsOver(base: LaunchSettings, given: unknown): LaunchSettin
   if (typeof attrs.timeoutUs === "string" && /^\d{1,20}$/.test(attrs.timeoutUs))
     attrs.timeoutUs = BigInt(attrs.timeoutUs);
   packAttrs(attrs);
-  return { attrs, barrier: flag("barrier", barrier), clamp: flag("clamp", clamp) };
+  return { attrs, barrier: checkFlag("barrier", barrier), clamp: checkFlag("clamp", clamp) };
 }
 
 /** The control `attrs` replaces all the queue's attributes, and one that stands by itself replaces only its own. */

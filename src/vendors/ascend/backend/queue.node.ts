@@ -1,6 +1,6 @@
-import { checkMembers } from "../../../base/arguments.ts";
+import { checkChoice, checkMembers } from "../../../base/arguments.ts";
 import { CoremaskError, inputError } from "../../../base/errors.ts";
-import { listed, quote, show } from "../../../base/text.ts";
+import { quote } from "../../../base/text.ts";
 import type { DriverKernel, DriverLaunch, DriverModule, Refuse } from "../../../driver/backend/driver.ts";
 import type { Granted, ModuleSource, QueueControls } from "../../../driver/backend/types.ts";
 import { NativeQueue } from "../../../driver/native/queue.node.ts";
@@ -26,12 +26,7 @@ const KERNEL_TYPES: Readonly<Record<number, KernelType>> = {
 const MAGICS: Readonly<Record<string, number>> = { aicore: 0x43554245, cube: 0x41494343, vector: 0x41415246 };
 
 function magicOf(name: unknown): number | null {
-  if (name === undefined) return null;
-  if (typeof name === "string" && Object.hasOwn(MAGICS, name)) return MAGICS[name] as number;
-  throw inputError(
-    "invalid-argument",
-    `magic must be ${listed(Object.keys(MAGICS), "or")}, not ${show(name)}.`,
-  );
+  return name === undefined ? null : (MAGICS[checkChoice("magic", name, Object.keys(MAGICS))] as number);
 }
 
 export class AscendQueue extends NativeQueue<AscendFacts> {

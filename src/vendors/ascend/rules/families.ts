@@ -1,17 +1,10 @@
 // What each family does with launch attributes. From the CANN runtime's source and manual; none of it ran on an NPU.
-import { inputError } from "../../../base/errors.ts";
-import { listed, show } from "../../../base/text.ts";
+import { checkChoice } from "../../../base/arguments.ts";
 import { type Cores, FAMILIES, type Family, KERNEL_TYPES, type KernelType } from "../device.ts";
 import { ATTR_NAMES, type AttrName } from "./attributes.ts";
 
 /** The runtime returns no error for either of the last two. */
 export type Support = "supported" | "no-effect" | "unsupported";
-
-function checkChoice(name: string, value: unknown, choices: readonly string[]): void {
-  if (choices.includes(value as string)) return;
-  const quoted = choices.map((choice) => `"${choice}"`);
-  throw inputError("invalid-argument", `${name} must be ${listed(quoted, "or")}, not ${show(value)}.`);
-}
 
 function checkKernel(family: Family, kernelType: KernelType): void {
   checkChoice("The family", family, FAMILIES);

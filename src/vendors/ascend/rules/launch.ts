@@ -1,8 +1,7 @@
-import { checkMembers } from "../../../base/arguments.ts";
+import { checkFlag, checkMembers } from "../../../base/arguments.ts";
 import { inputError } from "../../../base/errors.ts";
 import { deepFreeze } from "../../../base/freeze.ts";
 import { checkInteger } from "../../../base/limits.ts";
-import { show } from "../../../base/text.ts";
 import { isRecord } from "../../../base/validate.ts";
 import type { Device } from "../../../model/device.ts";
 import { type BlockSplit, MAX_ASCEND_CORES, MAX_BLOCK_DIM, splitInCore } from "../core.ts";
@@ -74,9 +73,7 @@ function checkRequest(request: LaunchRequest): void {
   );
   const { blockDim, barrier = false, attrs = {} } = request;
   checkInteger("blockDim", blockDim, 1, MAX_BLOCK_DIM);
-  if (typeof barrier !== "boolean") {
-    throw inputError("invalid-argument", `barrier must be true or false, not ${show(barrier)}.`);
-  }
+  checkFlag("barrier", barrier);
   packAttrs(attrs);
   if (choosesEngine(attrs)) {
     throw inputError("invalid-argument", "Leave out engineType and blockDimOffset: the plan chooses them.");

@@ -1,9 +1,10 @@
 // A queue's controls, as a plan or a person writes them, for a driver's device or a simulated one.
-import { type HintName, LEVELS, type Level } from "../hints.ts";
+
 import * as v from "valibot";
 import { inputError } from "../../../base/errors.ts";
 import { validate } from "../../../base/validate.ts";
 import type { Optional, QueueControls } from "../../../driver/backend/types.ts";
+import { type HintName, LEVELS, type Level } from "../hints.ts";
 import type { OpenClStreamControls } from "../plan/stream-controls.ts";
 import { unpackContextProperties } from "../rules/context-properties.ts";
 import type { PartitionProperties } from "../rules/partition-properties.ts";

@@ -1,7 +1,7 @@
 import { array, unknown } from "valibot";
 import { ClKey, ClList } from "../../../../assembly/abi/opencl.ts";
+import { checkChoice } from "../../../base/arguments.ts";
 import { type Diagnostic, warning } from "../../../base/diagnostic.ts";
-import { inputError } from "../../../base/errors.ts";
 import { quote, show } from "../../../base/text.ts";
 import { joinPath, validate } from "../../../base/validate.ts";
 import { type ListEntry, packList } from "../core.ts";
@@ -142,12 +142,7 @@ export class ContextModel {
 
   /** Makes the next creation or `setPerfHint` that would succeed fail instead. */
   failNext(shortage: Shortage): void {
-    if (shortage !== "CL_OUT_OF_RESOURCES" && shortage !== "CL_OUT_OF_HOST_MEMORY") {
-      throw inputError(
-        "invalid-argument",
-        `Expected "CL_OUT_OF_RESOURCES" or "CL_OUT_OF_HOST_MEMORY", not ${show(shortage)}.`,
-      );
-    }
+    checkChoice("The shortage", shortage, ["CL_OUT_OF_RESOURCES", "CL_OUT_OF_HOST_MEMORY"]);
     this.#shortages.push(shortage);
   }
 
