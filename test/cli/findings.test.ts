@@ -119,7 +119,7 @@ test("a verdict and a dry run's settings come before the findings", async () => 
 });
 
 test("every code that counts as background is that of a documented note", () => {
-  const page = readFileSync(fromRoot("docs/diagnostics.md"), "utf8");
+  const page = readFileSync(fromRoot("docs/reference/diagnostics.md"), "utf8");
   const isNote = (code) => new RegExp(`^\\| \`${code}\` \\|[^|]*info`, "m").test(page);
   expect([...BACKGROUND].filter((code) => !isNote(code))).toEqual([]);
 });

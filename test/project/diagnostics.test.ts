@@ -7,7 +7,7 @@ const captures = (text, pattern) => Array.from(text.matchAll(pattern), ([, code]
 
 const files = [...filesIn("src", ".ts"), ...filesIn("src", ".tsx"), ...filesIn("native/src", ".rs")];
 const source = files.map(read).join("\n");
-const rows = captures(read("docs/diagnostics.md"), /^\| `([a-z][^`]*)` \| [^|]* \| \S.* \|\r?$/gm);
+const rows = captures(read("docs/reference/diagnostics.md"), /^\| `([a-z][^`]*)` \| [^|]* \| \S.* \|\r?$/gm);
 
 test("each code in the manual has one row, and is in the source", () => {
   expect(rows.filter((code, at) => rows.indexOf(code) < at || !source.includes(`"${code}"`))).toEqual([]);

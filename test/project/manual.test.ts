@@ -86,10 +86,10 @@ describe("on a modelled host of 8 MI300X, with stand-ins for the user's programs
     "llama-bench": '[[ $HSA_CU_MASK ]] && echo "| llama 8B Q4_0 | ROCm | 99 |   tg128 |   142.37 ± 0.52 |"',
     docker: "[[ $* == *HSA_CU_MASK=* ]]",
   };
-  const help = read("docs/command.md").matchAll(/^Examples:\n(.*?)^```/gms);
+  const help = read("docs/reference/command.md").matchAll(/^Examples:\n(.*?)^```/gms);
   const scripts = [
     ...blocks("sh").filter(({ code }) => code.includes("coremask ") && !/^npm /m.test(code)),
-    ...Array.from(help, ([, code]) => ({ page: "docs/command.md", code })),
+    ...Array.from(help, ([, code]) => ({ page: "docs/reference/command.md", code })),
   ];
 
   test.each(scripts)("the commands in $page succeed", ({ page, code }) => {

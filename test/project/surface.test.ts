@@ -19,10 +19,10 @@ test("the API is as recorded, and each function and class says what it does", as
   const { sections, unexported } = apiSections();
   expect(sections.flatMap(({ values }) => values).filter((text) => !text.includes("/**"))).toEqual([]);
   await expectSections(
-    "docs/api.md",
+    "docs/reference/api.md",
     sections.map(({ title, values }) => [title, fenced("ts", values)]),
   );
-  await expectSections("docs/api-types.md", [
+  await expectSections("docs/reference/api-types.md", [
     ...sections.map(({ title, types }) => [title, fenced("ts", types)]),
     ["Used by those, but not exported", fenced("ts", unexported)],
   ]);
@@ -34,7 +34,7 @@ test("the command's help is as recorded", async () => {
   const sections = [["coremask", fenced("text", [stdout])]];
   for (const verb of verbs)
     sections.push([verb, fenced("text", [(await coremask([verb, "--help"])).stdout])]);
-  await expectSections("docs/command.md", sections);
+  await expectSections("docs/reference/command.md", sections);
 });
 
 function* fieldsOf(value, path = "") {

@@ -4,7 +4,7 @@ import * as library from "../../src/index.ts";
 import { fromRoot } from "../support/files.ts";
 
 const read = (path) => readFileSync(fromRoot(path), "utf8");
-const rules = read("docs/vendor-rules.md")
+const rules = read("test/project/vendor-rules.md")
   .split("\n")
   .filter((line) => line.startsWith("|") && !/^\| (?:Rule|---) /.test(line))
   .map((line) => line.slice(2, -2).split(" | "));

@@ -159,7 +159,7 @@ export function calculate(
 
 /**
  * Combines masks, and writes the result in every format.
- * @param expression Such as `"0-31 minus die:0"`. docs/calc.md has the grammar.
+ * @param expression Such as `"0-31 minus die:0"`. docs/explain.md has the grammar.
  * @throws InputError if the expression cannot be read, or needs a device and has none.
  */
 export function calc(expression: string, options: CalcOptions = {}): Calculation {
