@@ -58,7 +58,7 @@ export * as cuda from "./vendors/cuda/index.ts";
 export { catalogue, findDevice, importDevices, saveDevices } from "./vendors/devices.ts";
 export * as opencl from "./vendors/opencl/index.ts";
 export type { BackendControls } from "./vendors/registry.ts";
-export { type CalcOptions, type Calculation, calc } from "./verbs/calc/calc.ts";
+export { type CalcOptions, type Calculation, calc } from "./verbs/calc.ts";
 export { type Deployment, planDeployment } from "./verbs/deploy/deployment.ts";
 export type { DeploymentOptions } from "./verbs/deploy/options.ts";
 export { type ExplainInput, type ExplainResult, explain } from "./verbs/explain/explain.ts";

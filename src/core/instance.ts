@@ -1,7 +1,18 @@
+import { MAX_VARIABLE_BYTES } from "../../assembly/abi/limits.ts";
 import { Status } from "../../assembly/abi/status.ts";
 import { CoremaskError, inputError } from "../base/errors.ts";
-import { calculatorBytes } from "./binary.ts";
+import { CALCULATOR_BASE64, SIMULATOR_BASE64 } from "./binary.generated.ts";
 import { type JobInput, JobResult } from "./job.ts";
+
+function decoded(base64: string): Uint8Array<ArrayBuffer> {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
+  return bytes;
+}
+
+export const calculatorBytes = (): Uint8Array<ArrayBuffer> => decoded(CALCULATOR_BASE64);
+export const simulatorBytes = (): Uint8Array<ArrayBuffer> => decoded(SIMULATOR_BASE64);
 
 /** The exports that every job needs. Each module of this folder declares the ones that it adds. */
 interface JobExports {
@@ -113,4 +124,14 @@ let shared: Core | undefined;
 export function sharedCore<Exports>(): Core<Exports> {
   shared ??= new Core();
   return shared as Core<Exports>;
+}
+
+/**
+ * Stores a variable's value as a job's input. Returns its length in bytes, or undefined if it is past the limit.
+ * @param prefix ASCII that the job expects before the value.
+ */
+export function loadVariable(text: string, prefix = ""): number | undefined {
+  if (text.length > MAX_VARIABLE_BYTES) return undefined;
+  const bytes = sharedCore().loadText(prefix + text) - prefix.length;
+  return bytes > MAX_VARIABLE_BYTES ? undefined : bytes;
 }

@@ -7,8 +7,7 @@ import {
   WAIT_KINDS,
 } from "../../assembly/abi/simulate.ts";
 import { Status } from "../../assembly/abi/status.ts";
-import { simulatorBytes } from "./binary.ts";
-import { Core } from "./instance.ts";
+import { Core, simulatorBytes } from "./instance.ts";
 import { JobInput, type JobResult } from "./job.ts";
 
 export { LaunchStatus, PolicyKind, Wait } from "../../assembly/abi/simulate.ts";

@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
 import { checkText } from "../base/arguments.ts";
 import { InputError, inputError } from "../base/errors.ts";
-import { deepFreeze } from "../base/freeze.ts";
 import { fileError, fileLabel, namingFile, readTextFile, systemCode } from "../base/read-file.node.ts";
 import { listed, quote } from "../base/text.ts";
+import { deepFreeze } from "../base/values.ts";
 import type { ImportedDevices } from "../driver/devices/importer.ts";
 import { importDevices, lookUpDevice, unknownDevice } from "./devices.ts";
 import { vendorHosts } from "./registry.node.ts";

@@ -1,4 +1,4 @@
-import type { Parts, Spread } from "../base/parts.ts";
+import type { Parts, Spread } from "../base/steps.ts";
 import { cancelled, type Steps } from "../base/steps.ts";
 import type { Outcome, Turn, TurnRequest } from "./board.ts";
 import { pack, unpack } from "./wire.ts";

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Mask } from "../../src/model/mask.ts";
 import { catalogue } from "../../src/vendors/devices.ts";
-import { calc } from "../../src/verbs/calc/calc.ts";
+import { calc } from "../../src/verbs/calc.ts";
 import { coremask } from "../support/cli.ts";
 
 test.each([

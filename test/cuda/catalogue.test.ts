@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { cuda } from "../../src/index.ts";
-import { descriptionOf } from "../../src/vendors/cuda/backend/facts.node.ts";
+import { descriptionOf } from "../../src/vendors/cuda/backend/backend.node.ts";
 import { architectureOf, cudaCatalogue } from "../../src/vendors/cuda/devices/catalogue.ts";
 import { checkDevice, findDevice, lookUpDevice } from "../../src/vendors/devices.ts";
 import { fromRoot } from "../support/files.ts";

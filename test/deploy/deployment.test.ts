@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { dockerArguments, NO_ACCESS } from "../../src/driver/container.ts";
 import { explain, findDevice, plan, planDeployment } from "../../src/index.ts";
-import { labelsFor } from "../../src/verbs/deploy/names.ts";
+import { labelsFor } from "../../src/verbs/deploy/workload.ts";
 import { yamlLines } from "../../src/verbs/deploy/yaml.ts";
 import { coremask } from "../support/cli.ts";
 import { scratchFile } from "../support/files.ts";

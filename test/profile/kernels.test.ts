@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { findDevice, simulate } from "../../src/index.ts";
-import { shortName } from "../../src/input/profile/names.ts";
+import { shortName } from "../../src/input/profile/recording.ts";
 import { call, finding, H100, importEvents, kernel } from "./support.ts";
 
 const MI300X = {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { groupAlike } from "../../src/base/group.ts";
+import { groupAlike } from "../../src/base/values.ts";
 import { CoreSimulation, PolicyKind, policyInput } from "../../src/core/simulation.ts";
 import { CoremaskError } from "../../src/index.ts";
 import { indexesOf, run, upTo } from "./ascend-support.ts";

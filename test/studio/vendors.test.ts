@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { inMicroseconds } from "../../src/base/text.ts";
 import { ascend, simulate } from "../../src/index.ts";
-import { fieldsOfRecord } from "../../src/vendors/ascend/rules/record-fields.ts";
+import { fieldsOfRecord } from "../../src/vendors/ascend/rules/unpack.ts";
 import { card, codes, copied, follow, openStudio, press, soon, table } from "./support.ts";
 
 const hex = (bytes) => Buffer.from(bytes).toString("hex");

@@ -1,8 +1,7 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import { inParts } from "../../src/base/parts.ts";
-import { complete } from "../../src/base/steps.ts";
+import { complete, inParts } from "../../src/base/steps.ts";
 import { plan, simulate, sweep } from "../../src/index.ts";
 import { Board } from "../../src/worker/board.ts";
 import { pause } from "../../src/worker/platform.node.ts";

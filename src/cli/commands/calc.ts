@@ -3,7 +3,7 @@ import { hasErrors } from "../../base/diagnostic.ts";
 import { readTextFile } from "../../base/read-file.node.ts";
 import { didYouMean } from "../../base/suggest.ts";
 import { listed } from "../../base/text.ts";
-import { type Calculation, calculate, formatsFor, notationsFor } from "../../verbs/calc/calc.ts";
+import { type Calculation, calculate, formatsFor, notationsFor } from "../../verbs/calc.ts";
 import { chooseDevices } from "../device-options.ts";
 import { ExitStatus, type Terminal } from "../io.ts";
 import { wholeNumber, withVerboseOption } from "../options.ts";

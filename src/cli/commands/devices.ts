@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { type Command, Option } from "commander";
 import { hasErrors } from "../../base/diagnostic.ts";
-import { groupAlike } from "../../base/group.ts";
 import { fileLabel } from "../../base/read-file.node.ts";
 import { counted, inBytes, printable } from "../../base/text.ts";
+import { groupAlike } from "../../base/values.ts";
 import type { Finding } from "../../host/survey.node.ts";
 import type { Device } from "../../model/device.ts";
 import { readDevices } from "../../vendors/devices.node.ts";

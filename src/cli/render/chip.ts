@@ -1,4 +1,4 @@
-import { groupAlike } from "../../base/group.ts";
+import { groupAlike } from "../../base/values.ts";
 import type { ChipView, UnitState } from "../../driver/chip.ts";
 import { Mask } from "../../model/mask.ts";
 import type { Terminal } from "../io.ts";

@@ -1,8 +1,8 @@
 // Findings for people: the gravest first, each code once, and background only on request.
 import type { Diagnostic, Severity, Span } from "../../base/diagnostic.ts";
 import { placeOf } from "../../base/diagnostic.ts";
-import { groupAlike } from "../../base/group.ts";
 import { counted, listed, printable, quote } from "../../base/text.ts";
+import { groupAlike } from "../../base/values.ts";
 import { isVariableName } from "../../input/settings/collector.ts";
 import { quoteForShell } from "../../input/settings/write.ts";
 import type { Terminal } from "../io.ts";

@@ -1,10 +1,9 @@
 import { checkText } from "../../base/arguments.ts";
 import { CoremaskError } from "../../base/errors.ts";
-import { deepFreeze } from "../../base/freeze.ts";
 import { checkInteger } from "../../base/limits.ts";
-import { applyControls } from "./controls.ts";
+import { deepFreeze } from "../../base/values.ts";
 import type { Driver, DriverDevice } from "./driver.ts";
-import { CheckedQueue } from "./queue.ts";
+import { applyControls, CheckedQueue } from "./queue.ts";
 import { Guard } from "./resource.ts";
 import type { Backend, ControlOptions, DeviceInfo, OpenDevice, Queue, QueueControls } from "./types.ts";
 

@@ -1,10 +1,33 @@
 import { checkText } from "../../base/arguments.ts";
 import type { Diagnostic } from "../../base/diagnostic.ts";
 import { inputError } from "../../base/errors.ts";
-import { deepFreeze } from "../../base/freeze.ts";
+import { withoutColours } from "../../base/file-text.ts";
 import { checkLimit, limits } from "../../base/limits.ts";
+import { deepFreeze } from "../../base/values.ts";
 import type { Device } from "../../model/device.ts";
-import { type Line, listingLines } from "./listing.ts";
+
+export interface Line {
+  /** Counted from 1. */
+  readonly number: number;
+  /** Trimmed, with single spaces between words. */
+  readonly text: string;
+}
+
+const INVISIBLE = /[\p{Cc}\p{Cf}]/gu;
+/** What Markdown adds to a pasted listing: a quotation mark before a line, a backslash after it. */
+const MARKUP = /^[> ]+|\\$/g;
+
+/** The non-empty lines of a tool's output, without what terminals, editors and web pages add to them. */
+export function listingLines(listing: string): Line[] {
+  const lines: Line[] = [];
+  listing.split(/\r\r\n|\r\n|\r|\n/).forEach((raw, index) => {
+    if (raw === "") return;
+    const plain = withoutColours(raw).replace(/\s+/g, " ").replace(INVISIBLE, "");
+    const text = plain.trim().replace(MARKUP, "").trim();
+    if (text !== "") lines.push({ number: index + 1, text });
+  });
+  return lines;
+}
 
 export interface ImportedDevices<D extends Device = Device> {
   /** In the order in which the runtime numbers them. Empty if the input holds no accelerator. */

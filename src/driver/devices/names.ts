@@ -1,6 +1,8 @@
+import type { GenericSchema } from "valibot";
 import { type InputError, inputError } from "../../base/errors.ts";
 import { closest } from "../../base/suggest.ts";
-import { listed, quote } from "../../base/text.ts";
+import { listed, quote, show } from "../../base/text.ts";
+import { isRecord, validate } from "../../base/validate.ts";
 import type { CatalogueEntry, Device } from "../../model/device.ts";
 
 const squeeze = (name: string) => name.toLowerCase().replace(/\((?:tm|r)\)|[\s\p{P}\p{Cf}™®]/gu, "");
@@ -72,4 +74,30 @@ export function unknownName(
   const names = closestNames(name, entries);
   const hint = names.length > 0 ? ` Did you mean ${listed(names.map(quote), "or")}?` : otherwise;
   return inputError("unknown-device", problem + hint, { fix: names.length === 1 ? names[0] : undefined });
+}
+
+/** The devices of one vendor. */
+interface DeviceKind<D extends Device> {
+  readonly vendor: D["vendor"];
+  /** For messages, after "an" or "no": "AMD device". */
+  readonly noun: string;
+  catalogue(): readonly CatalogueEntry<D>[];
+  schema(): GenericSchema<unknown, D>;
+}
+
+/** The device that a caller gave to one of a vendor's functions, by name or by description. */
+export function deviceArgument<D extends Device>(kind: DeviceKind<D>, given: unknown, path = "device"): D {
+  if (typeof given === "string") return namedDevice(kind, given);
+  if (!isRecord(given))
+    throw inputError("wrong-type", `Expected a device's name or description, not ${show(given)}.`);
+  if (typeof given.vendor === "string" && given.vendor !== kind.vendor)
+    throw inputError("wrong-vendor", `Expected an ${kind.noun}, not one of ${quote(given.vendor)}.`);
+  return validate(kind.schema(), given, path);
+}
+
+function namedDevice<D extends Device>(kind: DeviceKind<D>, name: string): D {
+  const entries = kind.catalogue();
+  const device = deviceNamed(name, entries);
+  if (device !== undefined) return device;
+  throw unknownName(name, entries, `There is no ${kind.noun} ${quote(name)} in the catalogue.`);
 }

@@ -3,7 +3,7 @@
 import { type InputError, inputError } from "../../base/errors.ts";
 import { checkLimit, limits } from "../../base/limits.ts";
 import { quote } from "../../base/text.ts";
-import { skipPrompt } from "./prompt.ts";
+import { skipPrompt } from "./words.ts";
 
 const ADDRESS = /^(?:0x)?([\da-f]{4,16})(?:\s*<[^\n]{0,200}?>)?:\s+/i;
 /** hexdump and od put no colon after an offset. */

@@ -1,7 +1,7 @@
 // Which GPUs a lease goes on, and which slice of each.
 
-import { groupAlike } from "../../base/group.ts";
 import { NOISE } from "../../base/numbers.ts";
+import { groupAlike } from "../../base/values.ts";
 import type { Books, Candidate, Holder, LeaseAsk, LeasedSlice, PlacedSlice } from "../../driver/launcher.ts";
 import type { Rank } from "../../input/rank.ts";
 import { Mask } from "../../model/mask.ts";

@@ -1,7 +1,7 @@
 // What predictions rest on, in words.
 import { type Diagnostic, info } from "../../base/diagnostic.ts";
-import { distinctFindings, groupAlike } from "../../base/group.ts";
 import { counted, listed, namesOf, quote } from "../../base/text.ts";
+import { distinctFindings, groupAlike } from "../../base/values.ts";
 import type { Device } from "../../model/device.ts";
 import type { Step } from "../../model/scenario.ts";
 import type { PlacedTenant } from "../../model/tenant.ts";

@@ -1,9 +1,9 @@
 // The tenants of one GPU whose latencies are those of single launches.
 import { type Diagnostic, info } from "../../base/diagnostic.ts";
-import { groupAlike } from "../../base/group.ts";
 import { sum } from "../../base/numbers.ts";
 import { type Steps, scaled } from "../../base/steps.ts";
 import { inMicroseconds, namesOf, quote } from "../../base/text.ts";
+import { groupAlike } from "../../base/values.ts";
 import { LaunchStatus, type StreamSummary } from "../../core/simulation.ts";
 import type { Device } from "../../model/device.ts";
 import type { TenantOnGpu } from "../../model/tenant.ts";

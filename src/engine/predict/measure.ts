@@ -1,11 +1,11 @@
 // Simulates tenants on the slices that they have, GPU by GPU.
 import { type Diagnostic, error, info, warning } from "../../base/diagnostic.ts";
 import { inputError } from "../../base/errors.ts";
-import { distinctFindings } from "../../base/group.ts";
 import { checkLimit, limits } from "../../base/limits.ts";
 import { sum } from "../../base/numbers.ts";
 import { type Steps, scaled } from "../../base/steps.ts";
 import { counted, inMicroseconds, namesOf, quote } from "../../base/text.ts";
+import { distinctFindings } from "../../base/values.ts";
 import { checkBlocks } from "../../driver/simulator.ts";
 import type { Slice } from "../../model/slice.ts";
 import type { PlacedTenant } from "../../model/tenant.ts";

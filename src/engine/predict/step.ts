@@ -51,7 +51,7 @@ function capacityOf(device: Device): Capacity {
 const traitsOf = (device: Device): StepTraits => vendorOf(device).simulator({}).stepTraits(device);
 
 /** One step on one model of card. */
-export class StepModel {
+class StepModel {
   readonly basis: Basis;
   readonly isCalibrated: boolean;
   /** The card of the traces, if that is another. */

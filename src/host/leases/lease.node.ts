@@ -1,8 +1,8 @@
 import { type Diagnostic, warning } from "../../base/diagnostic.ts";
 import { inputError, refusal } from "../../base/errors.ts";
-import { deepFreeze } from "../../base/freeze.ts";
 import { checkInteger } from "../../base/limits.ts";
 import { quote } from "../../base/text.ts";
+import { deepFreeze } from "../../base/values.ts";
 import { dockerArguments } from "../../driver/container.ts";
 import type { PlacedSlice } from "../../driver/launcher.ts";
 import { asSlice } from "../../driver/launcher.ts";

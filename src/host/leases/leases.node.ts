@@ -1,9 +1,9 @@
 // Listing and releasing leases.
 import { checkMembers, checkText } from "../../base/arguments.ts";
 import { CoremaskError, refusal } from "../../base/errors.ts";
-import { deepFreeze } from "../../base/freeze.ts";
 import { ownUid } from "../../base/system.node.ts";
 import { quote } from "../../base/text.ts";
+import { deepFreeze } from "../../base/values.ts";
 import type { LeasedSlice } from "../../driver/launcher.ts";
 import { vendorOf } from "../../vendors/registry.ts";
 import { livenessOf } from "./holder.node.ts";

@@ -1,10 +1,10 @@
 // Timing a benchmark on slices of several sizes.
 import { type Diagnostic, error, info, warning } from "../../base/diagnostic.ts";
 import { CoremaskError, RefusalError } from "../../base/errors.ts";
-import { distinctFindings, groupAlike } from "../../base/group.ts";
 import { sum, toNanosecond } from "../../base/numbers.ts";
 import { cancelled } from "../../base/steps.ts";
 import { counted, listed } from "../../base/text.ts";
+import { distinctFindings, groupAlike } from "../../base/values.ts";
 import type { MeasuredStep } from "../../model/scenario.ts";
 import { isSameGpu } from "../../verbs/lease/gpu-identity.ts";
 import { acquireLease } from "../leases/acquire.node.ts";
@@ -12,9 +12,8 @@ import type { Lease } from "../leases/lease.node.ts";
 import { tidily } from "../leases/leases.node.ts";
 import { readLedger } from "../leases/ledger.node.ts";
 import { describeHolder } from "../leases/ledger-format.ts";
-import { Output } from "./output.node.ts";
 import type { Sizes } from "./sizes.node.ts";
-import { type Benchmark, timedRun } from "./timed-run.node.ts";
+import { type Benchmark, Output, timedRun } from "./timed-run.node.ts";
 
 const WATCH_MS = 500;
 /** The smallest slice is expected to be at least this many times slower than the largest. */

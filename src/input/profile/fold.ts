@@ -1,8 +1,8 @@
 // Makes one step of the steps that a trace has, and joins that to traces of the same step on other slices.
 import { inputError } from "../../base/errors.ts";
-import { groupAlike } from "../../base/group.ts";
 import { sum } from "../../base/numbers.ts";
 import { counted, percent } from "../../base/text.ts";
+import { groupAlike } from "../../base/values.ts";
 import { type Launch, totalUs } from "./launches.ts";
 import { keyOf } from "./steps.ts";
 

@@ -3,10 +3,9 @@ import { gtValue, maxValue, number, optional, pipe, regex, string } from "valibo
 import { checkArgument, checkFlag, checkMembers } from "../../base/arguments.ts";
 import type { Diagnostic } from "../../base/diagnostic.ts";
 import { inputError } from "../../base/errors.ts";
-import { deepFreeze } from "../../base/freeze.ts";
-import { distinctFindings } from "../../base/group.ts";
 import { checkInteger, limits } from "../../base/limits.ts";
 import { quote } from "../../base/text.ts";
+import { deepFreeze, distinctFindings } from "../../base/values.ts";
 import type { Device } from "../../model/device.ts";
 import type { Kernel, Requests, Tenant } from "../../model/scenario.ts";
 import { type Chunks, isChunks, textOf } from "./bytes.ts";

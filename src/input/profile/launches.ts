@@ -1,5 +1,5 @@
 // Joins the work of the GPUs to the calls that launched it, and to the operators that it serves.
-import { groupAlike } from "../../base/group.ts";
+import { groupAlike } from "../../base/values.ts";
 import type { RecordedStream, RecordedWork, Recording, Signature } from "./recording.ts";
 
 export interface Launch {

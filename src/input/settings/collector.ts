@@ -2,7 +2,7 @@ import { type Diagnostic, error, info, warning } from "../../base/diagnostic.ts"
 import { checkLimit, limits } from "../../base/limits.ts";
 import { closest } from "../../base/suggest.ts";
 import { listed, quote } from "../../base/text.ts";
-import { findExpression } from "../../driver/settings/expression.ts";
+import { findExpression } from "../../driver/settings/value.ts";
 import { BareAssignments } from "./bare.ts";
 import { type Environment, type Launch, Scopes } from "./scopes.ts";
 

@@ -2,8 +2,7 @@ import { type Diagnostic, error, warning } from "../../base/diagnostic.ts";
 import { quote } from "../../base/text.ts";
 import type { Word } from "../../driver/settings/words.ts";
 import type { Collector } from "./collector.ts";
-import { kindOfCommand } from "./programs.ts";
-import { readSlurmExports } from "./slurm.ts";
+import { kindOfCommand, readSlurmExports } from "./programs.ts";
 
 /** Dots and dashes are in no real name, but a misspelt one should still be seen as an assignment. */
 const ASSIGNMENT = /^([A-Za-z_][\w.-]*)=/;

@@ -1,6 +1,12 @@
 import { type Diagnostic, warning } from "../../base/diagnostic.ts";
-import { skipPrompt } from "../../driver/settings/prompt.ts";
-import { endOfLine, matchAt, OPENING_QUOTE, type SplitLine, splitLine } from "../../driver/settings/words.ts";
+import {
+  endOfLine,
+  matchAt,
+  OPENING_QUOTE,
+  type SplitLine,
+  skipPrompt,
+  splitLine,
+} from "../../driver/settings/words.ts";
 import type { LineKind } from "./bare.ts";
 import type { Collector } from "./collector.ts";
 import { CommandLine, goesOnAsCommand, spacesAroundEquals } from "./shell.ts";

@@ -4,7 +4,7 @@ import { counted } from "../../base/text.ts";
 import type { Section } from "../../driver/explainer.ts";
 import { toHex } from "../../driver/settings/hex-dump.ts";
 import { FAMILIES, FAMILY_TITLES } from "../../vendors/ascend/device.ts";
-import type { AscendExplainedGpu } from "../../vendors/ascend/explain/explanation.ts";
+import type { AscendExplainedGpu } from "../../vendors/ascend/explain/describe.ts";
 import {
   ATTR_NAMES,
   type AttrName,
@@ -14,7 +14,7 @@ import {
 } from "../../vendors/ascend/rules/attributes.ts";
 import { attributeSupport, CORE_NOUNS, coresOf, type Support } from "../../vendors/ascend/rules/families.ts";
 import { packAttrs } from "../../vendors/ascend/rules/pack.ts";
-import { fieldsOfRecord } from "../../vendors/ascend/rules/record-fields.ts";
+import { fieldsOfRecord } from "../../vendors/ascend/rules/unpack.ts";
 import { CopyButton } from "../parts/buttons.tsx";
 import { Card, Facts, Table } from "../parts/layout.tsx";
 

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { groupAlike } from "../../base/group.ts";
+import { groupAlike } from "../../base/values.ts";
 import type { Scenario } from "../../model/scenario.ts";
 import type { AscendDevice } from "../../vendors/ascend/device.ts";
 import { timeText } from "../../verbs/simulate/wording.ts";

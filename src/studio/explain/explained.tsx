@@ -6,7 +6,7 @@ import type { ExplainedGpu, Explainer, Explanation, MaskEditor } from "../../dri
 import type { Device } from "../../model/device.ts";
 import { Mask } from "../../model/mask.ts";
 import { vendorOf } from "../../vendors/registry.ts";
-import { calc } from "../../verbs/calc/calc.ts";
+import { calc } from "../../verbs/calc.ts";
 import type { explainSettings } from "../../verbs/explain/explain.ts";
 import { Chip, type ChipEditing, Legend, type Look, rowOf } from "../parts/chip.tsx";
 import { type Choice, chosen, SelectField } from "../parts/controls.tsx";

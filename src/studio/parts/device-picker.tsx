@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import type { Diagnostic } from "../../base/diagnostic.ts";
-import { groupAlike } from "../../base/group.ts";
 import { limits } from "../../base/limits.ts";
 import { counted, listed, quote } from "../../base/text.ts";
+import { groupAlike } from "../../base/values.ts";
 import type { Device } from "../../model/device.ts";
 import { catalogue, importDevices, resolveDevices } from "../../vendors/devices.ts";
 import { vendorOf } from "../../vendors/registry.ts";

@@ -1,8 +1,9 @@
 import type { JSX } from "preact";
-import { useMemo } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import { type Diagnostic, hasErrors } from "../../base/diagnostic.ts";
-import { groupAlike } from "../../base/group.ts";
-import { listed, percent } from "../../base/text.ts";
+import { inputError } from "../../base/errors.ts";
+import { inBytes, listed, percent } from "../../base/text.ts";
+import { groupAlike } from "../../base/values.ts";
 import type { Device } from "../../model/device.ts";
 import type { Scenario } from "../../model/scenario.ts";
 import { vendorOf } from "../../vendors/registry.ts";
@@ -10,15 +11,51 @@ import { type Comparison, WAYS } from "../../verbs/simulate/compare.ts";
 import { MODELS_BESIDE_A_BATCH, NOISY_NEIGHBOUR, OPENING_SCENARIO } from "../examples.ts";
 import { useJob } from "../outcome.ts";
 import { type Choice, chosen, SelectField } from "../parts/controls.tsx";
+import { download } from "../parts/files.ts";
+import { Findings } from "../parts/findings.tsx";
 import { Card, Columns } from "../parts/layout.tsx";
-import { Results } from "../parts/results.tsx";
+import { JobStatus, Results } from "../parts/results.tsx";
 import { withFixes } from "../plan/fix.ts";
 import { ScenarioCard, useScenario } from "../scenario.tsx";
 import { type Pane, Timelines } from "../timeline/timelines.tsx";
 import type { View } from "../view.ts";
 import { worker } from "../worker.ts";
 import { LatencyCard, TenantsTable, titleOf, type WayRun } from "./latency.tsx";
-import { TraceButton } from "./trace.tsx";
+
+/** A page has to hold the whole file. */
+const MOST_BYTES = 512 * 1024 * 1024;
+
+/** Runs the scenario as it is written, and saves its Chrome trace. */
+function TraceButton({ scenario }: { scenario: Scenario }): JSX.Element {
+  const [asked, ask] = useState<{ scenario: Scenario }>();
+  const job = useJob(
+    asked?.scenario !== scenario
+      ? undefined
+      : async (options) => {
+          const parts: Blob[] = [];
+          let bytes = 0;
+          const trace = (text: string): void => {
+            bytes += text.length;
+            parts.push(new Blob([text]));
+            if (bytes <= MOST_BYTES) return;
+            const message = `The trace is over ${inBytes(MOST_BYTES)}. Write it with coremask simulate --trace.`;
+            throw inputError("limit-exceeded", message);
+          };
+          await worker().simulate(scenario, { ...options, kernels: false, trace });
+          download("trace.json", parts, "application/json");
+        },
+    [asked, scenario],
+  );
+  return (
+    <>
+      <button type="button" title="For ui.perfetto.dev" onClick={() => ask({ scenario })}>
+        Download trace
+      </button>
+      {!job.isCancelled && <JobStatus job={job} label="Writing the trace" />}
+      <Findings diagnostics={job.outcome?.problems ?? []} />
+    </>
+  );
+}
 
 /** A whole run of requests is a blur, so the timeline opens on this many of the busiest tenant's. */
 const OPENING_REQUESTS = 20;

@@ -2,7 +2,7 @@ import { warning } from "../../base/diagnostic.ts";
 import { type ContainerAccess, type ContainerOptions, NO_ACCESS } from "../../driver/container.ts";
 import type { Slice } from "../../model/slice.ts";
 import type { AmdDevice } from "./device.ts";
-import { amdPlanner } from "./plan/planner.ts";
+import { amdPlanner } from "./planner.ts";
 import { ROCR_DEVICES } from "./variables.ts";
 
 const KFD = "/dev/kfd";

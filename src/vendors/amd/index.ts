@@ -1,9 +1,9 @@
 // The public `amd` namespace.
 export type { AmdDevice } from "./device.ts";
-export type { DeviceArgument } from "./devices/argument.ts";
 export { importKfd } from "./devices/import-kfd.ts";
 export { importRocminfo } from "./devices/import-rocminfo.ts";
-export type { AmdExplanation } from "./explain/explanation.ts";
+export type { AmdExplanation } from "./explain/describe.ts";
+export type { DeviceArgument } from "./on-device.ts";
 export { bitPlaces, checkMask, formatGlobalCuMask, layOutMask, toStreamWords } from "./on-device.ts";
 export { type GlobalCuMaskReading, readGlobalCuMask } from "./rules/global-cu-mask.ts";
 export { type HsaCuMaskReading, parseHsaCuMask, readHsaCuMask } from "./rules/hsa-cu-mask.ts";

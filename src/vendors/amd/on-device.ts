@@ -1,12 +1,26 @@
 // The public functions that take a device. They check their arguments, which those that they call trust.
 
 import type { Diagnostic } from "../../base/diagnostic.ts";
+import { deviceArgument } from "../../driver/devices/names.ts";
+import type { Device } from "../../model/device.ts";
 import { Mask } from "../../model/mask.ts";
-import { amdDevice, type DeviceArgument } from "./devices/argument.ts";
+import type { AmdDevice } from "./device.ts";
+import { amdCatalogue } from "./devices/catalogue.ts";
+import { amdDeviceSchema } from "./devices/schema.ts";
 import * as checks from "./rules/check-mask.ts";
 import * as globalCuMask from "./rules/global-cu-mask.ts";
 import * as layout from "./rules/layout.ts";
 import * as streamWords from "./rules/stream-words.ts";
+
+/** A catalogue name such as `"mi300x"`, or the description of an AMD GPU. */
+export type DeviceArgument = string | Device | AmdDevice;
+
+export function amdDevice(device: unknown): AmdDevice {
+  return deviceArgument(
+    { vendor: "amd", noun: "AMD device", catalogue: amdCatalogue, schema: amdDeviceSchema },
+    device,
+  );
+}
 
 /** Findings about a CU mask on one GPU, however it is applied. Each `fix` is a repaired mask, in ranges. */
 export function checkMask(device: DeviceArgument, mask: Mask): Diagnostic[] {

@@ -9,8 +9,8 @@ import { amdDeviceSchema } from "./devices/schema.ts";
 import { amdExplainer } from "./explain/explainer.ts";
 import { amdLauncher } from "./launcher.ts";
 import { amdNotation } from "./notation.ts";
-import { amdPlanner } from "./plan/planner.ts";
-import { amdSimulator } from "./simulate/simulator.ts";
+import { amdPlanner } from "./planner.ts";
+import { amdSimulator } from "./simulator.ts";
 import { amdTracing } from "./tracing.ts";
 
 export const amdVendor: Vendor<AmdDevice> = {

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { checkObject } from "../../base/arguments.ts";
-import { once } from "../../base/once.ts";
+import { once } from "../../base/values.ts";
 import type { Control } from "../../model/control.ts";
 import { MAX_TIMEOUT_SECONDS } from "./core.ts";
 import { KERNEL_TYPES, type KernelType } from "./device.ts";

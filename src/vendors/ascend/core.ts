@@ -1,9 +1,8 @@
 import { ATTR_BYTES, type AttrVerdict, type DeviceListEnd } from "../../../assembly/abi/ascend.ts";
 import type { Status } from "../../../assembly/abi/status.ts";
 import type { Span } from "../../base/diagnostic.ts";
-import { sharedCore } from "../../core/instance.ts";
+import { loadVariable, sharedCore } from "../../core/instance.ts";
 import { type JobResult, spanFinder } from "../../core/job.ts";
-import { loadVariable } from "../../core/variable.ts";
 
 export * from "../../../assembly/abi/ascend.ts";
 export { AscendNote } from "../../../assembly/abi/ascend-simulate.ts";

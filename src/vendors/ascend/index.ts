@@ -3,8 +3,8 @@
 export { type AscendKernelControls, type AscendTenantControls, resolveControls } from "./controls.ts";
 export type { BlockSplit } from "./core.ts";
 export type { AscendDevice, Cores, Family, KernelType } from "./device.ts";
-export { findProduct } from "./devices/catalogue.ts";
-export type { AscendExplanation } from "./explain/explanation.ts";
+export { findProduct } from "./devices.ts";
+export type { AscendExplanation } from "./explain/describe.ts";
 export type { AscendStreamControls } from "./plan/stream-controls.ts";
 export type { AttrName, KernelAttrs, LaunchAttrs, TimeoutAttr } from "./rules/attributes.ts";
 export {

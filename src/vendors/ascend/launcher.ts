@@ -4,8 +4,7 @@ import type { Launcher } from "../../driver/launcher.ts";
 import { asSlice } from "../../driver/launcher.ts";
 import type { AscendDevice } from "./device.ts";
 import { ascendPlanner } from "./plan/planner.ts";
-import { VISIBLE_DEVICES } from "./variables.ts";
-import { findVisibleGpus } from "./visible-devices.ts";
+import { findVisibleGpus, VISIBLE_DEVICES } from "./visible-devices.ts";
 
 export const ascendLauncher: Launcher<AscendDevice> = {
   visibility: [VISIBLE_DEVICES],

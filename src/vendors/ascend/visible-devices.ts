@@ -1,12 +1,12 @@
 import { type Diagnostic, error, warning } from "../../base/diagnostic.ts";
-import { deepFreeze } from "../../base/freeze.ts";
 import { checkInteger, limits } from "../../base/limits.ts";
 import { counted, listed, quote } from "../../base/text.ts";
-import { findExpression } from "../../driver/settings/expression.ts";
-import { checkValue, tooLongError } from "../../driver/settings/value.ts";
+import { deepFreeze } from "../../base/values.ts";
+import { checkValue, findExpression, tooLongError } from "../../driver/settings/value.ts";
 import { DEVICE_LIST_BYTES, DeviceListEnd, readDeviceList } from "./core.ts";
 import type { AscendDevice } from "./device.ts";
-import { VISIBLE_DEVICES } from "./variables.ts";
+
+export const VISIBLE_DEVICES = "ASCEND_RT_VISIBLE_DEVICES";
 
 export interface VisibleDevices {
   /** The host's numbers of the devices that a process sees as 0, 1 and so on. Empty if the runtime fails. */

@@ -1,10 +1,9 @@
 import { CUDA_UUID_BYTES, type EntryKind } from "../../../assembly/abi/cuda.ts";
 import type { Status } from "../../../assembly/abi/status.ts";
 import type { Span } from "../../base/diagnostic.ts";
-import { sharedCore } from "../../core/instance.ts";
+import { loadVariable, sharedCore } from "../../core/instance.ts";
 import { JobInput, spanFinder, type Words } from "../../core/job.ts";
 import type { GroupSplit } from "../../core/plan.ts";
-import { loadVariable } from "../../core/variable.ts";
 
 export { EntryKind, SMS_PER_PAIR } from "../../../assembly/abi/cuda.ts";
 

@@ -5,10 +5,10 @@ import { cudaControls } from "./controls.ts";
 import type { CudaDevice } from "./device.ts";
 import { cudaCatalogue, summarise } from "./devices/catalogue.ts";
 import { cudaDeviceSchema } from "./devices/schema.ts";
-import { cudaExplainer } from "./explain/explainer.ts";
+import { cudaExplainer } from "./explainer.ts";
 import { cudaLauncher } from "./launcher.ts";
 import { cudaPlanner } from "./plan/planner.ts";
-import { cudaSimulator } from "./simulate/simulator.ts";
+import { cudaSimulator } from "./simulator.ts";
 import { cudaTracing } from "./tracing.ts";
 
 export const cudaVendor: Vendor<CudaDevice> = {

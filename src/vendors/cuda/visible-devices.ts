@@ -1,8 +1,7 @@
 import { type Diagnostic, error, info, warning } from "../../base/diagnostic.ts";
 import { limits } from "../../base/limits.ts";
 import { counted, quote } from "../../base/text.ts";
-import { findExpression } from "../../driver/settings/expression.ts";
-import { tooLongError } from "../../driver/settings/value.ts";
+import { findExpression, tooLongError } from "../../driver/settings/value.ts";
 import type { Slice } from "../../model/slice.ts";
 import { EntryKind, type ListEntry, scanVisibleDevices } from "./core.ts";
 import type { CudaDevice } from "./device.ts";

@@ -1,9 +1,9 @@
 // The public `opencl` namespace.
 
 export type { ClockRange, DeviceType, OpenClDevice } from "./device.ts";
-export type { DeviceArgument } from "./devices/argument.ts";
 export { importClinfo } from "./devices/import-clinfo.ts";
-export type { OpenClExplanation } from "./explain/explanation.ts";
+export type { DeviceArgument } from "./devices/schema.ts";
+export type { OpenClExplanation } from "./explain/describe.ts";
 export type { HintName, Level } from "./hints.ts";
 export { clockRange, hintValue, supportsHint } from "./on-device.ts";
 export type { OpenClStreamControls } from "./plan/stream-controls.ts";

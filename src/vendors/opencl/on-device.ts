@@ -3,7 +3,7 @@
 import { picklist } from "valibot";
 import { validate } from "../../base/validate.ts";
 import * as devices from "./device.ts";
-import { type DeviceArgument, openclDevice } from "./devices/argument.ts";
+import { type DeviceArgument, openclDevice } from "./devices/schema.ts";
 import * as hints from "./hints.ts";
 
 const checkedHint = (hint: hints.HintName) => validate(picklist(hints.HINT_NAMES), hint, "hint");

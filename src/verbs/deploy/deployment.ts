@@ -1,7 +1,7 @@
 import { type Diagnostic, hasErrors, warning } from "../../base/diagnostic.ts";
-import { deepFreeze } from "../../base/freeze.ts";
 import { complete } from "../../base/steps.ts";
 import { listed, namesOf, quote } from "../../base/text.ts";
+import { deepFreeze } from "../../base/values.ts";
 import type { Planner } from "../../driver/planner.ts";
 import { checkScenario, indexOfTenant } from "../../input/scenario/check.ts";
 import type { Device } from "../../model/device.ts";

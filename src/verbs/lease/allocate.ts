@@ -3,10 +3,10 @@
 import * as v from "valibot";
 import { type Diagnostic, error, hasErrors, info, warning } from "../../base/diagnostic.ts";
 import { inputError } from "../../base/errors.ts";
-import { deepFreeze } from "../../base/freeze.ts";
 import { limits } from "../../base/limits.ts";
 import { counted, percent, quote } from "../../base/text.ts";
 import { validate } from "../../base/validate.ts";
+import { deepFreeze } from "../../base/values.ts";
 import { textLike, whole } from "../../driver/devices/members.ts";
 import type {
   Books,

@@ -1,6 +1,6 @@
 import { type Diagnostic, error } from "../../base/diagnostic.ts";
-import { groupAlike } from "../../base/group.ts";
 import { counted, listed, percent } from "../../base/text.ts";
+import { groupAlike } from "../../base/values.ts";
 import type { Books, Candidate, LeaseAsk } from "../../driver/launcher.ts";
 import { chooseSlices, freeWorth, largestOn } from "../../engine/allocate/choose.ts";
 import { vendorOf } from "../../vendors/registry.ts";

@@ -1,4 +1,4 @@
-import { deepFreeze } from "../../base/freeze.ts";
+import { deepFreeze } from "../../base/values.ts";
 import { PlanOutcome } from "../../core/plan.ts";
 import { allocate } from "../../engine/allocate/allocate.ts";
 import { checkScenario } from "../../input/scenario/check.ts";

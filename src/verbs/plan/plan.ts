@@ -1,6 +1,6 @@
 import { checkMembers } from "../../base/arguments.ts";
-import { deepFreeze } from "../../base/freeze.ts";
 import { complete, type ProgressOptions, type Steps, scaled } from "../../base/steps.ts";
+import { deepFreeze } from "../../base/values.ts";
 import { PlanOutcome } from "../../core/plan.ts";
 import { allocate, type Problem } from "../../engine/allocate/allocate.ts";
 import { modelLimits } from "../../engine/predict/basis.ts";

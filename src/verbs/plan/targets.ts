@@ -1,8 +1,7 @@
 // Turns latency targets into sizes of slices.
 import { inputError } from "../../base/errors.ts";
 import { sum } from "../../base/numbers.ts";
-import { inParts } from "../../base/parts.ts";
-import { type Steps, scaled } from "../../base/steps.ts";
+import { inParts, type Steps, scaled } from "../../base/steps.ts";
 import { allocate, type Problem } from "../../engine/allocate/allocate.ts";
 import { firstPassing } from "../../engine/allocate/nearest.ts";
 import { checkSize } from "../../engine/predict/measure.ts";

@@ -1,9 +1,8 @@
 import { checkMembers } from "../../base/arguments.ts";
 import { type Diagnostic, info } from "../../base/diagnostic.ts";
-import { deepFreeze } from "../../base/freeze.ts";
-import { inParts } from "../../base/parts.ts";
-import { complete, type ProgressOptions, type Steps } from "../../base/steps.ts";
+import { complete, inParts, type ProgressOptions, type Steps } from "../../base/steps.ts";
 import { namesOf, quote } from "../../base/text.ts";
+import { deepFreeze } from "../../base/values.ts";
 import { modelLimits } from "../../engine/predict/basis.ts";
 import type { Simulation } from "../../engine/predict/result.ts";
 import { hasWork } from "../../engine/predict/run.ts";

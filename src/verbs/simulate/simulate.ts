@@ -1,8 +1,8 @@
 import { checkCallbacks, checkMembers } from "../../base/arguments.ts";
 import type { Diagnostic } from "../../base/diagnostic.ts";
 import { inputError } from "../../base/errors.ts";
-import { deepFreeze } from "../../base/freeze.ts";
 import { complete, type ProgressOptions, type Steps, scaled } from "../../base/steps.ts";
+import { deepFreeze } from "../../base/values.ts";
 import { modelLimits } from "../../engine/predict/basis.ts";
 import { type MeasureOptions, measure } from "../../engine/predict/measure.ts";
 import type { Simulation } from "../../engine/predict/result.ts";

@@ -1,10 +1,9 @@
 import { checkMembers } from "../../base/arguments.ts";
 import type { Diagnostic } from "../../base/diagnostic.ts";
 import { inputError } from "../../base/errors.ts";
-import { deepFreeze } from "../../base/freeze.ts";
-import { inParts } from "../../base/parts.ts";
-import { complete, type ProgressOptions, type Steps } from "../../base/steps.ts";
+import { complete, inParts, type ProgressOptions, type Steps } from "../../base/steps.ts";
 import { quote } from "../../base/text.ts";
+import { deepFreeze } from "../../base/values.ts";
 import { modelLimits } from "../../engine/predict/basis.ts";
 import type { SimulatedTenant } from "../../engine/predict/result.ts";
 import { hasWork } from "../../engine/predict/run.ts";

@@ -4,16 +4,43 @@ import { type Diagnostic, error } from "../../base/diagnostic.ts";
 import { CoremaskError } from "../../base/errors.ts";
 import { checkLimit } from "../../base/limits.ts";
 import { complete } from "../../base/steps.ts";
+import { counted, quote } from "../../base/text.ts";
 import { LoadedProbe } from "../../driver/backend/probe.ts";
 import type { OpenDevice } from "../../driver/backend/types.ts";
 import type { Simulation } from "../../engine/predict/result.ts";
 import { launchesOf } from "../../engine/predict/run.ts";
+import { Mask } from "../../model/mask.ts";
 import type { Registration } from "../../vendors/backends.node.ts";
 import type { Arrangement } from "../plan/plan.ts";
 import { simulateSlices } from "../simulate/simulate.ts";
-import { countFindings, overlapFindings } from "./findings.ts";
 import { measureLatencies, type Player, percentilesOf } from "./latency.node.ts";
 import type { VerifiedSlice } from "./result.ts";
+
+/** Where the runtime or the hardware gave a tenant another number of units than the plan. */
+function countFindings(
+  unit: string,
+  { name, gpu, plannedUnits, granted, reached }: VerifiedSlice,
+): Diagnostic[] {
+  const place = { tenant: name, gpu };
+  const planned = `The plan gives ${quote(name)} ${counted(plannedUnits, unit)}`;
+  if (granted.units !== plannedUnits)
+    return [error("not-granted", `${planned}, but the runtime granted ${granted.units}.`, place)];
+  if (reached === null || reached.length === plannedUnits) return [];
+  return [error("not-obeyed", `${planned}, but its blocks ran on ${reached.length}.`, place)];
+}
+
+/** @param slices Those of one GPU that are meant to be confined. */
+function overlapFindings(unit: string, slices: readonly VerifiedSlice[]): Diagnostic[] {
+  const masks = slices.map(({ reached }) => Mask.fromIndexes(reached ?? []));
+  return slices.flatMap(({ name, gpu }, index) =>
+    slices.slice(0, index).flatMap((other, earlier) => {
+      const shared = (masks[index] as Mask).and(masks[earlier] as Mask);
+      if (shared.isEmpty()) return [];
+      const message = `${quote(other.name)} and ${quote(name)} both ran on ${counted(shared.count(), unit)}: ${shared}.`;
+      return [error("units-shared", message, { tenant: name, gpu })];
+    }),
+  );
+}
 
 const PROBE_TIMEOUT_MS = 30_000;
 const LONGEST_RUN_S = 600;

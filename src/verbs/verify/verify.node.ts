@@ -1,9 +1,9 @@
 import { checkMembers } from "../../base/arguments.ts";
 import { type Diagnostic, hasErrors, info, warning } from "../../base/diagnostic.ts";
 import { inputError } from "../../base/errors.ts";
-import { deepFreeze } from "../../base/freeze.ts";
 import { complete } from "../../base/steps.ts";
 import { counted, namesOf, quote } from "../../base/text.ts";
+import { deepFreeze } from "../../base/values.ts";
 import type { DeviceInfo } from "../../driver/backend/types.ts";
 import { modelLimits } from "../../engine/predict/basis.ts";
 import { checkScenario } from "../../input/scenario/check.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { Mask } from "../../../src/model/mask.ts";
 import { cudaBackend } from "../../../src/vendors/cuda/backend/backend.node.ts";
-import { cudaDevice } from "../../../src/vendors/cuda/devices/argument.ts";
+import { cudaDevice } from "../../../src/vendors/cuda/devices/schema.ts";
 import { plan } from "../../../src/verbs/plan/plan.ts";
 import { cudaDouble } from "./double.ts";
 

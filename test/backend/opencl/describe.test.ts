@@ -1,9 +1,9 @@
 import * as v from "valibot";
 import { expect, test } from "vitest";
+import { openclLibraries } from "../../../src/vendors/opencl/backend/backend.node.ts";
 import { checkControls } from "../../../src/vendors/opencl/backend/controls.ts";
 import { describeDevice, type OpenClFacts } from "../../../src/vendors/opencl/backend/describe.node.ts";
-import { openclLibraries } from "../../../src/vendors/opencl/backend/libraries.node.ts";
-import { queueRequest } from "../../../src/vendors/opencl/backend/request.node.ts";
+import { queueRequest } from "../../../src/vendors/opencl/backend/queue.node.ts";
 import { openclDeviceSchema } from "../../../src/vendors/opencl/devices/schema.ts";
 
 const ADRENO: OpenClFacts = {

@@ -7,9 +7,8 @@ import {
 } from "../../../../assembly/abi/amd.ts";
 import type { Status } from "../../../../assembly/abi/status.ts";
 import type { Span } from "../../../base/diagnostic.ts";
-import { sharedCore } from "../../../core/instance.ts";
+import { loadVariable, sharedCore } from "../../../core/instance.ts";
 import { type JobResult, spanFinder, type Words } from "../../../core/job.ts";
-import { loadVariable } from "../../../core/variable.ts";
 
 export { GlobalFinding, GlobalOutcome, HsaFinding, VisibleFinding } from "../../../../assembly/abi/amd.ts";
 

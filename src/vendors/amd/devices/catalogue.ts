@@ -1,6 +1,5 @@
-import { deepFreeze } from "../../../base/freeze.ts";
-import { once } from "../../../base/once.ts";
 import { counted } from "../../../base/text.ts";
+import { deepFreeze, once } from "../../../base/values.ts";
 import type { CatalogueEntry } from "../../../model/device.ts";
 import type { AmdDevice } from "../device.ts";
 import { hasWgps } from "./gfx.ts";

@@ -1,9 +1,8 @@
 import { type Diagnostic, warning } from "../../../base/diagnostic.ts";
 import { inputError } from "../../../base/errors.ts";
 import { counted, listed, quote } from "../../../base/text.ts";
-import type { ImportedDevices } from "../../../driver/devices/importer.ts";
+import type { ImportedDevices, Line } from "../../../driver/devices/importer.ts";
 import { type Importer, importWith } from "../../../driver/devices/importer.ts";
-import type { Line } from "../../../driver/devices/listing.ts";
 import type { AmdDevice } from "../device.ts";
 import { GFX_NAME, hasFourEngineDies, hasWgps } from "./gfx.ts";
 import { describeGpus, type ReportedGpu } from "./reported-gpu.ts";

@@ -7,8 +7,8 @@ import {
   MAX_AMD_ENGINES_PER_DIE,
 } from "../../../../assembly/abi/limits.ts";
 import { sum } from "../../../base/numbers.ts";
-import { once } from "../../../base/once.ts";
 import { counted } from "../../../base/text.ts";
+import { once } from "../../../base/values.ts";
 import {
   type Conflict,
   label,

@@ -1,8 +1,8 @@
 // Follows the settings through the stack, in the order in which a process meets them.
 
 import { type Diagnostic, type DiagnosticDetails, error, warning } from "../../../base/diagnostic.ts";
-import { groupAlike } from "../../../base/group.ts";
-import { findExpression } from "../../../driver/settings/expression.ts";
+import { groupAlike } from "../../../base/values.ts";
+import { findExpression } from "../../../driver/settings/value.ts";
 import { namedGpus } from "../../../driver/wording.ts";
 import { Mask } from "../../../model/mask.ts";
 import type { AmdDevice } from "../device.ts";

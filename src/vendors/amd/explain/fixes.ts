@@ -2,13 +2,13 @@
 
 import { type Diagnostic, hasErrors } from "../../../base/diagnostic.ts";
 import { Mask } from "../../../model/mask.ts";
+import { cleanMaskOfCount, repairMask } from "../rules/check-mask.ts";
 import { isGuessable, isProblem, withFix } from "../rules/findings.ts";
 import { intendedHipBits } from "../rules/global-cu-mask.ts";
 import { cusOfHipBits, hipBitCount, hipBitsOfCus } from "../rules/hip-bits.ts";
 import { formatHsaCuMask } from "../rules/hsa-format.ts";
 import { fitInto, intendedMasks } from "../rules/intent.ts";
 import { layOutMask } from "../rules/layout.ts";
-import { cleanMaskOfCount, repairMask } from "../rules/repair-mask.ts";
 import {
   CUDA_DEVICES,
   GLOBAL_CU_MASK,

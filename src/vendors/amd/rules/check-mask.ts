@@ -1,11 +1,38 @@
 import { type Diagnostic, error, warning } from "../../../base/diagnostic.ts";
 import { counted } from "../../../base/text.ts";
 import { idsUpTo, named } from "../../../driver/wording.ts";
-import { Mask } from "../../../model/mask.ts";
+import { Mask, maskOf, wordsOf } from "../../../model/mask.ts";
+import { findFastestSubset } from "../core/layout.ts";
 import type { AmdDevice } from "../device.ts";
 import { layOutMask, type MaskLayout, unrestrictedDies } from "./layout.ts";
-import { fastestSubset, repairMask } from "./repair-mask.ts";
 import { splitsWgp, unpairedCus } from "./wgp.ts";
+
+/**
+ * The best that dropping bits can make of a mask with whole WGPs: the fastest subset, and of those the smallest.
+ * Undefined if a die has no bit. A full mask stays whole, since it is the same as none.
+ */
+function fastestSubset(device: AmdDevice, mask: Mask): Mask | undefined {
+  if (mask.count() === device.units) return mask;
+  const subset = maskOf(findFastestSubset(device, wordsOf(mask)));
+  return subset.isEmpty() ? undefined : subset;
+}
+
+/** The lowest bits, about `count` of them, that work as they read. */
+export function cleanMaskOfCount(device: AmdDevice, count: number): Mask {
+  const step = device.dies * (device.wgp ? 2 : 1);
+  const width = Math.min(device.units, Math.max(1, Math.round(count / step)) * step);
+  return fastestSubset(device, Mask.full(width)) ?? Mask.full(device.units);
+}
+
+/**
+ * The nearest mask that has no finding. A subset comes first, because it cannot collide with a neighbour's
+ * mask. Where no subset will do, the result has about as many CUs.
+ */
+export function repairMask(device: AmdDevice, mask: Mask): Mask {
+  const present = mask.and(Mask.full(device.units));
+  const usable = device.wgp ? present.difference(unpairedCus(present)) : present;
+  return fastestSubset(device, usable) ?? cleanMaskOfCount(device, present.count() || mask.count());
+}
 
 /** @param outcome What comes of it, which depends on who asked for the mask. */
 export function splitWgpError(mask: Mask, outcome: string): Diagnostic {

@@ -1,9 +1,8 @@
 import { type Diagnostic, error } from "../../../base/diagnostic.ts";
 import { InputError } from "../../../base/errors.ts";
-import { jsonMap } from "../../../base/json-map.ts";
 import { checkInteger, limits } from "../../../base/limits.ts";
-import { findExpression } from "../../../driver/settings/expression.ts";
-import { checkValue, tooLongError } from "../../../driver/settings/value.ts";
+import { jsonMap } from "../../../base/values.ts";
+import { checkValue, findExpression, tooLongError } from "../../../driver/settings/value.ts";
 import { Mask, maskOf } from "../../../model/mask.ts";
 import { HsaFinding, type StoredSet, scanFlawlessHsaCuMask, scanHsaCuMask } from "../core/variables.ts";
 import { HSA_CU_MASK } from "../variables.ts";

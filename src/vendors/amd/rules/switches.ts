@@ -1,7 +1,7 @@
 // The variables that turn a behaviour on or off, and those that a release or system does not read at all.
 import { type Diagnostic, error } from "../../../base/diagnostic.ts";
 import { quote } from "../../../base/text.ts";
-import { findExpression } from "../../../driver/settings/expression.ts";
+import { findExpression } from "../../../driver/settings/value.ts";
 import {
   GLOBAL_CU_MASK,
   HSA_CU_MASK,

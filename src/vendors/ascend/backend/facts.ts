@@ -1,7 +1,6 @@
 import { findProblems } from "../../../base/validate.ts";
 import type { AscendDevice, Cores } from "../device.ts";
-import { findProduct } from "../devices/catalogue.ts";
-import { ascendDeviceSchema } from "../devices/schema.ts";
+import { ascendDeviceSchema, findProduct } from "../devices.ts";
 
 /** What the addon lists for each device. */
 export interface AscendFacts {

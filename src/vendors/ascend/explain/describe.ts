@@ -1,15 +1,40 @@
-import { groupAlike } from "../../../base/group.ts";
 import { counted } from "../../../base/text.ts";
-import type { ExplainRequest, Fact, Section } from "../../../driver/explainer.ts";
+import { groupAlike } from "../../../base/values.ts";
+import type { ExplainedGpu, ExplainRequest, Explanation, Fact, Section } from "../../../driver/explainer.ts";
 import { Mask } from "../../../model/mask.ts";
 import { ATTR_BYTES } from "../core.ts";
-import type { AscendDevice } from "../device.ts";
+import type { AscendDevice, Family, KernelType } from "../device.ts";
 import { FAMILY_TITLES } from "../device.ts";
 import { type AttrName, attrsToText, type JsonAttrs } from "../rules/attributes.ts";
+import type { Support } from "../rules/families.ts";
 import { CORE_NOUNS, prefetchNoOps } from "../rules/families.ts";
-import type { LaunchStep } from "../rules/launch.ts";
+import type { LaunchPlan, LaunchStep } from "../rules/launch.ts";
 import { durationText, type EffectiveTimeout } from "../rules/timeout.ts";
-import type { AscendExplainedGpu, AscendExplanation } from "./explanation.ts";
+
+/**
+ * `reachedUnits` counts the AI cores that the kernel's blocks occupy, or all of them if `blockDim` is not given.
+ * `effectiveUnits` is the same, and `mask` is null.
+ */
+export interface AscendExplainedGpu extends ExplainedGpu, LaunchPlan<JsonAttrs> {
+  /** Its number on the host, before `ASCEND_RT_VISIBLE_DEVICES`. */
+  readonly physicalIndex: number;
+  readonly family: Family;
+  readonly units: number;
+  readonly vectorCores: number;
+  readonly kernelType: KernelType;
+  /** For each attribute that was given. */
+  readonly support: Readonly<Partial<Record<AttrName, Support>>>;
+  /** Null if a setting is faulty. */
+  readonly timeout: EffectiveTimeout | null;
+}
+
+export interface AscendExplanation extends Explanation {
+  /** What was given, by name or as a dump; null if a setting is faulty. */
+  readonly attrs: JsonAttrs | null;
+  /** Those attributes as records, in hex. */
+  readonly bytes: string | null;
+  readonly gpus: readonly AscendExplainedGpu[];
+}
 
 function meaningOf(name: AttrName, value: number, { family, kernelType }: AscendExplainedGpu): string {
   switch (name) {

@@ -1,5 +1,5 @@
 import { type Diagnostic, error, info, warning } from "../../../base/diagnostic.ts";
-import { distinctFindings } from "../../../base/group.ts";
+import { distinctFindings } from "../../../base/values.ts";
 import type { Explainer } from "../../../driver/explainer.ts";
 import { toHex } from "../../../driver/settings/hex-dump.ts";
 import type { AscendDevice, KernelType } from "../device.ts";
@@ -24,10 +24,9 @@ import {
 import { packAttrs } from "../rules/pack.ts";
 import { effectiveTimeout } from "../rules/timeout.ts";
 import { REFUSED } from "../rules/unpack.ts";
-import { VISIBLE_DEVICES } from "../variables.ts";
-import { findVisibleGpus } from "../visible-devices.ts";
+import { findVisibleGpus, VISIBLE_DEVICES } from "../visible-devices.ts";
+import type { AscendExplainedGpu, AscendExplanation } from "./describe.ts";
 import { describeExplanation } from "./describe.ts";
-import type { AscendExplainedGpu, AscendExplanation } from "./explanation.ts";
 import { DUMP, type GivenLaunch, readLaunch, SETTINGS } from "./settings.ts";
 
 /** The settings as they apply to one device. */

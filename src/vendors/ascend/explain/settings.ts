@@ -17,7 +17,7 @@ import {
 } from "../rules/attributes.ts";
 import { BOTH_MEMORY_NAMES, BOTH_TIMEOUTS } from "../rules/pack.ts";
 import { REFUSED, unpackAttrs } from "../rules/unpack.ts";
-import { VISIBLE_DEVICES } from "../variables.ts";
+import { VISIBLE_DEVICES } from "../visible-devices.ts";
 
 /** The setting that holds packed attributes, as hex. */
 export const DUMP = "attrs";

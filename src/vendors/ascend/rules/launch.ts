@@ -1,12 +1,12 @@
 import { checkFlag, checkMembers } from "../../../base/arguments.ts";
 import { inputError } from "../../../base/errors.ts";
-import { deepFreeze } from "../../../base/freeze.ts";
 import { checkInteger } from "../../../base/limits.ts";
 import { isRecord } from "../../../base/validate.ts";
+import { deepFreeze } from "../../../base/values.ts";
 import type { Device } from "../../../model/device.ts";
 import { type BlockSplit, MAX_ASCEND_CORES, MAX_BLOCK_DIM, splitInCore } from "../core.ts";
 import type { Cores, KernelType } from "../device.ts";
-import { ascendDevice } from "../devices/argument.ts";
+import { ascendDevice } from "../devices.ts";
 import { attrsToJson, idOf, type JsonAttrs, type KernelAttrs, type LaunchAttrs } from "./attributes.ts";
 import { type Engine, engineOf, usesEngines } from "./families.ts";
 import { packAttrs } from "./pack.ts";

@@ -1,8 +1,8 @@
 import { type Diagnostic, error, hasErrors, info, warning } from "../../../base/diagnostic.ts";
 import { inputError } from "../../../base/errors.ts";
-import { deepFreeze } from "../../../base/freeze.ts";
 import { checkLimit, limits } from "../../../base/limits.ts";
 import { counted, show } from "../../../base/text.ts";
+import { deepFreeze } from "../../../base/values.ts";
 import {
   ATTR_BYTES,
   ATTR_VALUE_BYTES,
@@ -160,4 +160,24 @@ export function unpackConfig(bytes: Uint8Array): {
   }
   const isNull = error("null-attrs", `attrs must not be null, even with numAttrs 0. ${REFUSED}`);
   return deepFreeze({ attrs, numAttrs: Number(numAttrs), diagnostics: attrs === 0n ? [isNull] : [] });
+}
+
+interface RecordField {
+  readonly role: "id" | "value" | "unused";
+  /** From the start of the record. */
+  readonly offset: number;
+  readonly bytes: Uint8Array;
+}
+
+/** Cuts one `aclrtLaunchKernelAttr` into its fields. The member ends at the first byte that the core would call stray. */
+export function fieldsOfRecord(record: Uint8Array): RecordField[] {
+  const isStray = (at: number): boolean =>
+    unpackRecords(record.with(at, 1)).records[0]?.hasStrayBytes === true;
+  let end = ATTR_VALUE_OFFSET;
+  while (end < ATTR_BYTES && !isStray(end)) end++;
+  return [
+    { role: "id", offset: 0, bytes: record.slice(0, ATTR_VALUE_OFFSET) },
+    { role: "value", offset: ATTR_VALUE_OFFSET, bytes: record.slice(ATTR_VALUE_OFFSET, end) },
+    { role: "unused", offset: end, bytes: record.slice(end) },
+  ];
 }

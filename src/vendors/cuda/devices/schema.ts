@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { limits } from "../../../base/limits.ts";
-import { once } from "../../../base/once.ts";
+import { once } from "../../../base/values.ts";
 import {
   type Conflict,
   label,
@@ -10,8 +10,11 @@ import {
   whole,
   withConflicts,
 } from "../../../driver/devices/members.ts";
+import { deviceArgument } from "../../../driver/devices/names.ts";
+import type { Device } from "../../../model/device.ts";
 import { SMS_PER_PAIR } from "../core.ts";
 import type { CudaDevice } from "../device.ts";
+import { cudaCatalogue } from "./catalogue.ts";
 
 function conflicts({
   units,
@@ -51,3 +54,13 @@ export const cudaDeviceSchema = /* @__PURE__ */ once(() => {
   });
   return withConflicts<CudaDevice>(members, conflicts);
 });
+
+/** A catalogue name such as `"h100"`, or the description of an NVIDIA GPU. */
+export type DeviceArgument = string | Device | CudaDevice;
+
+export function cudaDevice(device: DeviceArgument): CudaDevice {
+  return deviceArgument(
+    { vendor: "cuda", noun: "NVIDIA GPU", catalogue: cudaCatalogue, schema: cudaDeviceSchema },
+    device,
+  );
+}

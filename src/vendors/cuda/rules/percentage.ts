@@ -1,12 +1,11 @@
 import { type Diagnostic, error, info, warning } from "../../../base/diagnostic.ts";
-import { deepFreeze } from "../../../base/freeze.ts";
 import { checkInteger } from "../../../base/limits.ts";
 import { quote } from "../../../base/text.ts";
-import { findExpression } from "../../../driver/settings/expression.ts";
-import { checkValue, tooLongError } from "../../../driver/settings/value.ts";
+import { deepFreeze } from "../../../base/values.ts";
+import { checkValue, findExpression, tooLongError } from "../../../driver/settings/value.ts";
 import { leastPercentage, type PercentageScan, SMS_PER_PAIR, scanPercentage } from "../core.ts";
 import type { CudaDevice } from "../device.ts";
-import { cudaDevice, type DeviceArgument } from "../devices/argument.ts";
+import { cudaDevice, type DeviceArgument } from "../devices/schema.ts";
 import { PERCENTAGE } from "../variables.ts";
 
 export interface PercentageReading {

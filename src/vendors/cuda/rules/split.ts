@@ -8,7 +8,7 @@ import type { ChipView } from "../../../driver/chip.ts";
 import { Mask, maskOf, wordsOf } from "../../../model/mask.ts";
 import { coverMask, SMS_PER_PAIR, splitSms } from "../core.ts";
 import type { CudaDevice } from "../device.ts";
-import { cudaDevice, type DeviceArgument } from "../devices/argument.ts";
+import { cudaDevice, type DeviceArgument } from "../devices/schema.ts";
 
 const INVALID_RESOURCE_CONFIGURATION = 915;
 

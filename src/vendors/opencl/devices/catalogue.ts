@@ -1,5 +1,4 @@
-import { deepFreeze } from "../../../base/freeze.ts";
-import { once } from "../../../base/once.ts";
+import { deepFreeze, once } from "../../../base/values.ts";
 import type { CatalogueEntry } from "../../../model/device.ts";
 import { type ClockStep, clockRange, type OpenClDevice, rangeText, supportsHint } from "../device.ts";
 

@@ -1,7 +1,7 @@
 // Finds the devices in the output of clinfo, plain or --raw, and the few lines of each that matter.
 import { inputError } from "../../../base/errors.ts";
 import { checkLimit, limits } from "../../../base/limits.ts";
-import type { Line } from "../../../driver/devices/listing.ts";
+import type { Line } from "../../../driver/devices/importer.ts";
 
 /** Each field's label in the plain and the raw form. Of two that start alike, the longer is first. */
 const LABELS = {

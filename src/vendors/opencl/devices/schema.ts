@@ -1,10 +1,13 @@
 import * as v from "valibot";
 import { MAX_CLOCK_STEPS } from "../../../../assembly/abi/opencl-simulate.ts";
 import { limits } from "../../../base/limits.ts";
-import { once } from "../../../base/once.ts";
+import { once } from "../../../base/values.ts";
 import { label, memoryBytes, textLike, whole } from "../../../driver/devices/members.ts";
+import { deviceArgument } from "../../../driver/devices/names.ts";
+import type { Device } from "../../../model/device.ts";
 import { type ClockStep, DEVICE_TYPES, type OpenClDevice, SCHEMES } from "../device.ts";
 import { HINT_NAMES } from "../hints.ts";
+import { openclCatalogue } from "./catalogue.ts";
 
 const ascends = (steps: readonly ClockStep[]): boolean =>
   steps.every(({ mhz }, index) => mhz > (steps[index - 1]?.mhz ?? 0));
@@ -44,3 +47,14 @@ export const openclDeviceSchema = /* @__PURE__ */ once((): v.GenericSchema<unkno
     ),
   });
 });
+
+/** A catalogue name such as `"adreno-740"`, or the description of an OpenCL device. */
+export type DeviceArgument = string | Device | OpenClDevice;
+
+export function openclDevice(device: unknown, path?: string): OpenClDevice {
+  return deviceArgument(
+    { vendor: "opencl", noun: "OpenCL device", catalogue: openclCatalogue, schema: openclDeviceSchema },
+    device,
+    path,
+  );
+}

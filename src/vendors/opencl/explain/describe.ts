@@ -1,7 +1,7 @@
 import { CL_QUEUE_ELEMENT_BYTES, ClList } from "../../../../assembly/abi/opencl.ts";
-import { groupAlike } from "../../../base/group.ts";
 import { counted } from "../../../base/text.ts";
-import type { ExplainRequest, Fact, Section } from "../../../driver/explainer.ts";
+import { groupAlike } from "../../../base/values.ts";
+import type { ExplainedGpu, ExplainRequest, Explanation, Fact, Section } from "../../../driver/explainer.ts";
 import { readHexDump } from "../../../driver/settings/hex-dump.ts";
 import { namedGpus } from "../../../driver/wording.ts";
 import { judgeList } from "../core.ts";
@@ -9,8 +9,30 @@ import { type ClockRange, clockRange, type OpenClDevice, rangeText } from "../de
 import { constantOf, HINT_NAMES, hintOf, type Level, levelOf } from "../hints.ts";
 import { hexNumber, inElements } from "../rules/hex.ts";
 import { keyName } from "../rules/list-findings.ts";
+import type { PointerBytes } from "../rules/lists.ts";
+import type { StatusName } from "../rules/status.ts";
 import { STATUS, statusText } from "../rules/status.ts";
-import type { OpenClExplainedGpu, OpenClExplanation } from "./explanation.ts";
+
+export interface OpenClExplainedGpu extends ExplainedGpu {
+  readonly units: number;
+  /** What making the context gives. Null if the settings do not tell. */
+  readonly status: StatusName | null;
+  /** The level that the context asks for. Null if there is no context, or the device has no such hint. */
+  readonly perfHint: Level | null;
+  /** Null where the driver's default holds. */
+  readonly priority: Level | null;
+  /** Expected while no context of another level is busy. Null without a level or a clock table. */
+  readonly clock: ClockRange | null;
+}
+
+export interface OpenClExplanation extends Explanation {
+  readonly pointerBytes: PointerBytes;
+  /** The list for `clCreateContext`, in hex. Null if a setting cannot be read. */
+  readonly contextProperties: string | null;
+  /** The list for `clCreateCommandQueueWithProperties`, in hex. Null without a queue hint. */
+  readonly queueProperties: string | null;
+  readonly gpus: readonly OpenClExplainedGpu[];
+}
 
 /** A longer list is junk, and the findings say why. */
 const MOST_ENTRIES_SHOWN = 8;

@@ -6,13 +6,12 @@ import type { JudgedList } from "../core.ts";
 import { clockRange, type OpenClDevice, supportsHint } from "../device.ts";
 import { DEFAULT_PERF_HINT, HINT_NAMES, type HintName } from "../hints.ts";
 import { type ContextProperties, unpackContextProperties } from "../rules/context-properties.ts";
-import { contextRefusal, missingHint } from "../rules/context-rules.ts";
-import { ownContextOnly, unknownSupport } from "../rules/findings.ts";
+import { contextRefusal, missingHint, ownContextOnly, unknownSupport } from "../rules/context-rules.ts";
 import { judgeBytes } from "../rules/lists.ts";
 import { packQueueProperties } from "../rules/queue-properties.ts";
 import { STATUS, statusName, statusText } from "../rules/status.ts";
+import type { OpenClExplainedGpu, OpenClExplanation } from "./describe.ts";
 import { describeExplanation } from "./describe.ts";
-import type { OpenClExplainedGpu, OpenClExplanation } from "./explanation.ts";
 import { CONTEXT_LIST, readSettings, SETTINGS } from "./settings.ts";
 
 /** @param list Null if the settings make none. */

@@ -6,7 +6,7 @@ import { quote, show } from "../../../base/text.ts";
 import { joinPath, validate } from "../../../base/validate.ts";
 import { type ListEntry, packList } from "../core.ts";
 import { DEVICE_TYPES, type DeviceType, type OpenClDevice } from "../device.ts";
-import { type DeviceArgument, openclDevice } from "../devices/argument.ts";
+import { type DeviceArgument, openclDevice } from "../devices/schema.ts";
 import { DEFAULT_PERF_HINT, hintValue, LEVELS, type Level, levelOf } from "../hints.ts";
 import { type ContextProperties, packContextProperties } from "./context-properties.ts";
 import { contextRefusal, missingHint } from "./context-rules.ts";

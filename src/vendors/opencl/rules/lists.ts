@@ -4,10 +4,10 @@ import * as v from "valibot";
 import { ClEntryFault, type ClList, MAX_CL_LIST_BYTES } from "../../../../assembly/abi/opencl.ts";
 import type { Diagnostic } from "../../../base/diagnostic.ts";
 import { inputError } from "../../../base/errors.ts";
-import { deepFreeze } from "../../../base/freeze.ts";
 import { checkLimit } from "../../../base/limits.ts";
 import { show } from "../../../base/text.ts";
 import { validate } from "../../../base/validate.ts";
+import { deepFreeze } from "../../../base/values.ts";
 import { type JudgedList, judgeList, type ListEntry, packList } from "../core.ts";
 import { entryProblem, problemsOf } from "./list-findings.ts";
 

@@ -1,12 +1,12 @@
-import { warning } from "../../../base/diagnostic.ts";
-import type { UnitRoom } from "../../../core/occupancy.ts";
-import { PolicyKind, policyInput } from "../../../core/simulation.ts";
-import { checkBlocks, type Simulator } from "../../../driver/simulator.ts";
-import { wordsOf } from "../../../model/mask.ts";
-import { withTopology } from "../core/layout.ts";
-import type { AmdDevice } from "../device.ts";
-import { bitPlaces, layOutMask, unrestrictedDies } from "../rules/layout.ts";
-import { maskInForce } from "../rules/wgp.ts";
+import { warning } from "../../base/diagnostic.ts";
+import type { UnitRoom } from "../../core/occupancy.ts";
+import { PolicyKind, policyInput } from "../../core/simulation.ts";
+import { checkBlocks, type Simulator } from "../../driver/simulator.ts";
+import { wordsOf } from "../../model/mask.ts";
+import { withTopology } from "./core/layout.ts";
+import type { AmdDevice } from "./device.ts";
+import { bitPlaces, layOutMask, unrestrictedDies } from "./rules/layout.ts";
+import { maskInForce } from "./rules/wgp.ts";
 
 /** A Radeon VII ran no more on a CU, though it advertises 2,560 (Otterness and Anderson). */
 const MOST_THREADS_PER_CU = 2048;

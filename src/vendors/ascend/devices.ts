@@ -1,10 +1,12 @@
-import { deepFreeze } from "../../../base/freeze.ts";
-import { once } from "../../../base/once.ts";
-import { counted } from "../../../base/text.ts";
-import { deviceNamed } from "../../../driver/devices/names.ts";
-import type { CatalogueEntry } from "../../../model/device.ts";
-import type { AscendDevice, Family } from "../device.ts";
-import { FAMILY_TITLES } from "../device.ts";
+import * as v from "valibot";
+import { counted } from "../../base/text.ts";
+import { deepFreeze, once } from "../../base/values.ts";
+import { type Conflict, label, memoryBytes, whole, withConflicts } from "../../driver/devices/members.ts";
+import { deviceArgument, deviceNamed } from "../../driver/devices/names.ts";
+import type { CatalogueEntry } from "../../model/device.ts";
+import { MAX_ASCEND_CORES } from "./core.ts";
+import type { AscendDevice, Family } from "./device.ts";
+import { FAMILIES, FAMILY_TITLES } from "./device.ts";
 
 const SOURCE = "CANN runtime, github.com/hicann/runtime 681ef7610df1, src/platform/platform_config";
 
@@ -91,4 +93,30 @@ export const ascendCatalogue = /* @__PURE__ */ once(() => deepFreeze(PRODUCTS.ma
 /** The product with this SoC name, as `aclrtGetSocName` gives it, or marketing name. Never matches by prefix. */
 export function findProduct(name: string): AscendDevice | undefined {
   return typeof name === "string" ? deviceNamed(name, ascendCatalogue()) : undefined;
+}
+
+function conflicts({ family, vectorCores }: AscendDevice): Conflict<AscendDevice>[] {
+  const message = 'The family "910" has no vector cores. The 910B1 to 910B4 are of the family "a2".';
+  return family === "910" && vectorCores > 0 ? [{ at: ["vectorCores"], message }] : [];
+}
+
+/** An `AscendDevice` whose figures agree with each other. */
+export const ascendDeviceSchema = /* @__PURE__ */ once(() => {
+  const members = v.strictObject({
+    vendor: v.literal("ascend"),
+    name: label(),
+    title: v.optional(label()),
+    units: whole(1, MAX_ASCEND_CORES),
+    memoryBytes: v.optional(memoryBytes()),
+    family: v.picklist(FAMILIES),
+    vectorCores: whole(0, MAX_ASCEND_CORES),
+  });
+  return withConflicts<AscendDevice>(members, conflicts);
+});
+
+export function ascendDevice(device: unknown): AscendDevice {
+  return deviceArgument(
+    { vendor: "ascend", noun: "Ascend device", catalogue: ascendCatalogue, schema: ascendDeviceSchema },
+    device,
+  );
 }

@@ -1,14 +1,14 @@
-import { SHARED_GRAIN, WARP_THREADS } from "../../../../assembly/abi/cuda.ts";
-import { warning } from "../../../base/diagnostic.ts";
-import type { UnitRoom } from "../../../core/occupancy.ts";
-import { PolicyKind, policyInput } from "../../../core/simulation.ts";
-import { checkBlocks, type Simulator, type Turns } from "../../../driver/simulator.ts";
-import type { ControlValues } from "../../../model/control.ts";
-import { Mask, wordsOf } from "../../../model/mask.ts";
-import type { TenantOnGpu } from "../../../model/tenant.ts";
-import { SMS_PER_PAIR } from "../core.ts";
-import { type CudaDevice, hasClusters } from "../device.ts";
-import { smallestSplit } from "../rules/split.ts";
+import { SHARED_GRAIN, WARP_THREADS } from "../../../assembly/abi/cuda.ts";
+import { warning } from "../../base/diagnostic.ts";
+import type { UnitRoom } from "../../core/occupancy.ts";
+import { PolicyKind, policyInput } from "../../core/simulation.ts";
+import { checkBlocks, type Simulator, type Turns } from "../../driver/simulator.ts";
+import type { ControlValues } from "../../model/control.ts";
+import { Mask, wordsOf } from "../../model/mask.ts";
+import type { TenantOnGpu } from "../../model/tenant.ts";
+import { SMS_PER_PAIR } from "./core.ts";
+import { type CudaDevice, hasClusters } from "./device.ts";
+import { smallestSplit } from "./rules/split.ts";
 
 // Measured on an H100 with the programs in bench/h100. Times are microseconds.
 const LAUNCH_GAP_US = 2;

@@ -1,9 +1,9 @@
-import { checkMembers, checkText } from "../../base/arguments.ts";
-import { type Diagnostic, error } from "../../base/diagnostic.ts";
-import { InputError, inputError } from "../../base/errors.ts";
-import { deepFreeze } from "../../base/freeze.ts";
-import { checkInteger, checkLimit, limits } from "../../base/limits.ts";
-import { counted, quote } from "../../base/text.ts";
+import { checkMembers, checkText } from "../base/arguments.ts";
+import { type Diagnostic, error } from "../base/diagnostic.ts";
+import { InputError, inputError } from "../base/errors.ts";
+import { checkInteger, checkLimit, limits } from "../base/limits.ts";
+import { counted, quote } from "../base/text.ts";
+import { deepFreeze } from "../base/values.ts";
 import {
   type MaskFormat,
   type Notation,
@@ -11,14 +11,97 @@ import {
   needDevice,
   type Operand,
   type OperandContext,
-} from "../../driver/notation.ts";
-import { findExpression } from "../../driver/settings/expression.ts";
-import { readArguments } from "../../input/settings/read.ts";
-import type { Device } from "../../model/device.ts";
-import { Mask } from "../../model/mask.ts";
-import { resolveDevices } from "../../vendors/devices.ts";
-import { vendorOf, vendors } from "../../vendors/registry.ts";
-import { evaluate } from "./expression.ts";
+} from "../driver/notation.ts";
+import { findExpression } from "../driver/settings/value.ts";
+import { readArguments } from "../input/settings/read.ts";
+import type { Device } from "../model/device.ts";
+import { Mask } from "../model/mask.ts";
+import { resolveDevices } from "../vendors/devices.ts";
+import { vendorOf, vendors } from "../vendors/registry.ts";
+
+const DEEPEST_NESTING = 100;
+const OPERATOR = /[()&|^~]|(?<![^\s()&|^~])(?:and|or|xor|minus|not)(?![^\s()&|^~])/gi;
+const WORDS: Readonly<Record<string, string>> = { "&": "and", "|": "or", "^": "xor", "~": "not" };
+
+interface Token {
+  /** An operator's word, a parenthesis, or `operand`. */
+  readonly kind: string;
+  readonly text: string;
+}
+
+/** All that lies between two operators is one operand, so operands may hold spaces. */
+function tokenise(expression: string): Token[] {
+  const tokens: Token[] = [];
+  let end = 0;
+  const addOperand = (upTo: number) => {
+    const text = expression.slice(end, upTo).trim();
+    if (text !== "") tokens.push({ kind: "operand", text });
+  };
+  for (const { 0: text, index } of expression.matchAll(OPERATOR)) {
+    addOperand(index);
+    tokens.push({ kind: WORDS[text] ?? text.toLowerCase(), text });
+    end = index + text.length;
+  }
+  addOperand(expression.length);
+  return tokens;
+}
+
+export interface Evaluation {
+  operand(text: string): Mask;
+  complement(mask: Mask): Mask;
+}
+
+/** `not` binds tightest, then `and`. `or`, `xor` and `minus` go from left to right. */
+export function evaluate(expression: string, evaluation: Evaluation): Mask {
+  const tokens = tokenise(expression);
+  let at = 0;
+
+  function take(kind: string): boolean {
+    const isNext = tokens[at]?.kind === kind;
+    if (isNext) at++;
+    return isNext;
+  }
+
+  function unexpected(wanted: string): InputError {
+    const [previous, token] = [tokens[at - 1], tokens[at]];
+    const place = previous ? ` after ${quote(previous.text)}` : "";
+    return inputError(
+      "invalid-expression",
+      `Expected ${wanted}${place}, but found ${token ? quote(token.text) : "nothing"}.`,
+    );
+  }
+
+  function factor(depth: number): Mask {
+    checkLimit("levels in an expression", depth, DEEPEST_NESTING);
+    const text = tokens[at]?.text ?? "";
+    if (take("operand")) return evaluation.operand(text);
+    if (take("not")) return evaluation.complement(factor(depth + 1));
+    if (!take("(")) throw unexpected("a mask");
+    const mask = sum(depth + 1);
+    if (!take(")")) throw unexpected('an operator or ")"');
+    return mask;
+  }
+
+  function product(depth: number): Mask {
+    let mask = factor(depth);
+    while (take("and")) mask = mask.and(factor(depth));
+    return mask;
+  }
+
+  function sum(depth: number): Mask {
+    let mask = product(depth);
+    for (;;) {
+      if (take("or")) mask = mask.or(product(depth));
+      else if (take("xor")) mask = mask.xor(product(depth));
+      else if (take("minus")) mask = mask.difference(product(depth));
+      else return mask;
+    }
+  }
+
+  const mask = sum(0);
+  if (at < tokens.length) throw unexpected("and, or, xor or minus");
+  return mask;
+}
 
 export interface CalcOptions {
   /** A catalogue name or a description. Some operands and formats need one. */

@@ -1,0 +1,48 @@
+// Small helpers for plain values.
+import type { Diagnostic } from "./diagnostic.ts";
+
+/** Freezes plain data and all that it holds, but for typed arrays, which cannot be frozen. */
+export function deepFreeze<T>(value: T): T {
+  if (typeof value === "object" && value !== null && !ArrayBuffer.isView(value)) {
+    for (const member of Object.values(value)) if (typeof member === "object") deepFreeze(member);
+    Object.freeze(value);
+  }
+  return value;
+}
+
+/** A function that makes its value at the first call, so that loading a module costs nothing. */
+export function once<Value extends object>(make: () => Value): () => Value {
+  let value: Value | undefined;
+  return () => {
+    value ??= make();
+    return value;
+  };
+}
+
+function toJSON(this: Map<PropertyKey, unknown>): object {
+  return Object.fromEntries(this);
+}
+
+/** JSON would write a Map as `{}`. The method is not enumerable, so this Map still equals a plain one. */
+export function jsonMap<Key, Value>(entries?: Iterable<readonly [Key, Value]>): Map<Key, Value> {
+  return Object.defineProperty(new Map(entries), "toJSON", { value: toJSON });
+}
+
+export const isJsonMap = (map: object): boolean => Reflect.get(map, "toJSON") === toJSON;
+
+/** Items whose keys have the same JSON, in order of first appearance. */
+export function groupAlike<Item>(items: Iterable<Item>, keyOf: (item: Item) => unknown): [Item, ...Item[]][] {
+  const groups = new Map<string, [Item, ...Item[]]>();
+  for (const item of items) {
+    const key = JSON.stringify(keyOf(item));
+    const group = groups.get(key);
+    if (group === undefined) groups.set(key, [item]);
+    else group.push(item);
+  }
+  return [...groups.values()];
+}
+
+/** The first finding with each message. Devices or kernels that are alike give the same ones. */
+export function distinctFindings(findings: readonly Diagnostic[]): Diagnostic[] {
+  return groupAlike(findings, ({ message }) => message).map(([first]) => first);
+}
