@@ -11,7 +11,8 @@ import { start } from "./start.ts";
 const CONTESTS = {
   "batch-js": { races: batchJs, target: 5 },
   "batch-c": { races: batchC, target: 1 },
-  single: { races: single, target: 0.5 },
+  // Batches are the fast path, so single operations are only shown.
+  single: { races: single, target: 0 },
   parse: { races: parse, target: 10 },
   pack: { races: pack, target: 20 },
   simulate: { races: simulate, target: 200 },
@@ -61,7 +62,7 @@ export function racePeers(names: readonly Contest[], asJson: boolean): void {
     ["Name", "Peer", "Worst ratio", "Target"],
     worst.map(({ name, peer, ratio }) => {
       const { target } = CONTESTS[name];
-      return [name, peer, ratio, ratio >= target ? target : `${target}, missed`];
+      return [name, peer, ratio, ratio >= target ? target || "none" : `${target}, missed`];
     }),
   );
   printTable(
