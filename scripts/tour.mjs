@@ -4,11 +4,6 @@ import { fromRoot } from "./process.mjs";
 
 const steps = [
   {
-    title: "What does this mask really do?",
-    args: ["explain", "--device", "mi300x", "HSA_CU_MASK=0:0-3"],
-    status: 1,
-  },
-  {
     title:
       "From traces and request rates, give real models the smallest slices of an H200 that keep their p99.",
     args: ["plan", "examples/models/three.yaml"],
@@ -18,6 +13,11 @@ const steps = [
     title: "What do those slices buy, and what do they cost?",
     args: ["simulate", "examples/models/three.yaml", "--compare"],
     status: 0,
+  },
+  {
+    title: "What does this mask really do?",
+    args: ["explain", "--device", "mi300x", "HSA_CU_MASK=0:0-3"],
+    status: 1,
   },
 ];
 

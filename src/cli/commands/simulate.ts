@@ -125,7 +125,7 @@ async function runSimulate(terminal: Terminal, path: string, options: SimulateOp
 export function addSimulate(program: Command, terminal: Terminal): void {
   const command = withScenarioOptions(program.command("simulate"))
     .description("predict each tenant's latency, without the hardware")
-    .argument("<file>", "a scenario whose tenants have kernels (- for standard input)")
+    .argument("<file>", "a scenario whose tenants have work (- for standard input)")
     .addOption(
       new Option("--compare", "set shared, prioritised and partitioned side by side").conflicts([
         "sweep",
