@@ -20,6 +20,9 @@ export function blocksThatFit(
 ): i32 {
   const wave = max(1, waveThreads);
   const byThreads = unitThreads / wave / max(1, (threads + wave - 1) / wave);
-  const byShared = unitSharedBytes / sharedTaken(sharedBytes, reservedBytes, grain);
+  const takesShared = sharedBytes + reservedBytes > 0;
+  const byShared = !takesShared
+    ? unitBlocks
+    : unitSharedBytes / sharedTaken(sharedBytes, reservedBytes, grain);
   return min(blocksPerUnit > 0 ? min(blocksPerUnit, unitBlocks) : unitBlocks, min(byThreads, byShared));
 }

@@ -1,5 +1,6 @@
 import { MAX_MASK_BITS } from "../abi/limits";
 import { inputIsValid, nextRecord, readInt, rejectInput } from "../job";
+import { blocksThatFit } from "../occupancy";
 import { Engine, enqueueByPriority, removeFrom } from "../simulate/engine";
 import { Policy } from "../simulate/policy";
 import { Stream } from "../simulate/stream";
@@ -36,9 +37,17 @@ export class AdrenoPolicy extends Policy {
       for (let at = 0; at < stream.kernels.length; at++) {
         nextRecord();
         const kernel = stream.kernels[at];
-        let blocks = wavesPerCu / ((kernel.threads + waveThreads - 1) / waveThreads);
-        if (kernel.sharedBytes > 0) blocks = min(blocks, sharedBytesPerCu / kernel.sharedBytes);
-        if (kernel.blocksPerUnit > 0) blocks = min(blocks, kernel.blocksPerUnit);
+        const blocks = blocksThatFit(
+          kernel.threads,
+          kernel.sharedBytes,
+          kernel.blocksPerUnit,
+          wavesPerCu * waveThreads,
+          waveThreads,
+          wavesPerCu,
+          sharedBytesPerCu,
+          0,
+          1,
+        );
         if (blocks === 0) rejectInput();
         policy.blocksPerCu.push(blocks);
       }

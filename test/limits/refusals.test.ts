@@ -54,6 +54,7 @@ test.each([
   ["more lists than the heap holds", "plan", () => `a: [${"[],".repeat(900_000)}]`, "--max-old-space-size"],
   ["more values than the heap holds", "plan", () => `a: [${"1,".repeat(MIB)}]`, "--max-old-space-size"],
   ["more errors than the heap holds", "plan", () => `a: "${"\\q".repeat(4 * MIB)}"`, "not valid YAML"],
+  ["many documents", "plan", () => "a: 1\n---\n".repeat(300_000), "A second YAML document"],
   ["a dense device file", "devices --from", () => `[${"{},".repeat(4 * MIB)}{}]`, "limit is 250000"],
   ["a dense settings file", "explain -d mi300x", () => "a ".repeat(4 * MIB), "limit is 500000"],
   ["NaN", "simulate", () => kernel("blocks: 1, blockUs: .nan"), "not NaN"],
@@ -65,4 +66,19 @@ test.each([
     timeout: 50_000,
   });
   expect([status, JSON.parse(stdout).diagnostics[0].message]).toEqual([2, expect.stringMatching(reason)]);
+});
+
+test("a long scenario in JSON that fits the heap is read", () => {
+  const kernels = Array.from({ length: 8000 }, (_, atUs) => ({
+    name: `k${atUs}`,
+    blocks: 64,
+    threads: 128,
+    blockUs: 5.5,
+    atUs,
+  }));
+  const file = fileOf(() => JSON.stringify({ device: "mi300x", tenants: [{ name: "a", kernels }] }, null, 2));
+  const { status, stderr } = spawnSync(process.execPath, [CAP, fromRoot("dist/cli.cjs"), "plan", file], {
+    encoding: "utf8",
+  });
+  expect([status, stderr]).toEqual([0, ""]);
 });

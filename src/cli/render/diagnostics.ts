@@ -90,7 +90,7 @@ function placesOf(alike: Alike): string {
 
 /** The last sentences that all messages share, with the space before them. Each message keeps its first. */
 function sharedEnding([first = "", ...others]: readonly string[]): string {
-  const endings = Array.from(first.matchAll(/\. (?=[A-Z])/g), ({ index }) => first.slice(index));
+  const endings = Array.from(first.matchAll(/[.?] (?=[A-Z(])/g), ({ index }) => first.slice(index));
   return endings.find((ending) => others.every((other) => other.endsWith(ending)))?.slice(1) ?? "";
 }
 

@@ -20,9 +20,11 @@ const SEPARATORS = ",\n[{";
 /** The parser takes about a kilobyte for each value, so dense text within the size limit could exhaust memory. */
 const MOST_SEPARATORS = 2_000_000;
 /** Each of these can cost the parser a value or an error. */
-const INDICATORS = /[\n,[\]{}&*!"'\\]|[-?:](?=\s)/g;
+const INDICATORS = /,\s*\n|[\n,[\]{}&*!\\]|["'](?=\s*["'])|[-?:](?=\s)/g;
 /** The most heap that one took, as measured on Node 20. A separator takes up to twice as much. */
 const INDICATOR_BYTES = 700;
+/** The parser reads on after a fault, slowly, so this much of a long text is tried first. */
+const FIRST_LOOK = 64 * 1024;
 const SPLIT_AT_COMMA =
   'Between { and }, a comma ends a value. Put a mask in quotes, as in "0-7,16-23", and write numbers as 1000 or 0.5.';
 const MOST_ALIASES = 10_000;
@@ -130,7 +132,7 @@ function countSeparators(text: string): number {
 function affordablePart(text: string, heapBytes: number): string {
   let spentBytes = 0;
   for (const { 0: indicator, index } of text.matchAll(INDICATORS)) {
-    spentBytes += SEPARATORS.includes(indicator) ? 2 * INDICATOR_BYTES : INDICATOR_BYTES;
+    spentBytes += SEPARATORS.includes(indicator.charAt(0)) ? 2 * INDICATOR_BYTES : INDICATOR_BYTES;
     if (spentBytes > heapBytes) return text.slice(0, index);
   }
   return text;
@@ -161,15 +163,23 @@ function parseYaml(text: string, lineCounter: LineCounter, refuse: Refuse): read
 const isBlank = ({ contents }: Document) =>
   contents === null || (isScalar(contents) && contents.source === "");
 
+/** Whether the start of a text already shows a fault. One near the cut may come of the cut. */
+function showsFault(documents: readonly Document.Parsed[], { length }: string): boolean {
+  const [problem] = documents.flatMap((each) => each.errors);
+  return (problem?.pos[1] ?? length) <= length / 2 || documents.filter((each) => !isBlank(each)).length > 1;
+}
+
 function parse(text: string, lineCounter: LineCounter, heapBytes: number, refuse: Refuse): Document {
-  const part = affordablePart(text, heapBytes);
+  const start = text.slice(0, FIRST_LOOK);
+  const isLost =
+    text.length > 2 * FIRST_LOOK && showsFault(parseYaml(start, new LineCounter(), refuse), start);
+  const part = isLost ? start : affordablePart(text, heapBytes);
   const documents = parseYaml(part, lineCounter, refuse);
   const errors = documents.flatMap((each) => each.errors);
   const overflow = errors.find(({ code }) => code === "RESOURCE_EXHAUSTION");
   if (overflow !== undefined) refuse("limit-exceeded", TOO_DEEP, overflow.pos[0]);
   const [problem] = errors;
-  // An error near a cut may come of the cut. One far before it is the file's own, and more heap would not help.
-  if (part !== text && (problem === undefined || problem.pos[1] > part.length / 2)) {
+  if (part !== text && !showsFault(documents, part)) {
     const message = `Reading past here would exceed the limit of ${inBytes(heapBytes)} of free heap. Raise it with NODE_OPTIONS=--max-old-space-size=MIB.`;
     refuse("limit-exceeded", message, part.length);
   }

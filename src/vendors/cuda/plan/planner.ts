@@ -100,7 +100,7 @@ function mpsFindings({ devices, tenants, mps }: Situation): Diagnostic[] {
   const hasLimit = (tenant: Tenant) => tenant.slices.some(isConfined);
   const ceiling = "is a ceiling, and reserves nothing";
   if (!isShared && !mps) {
-    const message = `The percentages are for separate processes, and need a running MPS daemon. Each ${ceiling}.`;
+    const message = `The percentages are for separate processes, and need a running MPS daemon: start one with "nvidia-cuda-mps-control -d". Each ${ceiling}.`;
     return tenants.some(hasLimit) ? [info("needs-mps", message, { variable: PERCENTAGE })] : [];
   }
   const turns =
