@@ -3,7 +3,7 @@ import { deepFreeze, once } from "../../../base/values.ts";
 import type { CatalogueEntry } from "../../../model/device.ts";
 import type { AmdDevice } from "../device.ts";
 import { hasWgps } from "./gfx.ts";
-import { PRODUCTS, type Product, SOURCES } from "./products.ts";
+import { ALIASES, MODES, PRODUCTS, PROVENANCE, type Product, SOURCES } from "./products.ts";
 
 /** A catalogue entry, and what recognises it in an import. */
 export interface Part {
@@ -13,17 +13,7 @@ export interface Part {
   readonly chipIds: readonly number[];
 }
 
-export const amdParts = /* @__PURE__ */ once((): readonly Part[] =>
-  deepFreeze(
-    PRODUCTS.flatMap((product) => {
-      const whole = wholeEntry(product);
-      const modes = Object.entries(product.modes ?? {}).map(([mode, dies]) =>
-        partitionEntry(whole, mode, dies),
-      );
-      return [whole, ...modes].map((entry) => ({ entry, whole, chipIds: product.chipIds }));
-    }),
-  ),
-);
+export const amdParts = /* @__PURE__ */ once((): readonly Part[] => deepFreeze(PRODUCTS.flatMap(partsOf)));
 
 export function amdCatalogue(): readonly CatalogueEntry<AmdDevice>[] {
   return amdParts().map(({ entry }) => entry);
@@ -39,32 +29,37 @@ export function summarise({ gfx, dies, enginesPerDie, arraysPerEngine, wgp }: Am
   return [gfx, levels.filter(Boolean).join(" of "), wgp && "CUs in pairs"].filter(Boolean).join(", ");
 }
 
-function wholeEntry(product: Product): CatalogueEntry<AmdDevice> {
-  const { name, title, gfx, units, dies = 1, enginesPerDie, memoryGiB } = product;
+function partsOf(product: Product): Part[] {
+  const [name, model, gfx, units, dies, enginesPerDie, memoryGiB, gbPerSecond, chipIds] = product;
+  const { sources, unverified = [] } = PROVENANCE[name];
   const wgp = hasWgps(gfx);
   const device: AmdDevice = {
     vendor: "amd",
     name,
-    title,
+    title: `AMD ${model}`,
     gfx,
     units,
     dies,
     enginesPerDie,
     arraysPerEngine: wgp ? 2 : 1,
     wgp,
-    ...(memoryGiB === undefined ? {} : { memoryBytes: memoryGiB * 2 ** 30 }),
-    memoryBytesPerSecond: product.gbPerSecond * 1e9,
+    ...(memoryGiB === null ? {} : { memoryBytes: memoryGiB * 2 ** 30 }),
+    memoryBytesPerSecond: gbPerSecond * 1e9,
     waveSize: wgp ? 32 : 64,
-    wavesPerCu: product.wavesPerCu ?? 32,
-    ldsBytes: (product.ldsKiB ?? 64) * 1024,
+    wavesPerCu: gfx === "gfx906" || gfx === "gfx908" ? 40 : 32,
+    ldsBytes: (gfx === "gfx950" ? 160 : 64) * 1024,
   };
-  return {
+  const whole = {
     device,
-    aliases: [...(product.aliases ?? []), ...(product.modes ? [`${name}-spx`] : [])],
+    aliases: [...(ALIASES[name] ?? []), ...(MODES[name] ? [`${name}-spx`] : [])],
     summary: summarise(device),
-    source: product.sources.map((source) => SOURCES[source]).join("; "),
-    unverified: product.unverified ?? [],
+    source: sources.map((source) => SOURCES[source]).join("; "),
+    unverified,
   };
+  const partitions = Object.entries(MODES[name] ?? {}).map(([mode, dies]) =>
+    partitionEntry(whole, mode, dies),
+  );
+  return [whole, ...partitions].map((entry) => ({ entry, whole, chipIds }));
 }
 
 function partitionEntry(

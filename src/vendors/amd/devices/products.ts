@@ -17,291 +17,99 @@ export const SOURCES = {
   handbook: "bandwidth in stas00/ml-engineering 744d01e, compute/accelerator/README.md",
 } as const;
 
-/** What differs between products. The wave size and the arrays per engine follow from `gfx`. */
-export interface Product {
-  readonly name: string;
-  readonly title: string;
-  readonly aliases?: readonly string[];
-  readonly gfx: string;
-  readonly units: number;
-  /** 1 unless given. */
-  readonly dies?: number;
-  readonly enginesPerDie: number;
-  /** Left out where the GPU borrows a variable part of the host's memory. */
-  readonly memoryGiB?: number;
+/** What differs between products. The figures of waves, LDS and arrays follow from `gfx`. */
+type Row<Name> = readonly [
+  name: Name,
+  model: string,
+  gfx: string,
+  units: number,
+  dies: number,
+  enginesPerDie: number,
+  /** Null where the GPU borrows a variable part of the host's memory. */
+  memoryGiB: number | null,
   /** The memory's peak bandwidth. */
-  readonly gbPerSecond: number;
-  /** 32 unless given. */
-  readonly wavesPerCu?: number;
-  /** 64 unless given. */
-  readonly ldsKiB?: number;
-  /** The dies of one partition in each mode but SPX. */
-  readonly modes?: Readonly<Record<string, number>>;
+  gbPerSecond: number,
   /** PCI device ids, virtual functions included. They only serve to name an import. */
-  readonly chipIds: readonly number[];
+  chipIds: readonly number[],
+];
+
+const ROWS = [
+  ["radeon-vii", "Radeon VII", "gfx906", 60, 1, 4, 16, 1024, [0x66af]],
+  ["mi50", "Instinct MI50", "gfx906", 60, 1, 4, 16, 1024, [0x66a1]],
+  ["mi60", "Instinct MI60", "gfx906", 64, 1, 4, 32, 1024, [0x66a1]],
+  ["mi100", "Instinct MI100", "gfx908", 120, 1, 8, 32, 1229, [0x738c]],
+  ["mi210", "Instinct MI210", "gfx90a", 104, 1, 8, 64, 1638, [0x740f]],
+  ["mi250", "Instinct MI250, one GCD", "gfx90a", 104, 1, 8, 64, 1638, [0x740c]],
+  ["mi250x", "Instinct MI250X, one GCD", "gfx90a", 110, 1, 8, 64, 1638, [0x7408, 0x740c]],
+  ["mi300a", "Instinct MI300A", "gfx942", 228, 6, 4, 128, 5300, [0x74a0, 0x74b4]],
+  ["mi300x", "Instinct MI300X", "gfx942", 304, 8, 4, 192, 5300, [0x74a1, 0x74b5, 0x74a9, 0x74bd]],
+  ["mi308x", "Instinct MI308X", "gfx942", 80, 4, 4, 192, 5300, [0x74a2, 0x74b6, 0x74a8, 0x74bc]],
+  ["mi325x", "Instinct MI325X", "gfx942", 304, 8, 4, 256, 6000, [0x74a5, 0x74b9]],
+  ["mi350x", "Instinct MI350X", "gfx950", 256, 8, 4, 288, 8000, [0x75a0, 0x75b0]],
+  ["mi355x", "Instinct MI355X", "gfx950", 256, 8, 4, 288, 8000, [0x75a3, 0x75b3]],
+  ["rx6800", "Radeon RX 6800", "gfx1030", 60, 1, 3, 16, 512, [0x73bf]],
+  ["rx6800xt", "Radeon RX 6800 XT", "gfx1030", 72, 1, 4, 16, 512, [0x73bf]],
+  ["rx6900xt", "Radeon RX 6900 XT", "gfx1030", 80, 1, 4, 16, 512, [0x73bf, 0x73af]],
+  ["rx7800xt", "Radeon RX 7800 XT", "gfx1101", 60, 1, 3, 16, 624, [0x747e]],
+  ["rx7900xtx", "Radeon RX 7900 XTX", "gfx1100", 96, 1, 6, 24, 960, [0x744c]],
+  ["rx9070xt", "Radeon RX 9070 XT", "gfx1201", 64, 1, 4, 16, 640, [0x7550]],
+  ["radeon-8060s", "Radeon 8060S", "gfx1151", 40, 1, 2, null, 256, [0x1586]],
+] as const;
+
+type Name = (typeof ROWS)[number][0];
+export type Product = Row<Name>;
+export const PRODUCTS: readonly Product[] = ROWS;
+
+export const ALIASES: Partial<Record<Name, readonly string[]>> = {
+  "radeon-vii": ["radeon-7"],
+  mi250: ["mi250-gcd"],
+  mi250x: ["mi250x-gcd"],
+  mi300x: ["mi300x-oam", "mi300x-vf"],
+  "radeon-8060s": ["strix-halo", "strix-halo-8060s", "radeon-8060s-graphics"],
+};
+
+const EIGHT_DIE_MODES = { dpx: 4, qpx: 2, cpx: 1 };
+
+/** The dies of one partition in each mode but SPX. */
+export const MODES: Partial<Record<Name, Readonly<Record<string, number>>>> = {
+  mi300a: { tpx: 2, cpx: 1 },
+  mi300x: EIGHT_DIE_MODES,
+  mi308x: { dpx: 2, cpx: 1 },
+  mi325x: EIGHT_DIE_MODES,
+  mi350x: EIGHT_DIE_MODES,
+  mi355x: EIGHT_DIE_MODES,
+};
+
+interface Provenance {
   readonly sources: readonly (keyof typeof SOURCES)[];
   readonly unverified?: readonly (keyof AmdDevice)[];
 }
 
-const EIGHT_DIE_MODES = { dpx: 4, qpx: 2, cpx: 1 };
 /** What is taken from a sibling with the same die, where no listing of the product itself was seen. */
 const FROM_SIBLING = ["enginesPerDie", "arraysPerEngine", "wavesPerCu"] as const;
 
-export const PRODUCTS: readonly Product[] = [
-  {
-    name: "radeon-vii",
-    title: "AMD Radeon VII",
-    aliases: ["radeon-7"],
-    gfx: "gfx906",
-    units: 60,
-    enginesPerDie: 4,
-    memoryGiB: 16,
-    gbPerSecond: 1024,
-    wavesPerCu: 40,
-    chipIds: [0x66af],
-    sources: ["specs", "topologies"],
-    unverified: ["memoryBytesPerSecond"],
-  },
-  {
-    name: "mi50",
-    title: "AMD Instinct MI50",
-    gfx: "gfx906",
-    units: 60,
-    enginesPerDie: 4,
-    memoryGiB: 16,
-    gbPerSecond: 1024,
-    wavesPerCu: 40,
-    chipIds: [0x66a1],
-    sources: ["specs", "wikipedia"],
-    unverified: FROM_SIBLING,
-  },
-  {
-    name: "mi60",
-    title: "AMD Instinct MI60",
-    gfx: "gfx906",
-    units: 64,
-    enginesPerDie: 4,
-    memoryGiB: 32,
-    gbPerSecond: 1024,
-    wavesPerCu: 40,
-    chipIds: [0x66a1],
-    sources: ["specs", "wikipedia"],
-    unverified: FROM_SIBLING,
-  },
-  {
-    name: "mi100",
-    title: "AMD Instinct MI100",
-    gfx: "gfx908",
-    units: 120,
-    enginesPerDie: 8,
-    memoryGiB: 32,
-    gbPerSecond: 1229,
-    wavesPerCu: 40,
-    chipIds: [0x738c],
-    sources: ["specs", "profiler", "wikipedia"],
-    unverified: ["arraysPerEngine"],
-  },
-  {
-    name: "mi210",
-    title: "AMD Instinct MI210",
-    gfx: "gfx90a",
-    units: 104,
-    enginesPerDie: 8,
-    memoryGiB: 64,
-    gbPerSecond: 1638,
-    chipIds: [0x740f],
-    sources: ["specs", "plugin", "wikipedia"],
-  },
-  {
-    name: "mi250",
-    title: "AMD Instinct MI250, one GCD",
-    aliases: ["mi250-gcd"],
-    gfx: "gfx90a",
-    units: 104,
-    enginesPerDie: 8,
-    memoryGiB: 64,
-    gbPerSecond: 1638,
-    chipIds: [0x740c],
-    sources: ["specs", "wikipedia"],
-    unverified: FROM_SIBLING,
-  },
-  {
-    name: "mi250x",
-    title: "AMD Instinct MI250X, one GCD",
-    aliases: ["mi250x-gcd"],
-    gfx: "gfx90a",
-    units: 110,
-    enginesPerDie: 8,
-    memoryGiB: 64,
-    gbPerSecond: 1638,
-    chipIds: [0x7408, 0x740c],
-    sources: ["specs", "listings", "wikipedia"],
-    unverified: ["wavesPerCu"],
-  },
-  {
-    name: "mi300a",
-    title: "AMD Instinct MI300A",
-    gfx: "gfx942",
-    units: 228,
-    dies: 6,
-    enginesPerDie: 4,
-    memoryGiB: 128,
-    gbPerSecond: 5300,
-    modes: { tpx: 2, cpx: 1 },
-    chipIds: [0x74a0, 0x74b4],
-    sources: ["specs", "profiler", "wikipedia"],
-    unverified: ["arraysPerEngine"],
-  },
-  {
-    name: "mi300x",
-    title: "AMD Instinct MI300X",
-    aliases: ["mi300x-oam", "mi300x-vf"],
-    gfx: "gfx942",
-    units: 304,
-    dies: 8,
-    enginesPerDie: 4,
-    memoryGiB: 192,
-    gbPerSecond: 5300,
-    modes: EIGHT_DIE_MODES,
-    chipIds: [0x74a1, 0x74b5, 0x74a9, 0x74bd],
-    sources: ["specs", "topologies", "profiler", "wikipedia"],
-  },
-  {
-    name: "mi308x",
-    title: "AMD Instinct MI308X",
-    gfx: "gfx942",
-    units: 80,
-    dies: 4,
-    enginesPerDie: 4,
-    memoryGiB: 192,
-    gbPerSecond: 5300,
-    modes: { dpx: 2, cpx: 1 },
-    chipIds: [0x74a2, 0x74b6, 0x74a8, 0x74bc],
+export const PROVENANCE: Record<Name, Provenance> = {
+  "radeon-vii": { sources: ["specs", "topologies"], unverified: ["memoryBytesPerSecond"] },
+  mi50: { sources: ["specs", "wikipedia"], unverified: FROM_SIBLING },
+  mi60: { sources: ["specs", "wikipedia"], unverified: FROM_SIBLING },
+  mi100: { sources: ["specs", "profiler", "wikipedia"], unverified: ["arraysPerEngine"] },
+  mi210: { sources: ["specs", "plugin", "wikipedia"] },
+  mi250: { sources: ["specs", "wikipedia"], unverified: FROM_SIBLING },
+  mi250x: { sources: ["specs", "listings", "wikipedia"], unverified: ["wavesPerCu"] },
+  mi300a: { sources: ["specs", "profiler", "wikipedia"], unverified: ["arraysPerEngine"] },
+  mi300x: { sources: ["specs", "topologies", "profiler", "wikipedia"] },
+  mi308x: {
     sources: ["modes", "reports"],
     unverified: [...FROM_SIBLING, "memoryBytes", "ldsBytes", "memoryBytesPerSecond"],
   },
-  {
-    name: "mi325x",
-    title: "AMD Instinct MI325X",
-    gfx: "gfx942",
-    units: 304,
-    dies: 8,
-    enginesPerDie: 4,
-    memoryGiB: 256,
-    gbPerSecond: 6000,
-    modes: EIGHT_DIE_MODES,
-    chipIds: [0x74a5, 0x74b9],
-    sources: ["specs", "handbook"],
-    unverified: FROM_SIBLING,
-  },
-  {
-    name: "mi350x",
-    title: "AMD Instinct MI350X",
-    gfx: "gfx950",
-    units: 256,
-    dies: 8,
-    enginesPerDie: 4,
-    memoryGiB: 288,
-    gbPerSecond: 8000,
-    ldsKiB: 160,
-    modes: EIGHT_DIE_MODES,
-    chipIds: [0x75a0, 0x75b0],
-    sources: ["newerSpecs", "topologies", "handbook"],
-  },
-  {
-    name: "mi355x",
-    title: "AMD Instinct MI355X",
-    gfx: "gfx950",
-    units: 256,
-    dies: 8,
-    enginesPerDie: 4,
-    memoryGiB: 288,
-    gbPerSecond: 8000,
-    ldsKiB: 160,
-    modes: EIGHT_DIE_MODES,
-    chipIds: [0x75a3, 0x75b3],
-    sources: ["newerSpecs", "emulator", "handbook"],
-  },
-  {
-    name: "rx6800",
-    title: "AMD Radeon RX 6800",
-    gfx: "gfx1030",
-    units: 60,
-    enginesPerDie: 3,
-    memoryGiB: 16,
-    gbPerSecond: 512,
-    chipIds: [0x73bf],
-    sources: ["specs", "listings", "wikipedia"],
-    unverified: ["enginesPerDie"],
-  },
-  {
-    name: "rx6800xt",
-    title: "AMD Radeon RX 6800 XT",
-    gfx: "gfx1030",
-    units: 72,
-    enginesPerDie: 4,
-    memoryGiB: 16,
-    gbPerSecond: 512,
-    chipIds: [0x73bf],
-    sources: ["specs", "wikipedia"],
-    unverified: FROM_SIBLING,
-  },
-  {
-    name: "rx6900xt",
-    title: "AMD Radeon RX 6900 XT",
-    gfx: "gfx1030",
-    units: 80,
-    enginesPerDie: 4,
-    memoryGiB: 16,
-    gbPerSecond: 512,
-    chipIds: [0x73bf, 0x73af],
-    sources: ["specs", "listings", "wikipedia"],
-  },
-  {
-    name: "rx7800xt",
-    title: "AMD Radeon RX 7800 XT",
-    gfx: "gfx1101",
-    units: 60,
-    enginesPerDie: 3,
-    memoryGiB: 16,
-    gbPerSecond: 624,
-    chipIds: [0x747e],
-    sources: ["specs", "reports", "wikipedia"],
-    unverified: ["arraysPerEngine", "wavesPerCu"],
-  },
-  {
-    name: "rx7900xtx",
-    title: "AMD Radeon RX 7900 XTX",
-    gfx: "gfx1100",
-    units: 96,
-    enginesPerDie: 6,
-    memoryGiB: 24,
-    gbPerSecond: 960,
-    chipIds: [0x744c],
-    sources: ["specs", "navi31", "wikipedia"],
-  },
-  {
-    name: "rx9070xt",
-    title: "AMD Radeon RX 9070 XT",
-    gfx: "gfx1201",
-    units: 64,
-    enginesPerDie: 4,
-    memoryGiB: 16,
-    gbPerSecond: 640,
-    chipIds: [0x7550],
-    sources: ["topologies", "wikipedia"],
-    unverified: ["title", "memoryBytes"],
-  },
-  {
-    name: "radeon-8060s",
-    title: "AMD Radeon 8060S",
-    aliases: ["strix-halo", "strix-halo-8060s", "radeon-8060s-graphics"],
-    gfx: "gfx1151",
-    units: 40,
-    enginesPerDie: 2,
-    gbPerSecond: 256,
-    chipIds: [0x1586],
-    sources: ["strixHalo"],
-    unverified: ["memoryBytesPerSecond"],
-  },
-];
+  mi325x: { sources: ["specs", "handbook"], unverified: FROM_SIBLING },
+  mi350x: { sources: ["newerSpecs", "topologies", "handbook"] },
+  mi355x: { sources: ["newerSpecs", "emulator", "handbook"] },
+  rx6800: { sources: ["specs", "listings", "wikipedia"], unverified: ["enginesPerDie"] },
+  rx6800xt: { sources: ["specs", "wikipedia"], unverified: FROM_SIBLING },
+  rx6900xt: { sources: ["specs", "listings", "wikipedia"] },
+  rx7800xt: { sources: ["specs", "reports", "wikipedia"], unverified: ["arraysPerEngine", "wavesPerCu"] },
+  rx7900xtx: { sources: ["specs", "navi31", "wikipedia"] },
+  rx9070xt: { sources: ["topologies", "wikipedia"], unverified: ["title", "memoryBytes"] },
+  "radeon-8060s": { sources: ["strixHalo"], unverified: ["memoryBytesPerSecond"] },
+};

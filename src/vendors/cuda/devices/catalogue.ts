@@ -1,7 +1,7 @@
 import { deepFreeze, once } from "../../../base/values.ts";
 import type { CatalogueEntry } from "../../../model/device.ts";
 import type { CudaDevice } from "../device.ts";
-import { type Product, products } from "./products.ts";
+import { PRODUCTS, type Product, provenances, SMALLEST_GROUPS, WIKIPEDIA } from "./products.ts";
 
 const KIB = 1024;
 const MIB = 2 ** 20;
@@ -32,29 +32,23 @@ const ARCHITECTURE_SOURCES =
 export function architectureOf(
   computeCapability: string,
 ): Pick<CudaDevice, "minPartition" | "alignment" | "threadsPerSm" | "blocksPerSm" | "sharedBytesPerSm"> {
-  const reached = ARCHITECTURES.filter(({ from }) => from <= Number(computeCapability));
-  const { from: _from, sharedKiB, ...figures } = reached.at(-1) ?? ARCHITECTURES[0];
+  const reached = ARCHITECTURES.findLast(({ from }) => from <= Number(computeCapability));
+  const { from: _from, sharedKiB, ...figures } = reached ?? ARCHITECTURES[0];
   return { ...figures, sharedBytesPerSm: sharedKiB * KIB };
 }
 
 function entryOf(product: Product): CatalogueEntry<CudaDevice> {
-  const {
-    name,
-    model,
-    aliases = [],
-    memoryMiB,
-    gbPerSecond,
-    source,
-    bandwidthSource,
-    unverified = [],
-    ...figures
-  } = product;
+  const [name, model, computeCapability, units, memoryMiB, gbPerSecond, aliases = []] = product;
+  const { source, bandwidth = WIKIPEDIA, unverified = [] } = provenances()[name];
+  const smallestGroups = SMALLEST_GROUPS[name];
   const device: CudaDevice = {
     vendor: "cuda",
     name,
     title: `NVIDIA ${model}`,
-    ...figures,
-    ...architectureOf(product.computeCapability),
+    computeCapability,
+    units,
+    ...(smallestGroups !== undefined && { smallestGroups }),
+    ...architectureOf(computeCapability),
     memoryBytes: memoryMiB * MIB,
     memoryBytesPerSecond: gbPerSecond * 1e9,
   };
@@ -62,12 +56,12 @@ function entryOf(product: Product): CatalogueEntry<CudaDevice> {
     device,
     aliases,
     summary: summarise(device),
-    source: `SMs and memory: ${source}. Bandwidth: ${bandwidthSource}. ${ARCHITECTURE_SOURCES}`,
+    source: `SMs and memory: ${source}. Bandwidth: ${bandwidth}. ${ARCHITECTURE_SOURCES}`,
     unverified,
   };
 }
 
-export const cudaCatalogue = /* @__PURE__ */ once(() => deepFreeze(products().map(entryOf)));
+export const cudaCatalogue = /* @__PURE__ */ once(() => deepFreeze(PRODUCTS.map(entryOf)));
 
 export function summarise({ computeCapability, minPartition }: CudaDevice): string {
   return `capability ${computeCapability}, groups of ${minPartition}`;
