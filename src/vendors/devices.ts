@@ -7,13 +7,11 @@ import { checkInteger, checkLimit, limits } from "../base/limits.ts";
 import { counted, listed, quote, show } from "../base/text.ts";
 import { isRecord, joinPath, validate } from "../base/validate.ts";
 import { deepFreeze } from "../base/values.ts";
-import type { ImportedDevices } from "../driver/devices/importer.ts";
-import { checkDeviceText, listingLines } from "../driver/devices/importer.ts";
+import { checkDeviceText, type ImportedDevices, listingLines } from "../driver/devices/importer.ts";
 import { readJson } from "../driver/devices/json-file.ts";
 import { deviceNamed, unknownName } from "../driver/devices/names.ts";
 import type { Vendor } from "../driver/vendor.ts";
-import type { CatalogueEntry, Device } from "../model/device.ts";
-import { withoutIdentity } from "../model/device.ts";
+import { type CatalogueEntry, type Device, withoutIdentity } from "../model/device.ts";
 import { looksSaved, openSaved, SAVED_FORMAT, type SavedDevices, savedText } from "../model/saved-devices.ts";
 import { vendorOf, vendors } from "./registry.ts";
 

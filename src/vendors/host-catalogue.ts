@@ -6,8 +6,7 @@ import { InputError } from "../base/errors.ts";
 import type { CatalogueEntry, Device } from "../model/device.ts";
 import { Mask } from "../model/mask.ts";
 import type { CheckedKernel } from "../model/scenario.ts";
-import type { TenantOnGpu } from "../model/tenant.ts";
-import { looseTenant } from "../model/tenant.ts";
+import { looseTenant, type TenantOnGpu } from "../model/tenant.ts";
 import { catalogue } from "./devices.ts";
 import { vendorOf } from "./registry.ts";
 

@@ -5,8 +5,7 @@ import { type Conflict, label, memoryBytes, whole, withConflicts } from "../../d
 import { deviceArgument, deviceNamed } from "../../driver/devices/names.ts";
 import type { CatalogueEntry } from "../../model/device.ts";
 import { MAX_ASCEND_CORES } from "./core.ts";
-import type { AscendDevice, Family } from "./device.ts";
-import { FAMILIES, FAMILY_TITLES } from "./device.ts";
+import { type AscendDevice, FAMILIES, FAMILY_TITLES, type Family } from "./device.ts";
 
 const SOURCE = "CANN runtime, github.com/hicann/runtime 681ef7610df1, src/platform/platform_config";
 

@@ -1,7 +1,6 @@
 import { warning } from "../../base/diagnostic.ts";
 import { counted } from "../../base/text.ts";
-import type { Launcher } from "../../driver/launcher.ts";
-import { asSlice } from "../../driver/launcher.ts";
+import { asSlice, type Launcher } from "../../driver/launcher.ts";
 import type { AscendDevice } from "./device.ts";
 import { ascendPlanner } from "./plan/planner.ts";
 import { findVisibleGpus, VISIBLE_DEVICES } from "./visible-devices.ts";

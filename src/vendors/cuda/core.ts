@@ -4,6 +4,7 @@ import type { Span } from "../../base/diagnostic.ts";
 import { loadVariable, sharedCore } from "../../core/instance.ts";
 import { JobInput, spanFinder, type Words } from "../../core/job.ts";
 import type { GroupSplit } from "../../core/plan.ts";
+import type { CudaDevice } from "./device.ts";
 
 export { EntryKind, SMS_PER_PAIR } from "../../../assembly/abi/cuda.ts";
 
@@ -15,12 +16,7 @@ interface CudaExports {
   _cudaReadVisibleDevices(bytes: number, gpus: number): Status;
 }
 
-export interface SmFigures {
-  readonly units: number;
-  readonly minPartition: number;
-  readonly alignment: number;
-  readonly smallestGroups?: number;
-}
+export type SmFigures = Pick<CudaDevice, "units" | "minPartition" | "alignment" | "smallestGroups">;
 
 /** No groups if the driver refuses. */
 export function splitSms(figures: SmFigures, minCount: number, fine: boolean): GroupSplit {

@@ -17,46 +17,28 @@ interface Hint {
   readonly middle: "NORMAL" | "MED";
 }
 
+type QcomLevels = typeof ClPerfHint | typeof ClPriorityHint;
+
+function qcomHint(extension: string, key: number, pattern: string, levels: QcomLevels): Hint {
+  const values = { high: levels.High, normal: levels.Normal, low: levels.Low };
+  return { extension, key, values, pattern, middle: "NORMAL" };
+}
+
+function khrHint(extension: string, key: number, pattern: string): Hint {
+  const values = { high: ClQueueHint.High, normal: ClQueueHint.Medium, low: ClQueueHint.Low };
+  return { extension, key, values, pattern, middle: "MED" };
+}
+
 export function hintOf(name: HintName): Hint {
-  const values = (of: typeof ClPerfHint | typeof ClPriorityHint) => ({
-    high: of.High,
-    normal: of.Normal,
-    low: of.Low,
-  });
-  const queueValues = { high: ClQueueHint.High, normal: ClQueueHint.Medium, low: ClQueueHint.Low };
   switch (name) {
     case "perfHint":
-      return {
-        extension: "cl_qcom_perf_hint",
-        key: ClKey.PerfHint,
-        values: values(ClPerfHint),
-        pattern: "CL_PERF_HINT_*_QCOM",
-        middle: "NORMAL",
-      };
+      return qcomHint("cl_qcom_perf_hint", ClKey.PerfHint, "CL_PERF_HINT_*_QCOM", ClPerfHint);
     case "priority":
-      return {
-        extension: "cl_qcom_priority_hint",
-        key: ClKey.PriorityHint,
-        values: values(ClPriorityHint),
-        pattern: "CL_PRIORITY_HINT_*_QCOM",
-        middle: "NORMAL",
-      };
+      return qcomHint("cl_qcom_priority_hint", ClKey.PriorityHint, "CL_PRIORITY_HINT_*_QCOM", ClPriorityHint);
     case "queuePriority":
-      return {
-        extension: "cl_khr_priority_hints",
-        key: ClKey.QueuePriority,
-        values: queueValues,
-        pattern: "CL_QUEUE_PRIORITY_*_KHR",
-        middle: "MED",
-      };
+      return khrHint("cl_khr_priority_hints", ClKey.QueuePriority, "CL_QUEUE_PRIORITY_*_KHR");
     case "queueThrottle":
-      return {
-        extension: "cl_khr_throttle_hints",
-        key: ClKey.QueueThrottle,
-        values: queueValues,
-        pattern: "CL_QUEUE_THROTTLE_*_KHR",
-        middle: "MED",
-      };
+      return khrHint("cl_khr_throttle_hints", ClKey.QueueThrottle, "CL_QUEUE_THROTTLE_*_KHR");
   }
 }
 

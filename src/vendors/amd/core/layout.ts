@@ -3,6 +3,7 @@ import type { Status } from "../../../../assembly/abi/status.ts";
 import { sharedCore } from "../../../core/instance.ts";
 import { JobInput, type Words } from "../../../core/job.ts";
 import type { GpuModel } from "../../../core/plan.ts";
+import type { AmdDevice } from "../device.ts";
 
 interface LayoutExports {
   amdLayout(): Status;
@@ -10,14 +11,10 @@ interface LayoutExports {
   _amdFastestSubset(): Status;
 }
 
-export interface AmdTopology {
-  readonly units: number;
-  readonly dies: number;
-  readonly enginesPerDie: number;
-  readonly arraysPerEngine: number;
-  readonly wgp: boolean;
-  readonly cusPerArray?: readonly (readonly (readonly number[])[])[];
-}
+export type AmdTopology = Pick<
+  AmdDevice,
+  "units" | "dies" | "enginesPerDie" | "arraysPerEngine" | "wgp" | "cusPerArray"
+>;
 
 export interface ArrayLayout {
   /** Working CUs. */

@@ -33,17 +33,12 @@ const SPAN_WORDS_OF_SET = 4;
 type SpanFinder = ReturnType<typeof spanFinder>;
 
 function readFindings<Kind extends number>(result: JobResult, spanOf: SpanFinder): Finding<Kind>[] {
-  const findings: Finding<Kind>[] = [];
-  while (!result.done) {
-    const kind = result.int() as Kind;
-    findings.push({
-      kind,
-      span: spanOf(result.int(), result.int()),
-      value: result.int() >>> 0,
-      total: result.int(),
-    });
-  }
-  return findings;
+  return result.rest(() => ({
+    kind: result.int() as Kind,
+    span: spanOf(result.int(), result.int()),
+    value: result.int() >>> 0,
+    total: result.int(),
+  }));
 }
 
 /** A set as the runtime stores it: it may name one GPU too many, and CUs that no GPU has. */

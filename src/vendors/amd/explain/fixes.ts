@@ -83,13 +83,10 @@ function candidates(
         const bits = fitInto(streamBits ?? Mask.empty, hipBitCount(hip));
         return globalBits === null ? bits : bits.overlaps(globalBits) ? bits.and(globalBits) : globalBits;
       });
-    case ROCR_DEVICES:
-      return [
-        intendedList(
-          text,
-          devices.map((device, physicalIndex) => ({ device, physicalIndex })),
-        ).join(","),
-      ];
+    case ROCR_DEVICES: {
+      const onHost = devices.map((device, physicalIndex) => ({ device, physicalIndex }));
+      return [intendedList(text, onHost).join(",")];
+    }
     case HIP_DEVICES:
     case OPENCL_DEVICES:
       return [intendedList(text, gpus).join(",")];

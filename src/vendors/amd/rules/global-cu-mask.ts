@@ -50,6 +50,8 @@ export function inspectGlobalCuMask(text: string | undefined, gpu: HipGpu): Glob
   };
 }
 
+const hipGpuOf = (cus: number, wgp: boolean): HipGpu => ({ cus, wgpMode: wgp, bitsAreWgps: wgp });
+
 function intendedNumber(text: string): Mask | undefined {
   const digits = text.replace(/[ _]/g, "");
   if (looksBinary(digits)) return Mask.fromBigInt(BigInt(`0b${digits.slice(2).slice(-limits.maskBits)}`));
@@ -84,17 +86,12 @@ export function readGlobalCuMask(
   if (slip) throw inputError("unknown-member", `There is no member ${show(slip)}. Did you mean "wgp"?`);
   const { wgp = false } = gpu;
   checkFlag("wgp", wgp);
-  const hipGpu = { cus, wgpMode: wgp, bitsAreWgps: wgp };
+  const hipGpu = hipGpuOf(cus, wgp);
   const { mask, multiProcessorCount, diagnostics } = inspectGlobalCuMask(text, hipGpu);
-  if (!diagnostics.some(isProblem) || !isGuessable(diagnostics))
-    return { mask, multiProcessorCount, diagnostics };
-  const guess = intendedHipBits(text, hipGpu).toHex();
-  const fix = inspectGlobalCuMask(guess, hipGpu).diagnostics.some(isProblem) ? undefined : guess;
-  return {
-    mask,
-    multiProcessorCount,
-    diagnostics: diagnostics.map((diagnostic) => withFix(diagnostic, fix)),
-  };
+  const isFixable = diagnostics.some(isProblem) && isGuessable(diagnostics);
+  const guess = isFixable ? intendedHipBits(text, hipGpu).toHex() : undefined;
+  const fix = guess && !inspectGlobalCuMask(guess, hipGpu).diagnostics.some(isProblem) ? guess : undefined;
+  return { mask, multiProcessorCount, diagnostics: diagnostics.map((found) => withFix(found, fix)) };
 }
 
 function whyUnwritable(units: number, mask: Mask, outcome: GlobalOutcome | undefined): string {
@@ -113,11 +110,7 @@ function whyUnwritable(units: number, mask: Mask, outcome: GlobalOutcome | undef
 export function formatGlobalCuMask(device: Pick<AmdDevice, "units" | "wgp">, mask: Mask): string {
   const bits = toHipBits(device, mask);
   const text = bits.toHex();
-  const readBack = inspectGlobalCuMask(text, {
-    cus: device.units,
-    wgpMode: device.wgp,
-    bitsAreWgps: device.wgp,
-  });
+  const readBack = inspectGlobalCuMask(text, hipGpuOf(device.units, device.wgp));
   if (readBack.mask?.equals(bits)) return text;
   throw inputError(
     "unwritable-mask",

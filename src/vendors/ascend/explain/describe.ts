@@ -3,11 +3,9 @@ import { groupAlike } from "../../../base/values.ts";
 import type { ExplainedGpu, ExplainRequest, Explanation, Fact, Section } from "../../../driver/explainer.ts";
 import { Mask } from "../../../model/mask.ts";
 import { ATTR_BYTES } from "../core.ts";
-import type { AscendDevice, Family, KernelType } from "../device.ts";
-import { FAMILY_TITLES } from "../device.ts";
+import { type AscendDevice, FAMILY_TITLES, type Family, type KernelType } from "../device.ts";
 import { type AttrName, attrsToText, type JsonAttrs } from "../rules/attributes.ts";
-import type { Support } from "../rules/families.ts";
-import { CORE_NOUNS, prefetchNoOps } from "../rules/families.ts";
+import { CORE_NOUNS, prefetchNoOps, type Support } from "../rules/families.ts";
 import type { LaunchPlan, LaunchStep } from "../rules/launch.ts";
 import { durationText, type EffectiveTimeout } from "../rules/timeout.ts";
 

@@ -25,8 +25,7 @@ import { packAttrs } from "../rules/pack.ts";
 import { effectiveTimeout } from "../rules/timeout.ts";
 import { REFUSED } from "../rules/unpack.ts";
 import { findVisibleGpus, VISIBLE_DEVICES } from "../visible-devices.ts";
-import type { AscendExplainedGpu, AscendExplanation } from "./describe.ts";
-import { describeExplanation } from "./describe.ts";
+import { type AscendExplainedGpu, type AscendExplanation, describeExplanation } from "./describe.ts";
 import { DUMP, type GivenLaunch, readLaunch, SETTINGS } from "./settings.ts";
 
 /** The settings as they apply to one device. */

@@ -3,8 +3,7 @@
 import { type Diagnostic, error, info, warning } from "../../../base/diagnostic.ts";
 import { counted, inBytes } from "../../../base/text.ts";
 import { MAX_BLOCK_DIM } from "../core.ts";
-import type { AscendDevice, Cores, Family, KernelType } from "../device.ts";
-import { FAMILY_TITLES } from "../device.ts";
+import { type AscendDevice, type Cores, FAMILY_TITLES, type Family, type KernelType } from "../device.ts";
 import { type AttrName, type LaunchAttrs, namesIn } from "./attributes.ts";
 import { attributeSupport, CORE_NOUNS, coresOf, hasOlderScheduler } from "./families.ts";
 import type { Launch } from "./launch.ts";
@@ -51,20 +50,10 @@ function bufferFindings(family: Family, kernelType: KernelType, attrs: LaunchAtt
   const bytes = attrs.localMemorySize ?? attrs.dynUBufSize ?? 0;
   const acts = attributeSupport(family, "localMemorySize", kernelType) === "supported";
   if (!acts || bytes <= MOST_SIMT_BUFFER_BYTES) return [];
-  const asked = `A buffer of ${bytes} bytes is more than the`;
+  const exceeds = (most: number) => `A buffer of ${bytes} bytes is more than the ${inBytes(most)}`;
   return bytes > MOST_BUFFER_BYTES
-    ? [
-        error(
-          "buffer-too-large",
-          `${asked} ${inBytes(MOST_BUFFER_BYTES)} that any kernel may have. ${REFUSED}`,
-        ),
-      ]
-    : [
-        warning(
-          "buffer-too-large",
-          `${asked} ${inBytes(MOST_SIMT_BUFFER_BYTES)} that a SIMT kernel may have.`,
-        ),
-      ];
+    ? [error("buffer-too-large", `${exceeds(MOST_BUFFER_BYTES)} that any kernel may have. ${REFUSED}`)]
+    : [warning("buffer-too-large", `${exceeds(MOST_SIMT_BUFFER_BYTES)} that a SIMT kernel may have.`)];
 }
 
 function timeoutFindings(family: Family, kernelType: KernelType, attrs: LaunchAttrs): Diagnostic[] {

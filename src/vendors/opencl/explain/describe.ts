@@ -10,8 +10,7 @@ import { constantOf, HINT_NAMES, hintOf, type Level, levelOf } from "../hints.ts
 import { hexNumber, inElements } from "../rules/hex.ts";
 import { keyName } from "../rules/list-findings.ts";
 import type { PointerBytes } from "../rules/lists.ts";
-import type { StatusName } from "../rules/status.ts";
-import { STATUS, statusText } from "../rules/status.ts";
+import { STATUS, type StatusName, statusText } from "../rules/status.ts";
 
 export interface OpenClExplainedGpu extends ExplainedGpu {
   readonly units: number;

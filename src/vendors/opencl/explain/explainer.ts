@@ -10,8 +10,7 @@ import { contextRefusal, missingHint, ownContextOnly, unknownSupport } from "../
 import { judgeBytes } from "../rules/lists.ts";
 import { packQueueProperties } from "../rules/queue-properties.ts";
 import { STATUS, statusName, statusText } from "../rules/status.ts";
-import type { OpenClExplainedGpu, OpenClExplanation } from "./describe.ts";
-import { describeExplanation } from "./describe.ts";
+import { describeExplanation, type OpenClExplainedGpu, type OpenClExplanation } from "./describe.ts";
 import { CONTEXT_LIST, readSettings, SETTINGS } from "./settings.ts";
 
 /** @param list Null if the settings make none. */
@@ -40,17 +39,17 @@ function explainGpu(
   };
 }
 
+const SIBLINGS: Readonly<Record<HintName, HintName>> = {
+  perfHint: "queueThrottle",
+  priority: "queuePriority",
+  queuePriority: "priority",
+  queueThrottle: "perfHint",
+};
+
 function unsupported(devices: readonly OpenClDevice[], hint: HintName): Diagnostic[] {
   const missing = missingHint(devices, hint);
   if (missing === undefined) return [];
-  const sibling = (
-    {
-      perfHint: "queueThrottle",
-      priority: "queuePriority",
-      queuePriority: "priority",
-      queueThrottle: "perfHint",
-    } as const
-  )[hint];
+  const sibling = SIBLINGS[hint];
   const advice = devices.every((device) => supportsHint(device, sibling)) ? ` Use ${sibling} instead.` : "";
   const outcome = hint.startsWith("queue")
     ? "Expect the queue's creation to fail."

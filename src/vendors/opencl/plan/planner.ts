@@ -3,8 +3,7 @@ import { namesOf, quote } from "../../../base/text.ts";
 import { countModel } from "../../../core/plan.ts";
 import type { Planner } from "../../../driver/planner.ts";
 import type { PlacedTenant } from "../../../model/tenant.ts";
-import type { OpenClDevice } from "../device.ts";
-import { clockRange, rangeText } from "../device.ts";
+import { clockRange, type OpenClDevice, rangeText } from "../device.ts";
 import { DEFAULT_PERF_HINT, type Level } from "../hints.ts";
 import { ownContextOnly, unknownSupport } from "../rules/context-rules.ts";
 import {

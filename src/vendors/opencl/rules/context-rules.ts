@@ -25,12 +25,8 @@ export function contextRefusal(devices: readonly OpenClDevice[], list: JudgedLis
   if (faulty !== undefined || list.fault === ClListFault.Unterminated) {
     const isPlatform = faulty?.fault === ClEntryFault.BadValue && Number(faulty.key) === ClKey.Platform;
     const status = isPlatform ? STATUS.CL_INVALID_PLATFORM : STATUS.CL_INVALID_PROPERTY;
-    return {
-      status,
-      reason: problemsOf(list)
-        .map(({ message }) => message)
-        .join(" "),
-    };
+    const messages = problemsOf(list).map(({ message }) => message);
+    return { status, reason: messages.join(" ") };
   }
   for (const hint of ["perfHint", "priority"] as const) {
     const isGiven = list.entries.some(({ key }) => Number(key) === hintOf(hint).key);

@@ -30,11 +30,8 @@ export function keyName(key: number | bigint): string {
 
 function valueRule(key: number): string {
   const hint = HINT_NAMES.map(hintOf).find((candidate) => candidate.key === key);
-  if (hint)
-    return `It takes ${listed(
-      LEVELS.map((level) => `${hexNumber(hint.values[level])} (${level})`),
-      "or",
-    )}.`;
+  const choices = hint && LEVELS.map((level) => `${hexNumber(hint.values[level])} (${level})`);
+  if (choices) return `It takes ${listed(choices, "or")}.`;
   if (key === ClKey.QueueFlags)
     return "Only four bits exist: onDevice needs outOfOrder, and onDeviceDefault needs onDevice.";
   return key === ClKey.Platform ? "It takes a platform's handle." : "That is outside its range.";
@@ -63,31 +60,25 @@ export function entryProblem({ key, value, fault }: ListEntry & Pick<JudgedEntry
   }
 }
 
-function listProblems({ fault, faultOffset }: JudgedList): Diagnostic[] {
+function listProblem({ fault, faultOffset }: JudgedList): Diagnostic | undefined {
   switch (fault) {
     case ClListFault.None:
-      return [];
+      return undefined;
     case ClListFault.Unterminated:
-      return [
-        error(
-          "unterminated-list",
-          `The list stops at byte ${faultOffset} without its closing 0, so a driver reads past its end.`,
-        ),
-      ];
+      return error(
+        "unterminated-list",
+        `The list stops at byte ${faultOffset} without its closing 0, so a driver reads past its end.`,
+      );
     case ClListFault.TrailingBytes:
-      return [
-        warning(
-          "trailing-bytes",
-          `The list closes before byte ${faultOffset}, so no driver reads the data from there on.`,
-        ),
-      ];
+      return warning(
+        "trailing-bytes",
+        `The list closes before byte ${faultOffset}, so no driver reads the data from there on.`,
+      );
     case ClListFault.NotOneScheme:
-      return [
-        error(
-          "not-one-scheme",
-          `Byte ${faultOffset}: a partition list holds exactly one scheme, with at least one value.`,
-        ),
-      ];
+      return error(
+        "not-one-scheme",
+        `Byte ${faultOffset}: a partition list holds exactly one scheme, with at least one value.`,
+      );
   }
 }
 
@@ -112,5 +103,5 @@ export function problemsOf(judged: JudgedList): Diagnostic[] {
     const problem = entryProblem(found);
     return { ...problem, message: `Byte ${found.offset}: ${problem.message}` };
   });
-  return [...problems, ...listProblems(judged)];
+  return problems.concat(listProblem(judged) ?? []);
 }

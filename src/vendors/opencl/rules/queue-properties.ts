@@ -31,14 +31,14 @@ export interface QueueProperties {
 
 const HINTS = { priority: "queuePriority", throttle: "queueThrottle" } as const;
 
-function bitOf(flag: QueueFlag): number {
-  const { OutOfOrder, Profiling, OnDevice, OnDeviceDefault } = ClQueueFlag;
-  return {
-    outOfOrder: OutOfOrder,
-    profiling: Profiling,
-    onDevice: OnDevice,
-    onDeviceDefault: OnDeviceDefault,
-  }[flag];
+function bitsOf(flags: readonly QueueFlag[]): number {
+  const bits = {
+    outOfOrder: ClQueueFlag.OutOfOrder,
+    profiling: ClQueueFlag.Profiling,
+    onDevice: ClQueueFlag.OnDevice,
+    onDeviceDefault: ClQueueFlag.OnDeviceDefault,
+  };
+  return flags.reduce((all, flag) => all | bits[flag], 0);
 }
 
 /** A `cl_queue_properties` array. Its elements have 8 bytes whatever the size of a pointer. */
@@ -51,11 +51,7 @@ export function packQueueProperties(properties: QueueProperties, options?: ListO
   });
   const checked = validate(schema, properties) as Required<QueueProperties>;
   const entries = membersInOrder(properties, checked).map((name) => {
-    if (name === "flags")
-      return entry(
-        ClKey.QueueFlags,
-        checked.flags.reduce((bits, flag) => bits | bitOf(flag), 0),
-      );
+    if (name === "flags") return entry(ClKey.QueueFlags, bitsOf(checked.flags));
     if (name === "size") return entry(ClKey.QueueSize, checked.size);
     return entry(hintOf(HINTS[name]).key, hintValue(HINTS[name], checked[name]));
   });
@@ -63,7 +59,8 @@ export function packQueueProperties(properties: QueueProperties, options?: ListO
 }
 
 function memberOf({ key, value }: ListEntry): QueueProperties {
-  if (Number(key) === ClKey.QueueFlags) return { flags: FLAGS.filter((flag) => Number(value) & bitOf(flag)) };
+  if (Number(key) === ClKey.QueueFlags)
+    return { flags: FLAGS.filter((flag) => Number(value) & bitsOf([flag])) };
   if (Number(key) === ClKey.QueueSize) return { size: Number(value) };
   const name = Number(key) === ClKey.QueuePriority ? "priority" : "throttle";
   return { [name]: levelOf(HINTS[name], value) };
