@@ -1,11 +1,11 @@
 // Checks of the objects that callers hand to the library.
 import { boolean, type GenericSchema, type InferInput, is, picklist } from "valibot";
-import { inputError } from "./errors.ts";
+import { inputError, invalidArgument } from "./errors.ts";
 import { didYouMean } from "./suggest.ts";
 import { listed, quote, show } from "./text.ts";
 
 function refuse(what: string, wanted: string, value: unknown): never {
-  throw inputError("invalid-argument", `${what} must be ${wanted}, not ${show(value)}.`);
+  throw invalidArgument(`${what} must be ${wanted}, not ${show(value)}.`);
 }
 
 /** @param wanted What the schema takes, in words that follow "must be". */
@@ -45,7 +45,7 @@ export function checkObject(what: string, value: unknown): Readonly<Record<strin
   if (kind === "Object") return value as Record<string, unknown>;
   const found = show(value) === "an object" ? `an instance of ${kind}` : show(value);
   const hint = kind === "Map" ? " Object.fromEntries makes one of a Map." : "";
-  throw inputError("invalid-argument", `${what} must be a plain object, not ${found}.${hint}`);
+  throw invalidArgument(`${what} must be a plain object, not ${found}.${hint}`);
 }
 
 /** @param hintFor A sentence, after a space, on where an unknown member belongs; empty if there is none. */

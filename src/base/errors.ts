@@ -34,6 +34,14 @@ export function inputError(code: string, message: string, details?: DiagnosticDe
   return new InputError([error(code, message, details)]);
 }
 
+export const invalidArgument = (message: string): InputError => inputError("invalid-argument", message);
+
+/** The same failure with its problems rewritten, if it is an `InputError`. Any other is returned as it is. */
+export function revised(cause: unknown, revise: (problems: readonly Diagnostic[]) => Diagnostic[]): unknown {
+  if (!(cause instanceof InputError)) return cause;
+  return new InputError(revise(cause.diagnostics) as [Diagnostic, ...Diagnostic[]], { cause });
+}
+
 /** A vendor's function returned a failure. */
 export class DriverError extends CoremaskError {
   override readonly name: string = "DriverError";

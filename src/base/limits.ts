@@ -1,7 +1,7 @@
 import { MAX_DEVICES, MAX_MASK_BITS, MAX_TENANTS, MAX_VARIABLE_BYTES } from "../../assembly/abi/limits.ts";
 import { MAX_LOGGED_REQUESTS } from "../../assembly/abi/requests.ts";
 import { MAX_KERNELS, MAX_SIMULATED_BLOCKS, MAX_TIME_US } from "../../assembly/abi/simulate.ts";
-import { inputError } from "./errors.ts";
+import { inputError, invalidArgument } from "./errors.ts";
 import { show } from "./text.ts";
 
 /** The largest inputs that coremask takes. Past one comes an error with the code `limit-exceeded`. */
@@ -32,8 +32,5 @@ export function checkLimit(what: string, count: number, limit: number): void {
 
 export function checkInteger(name: string, value: unknown, least: number, most: number): number {
   if (typeof value === "number" && Number.isInteger(value) && value >= least && value <= most) return value;
-  throw inputError(
-    "invalid-argument",
-    `${name} must be a whole number from ${least} to ${most}, not ${show(value)}.`,
-  );
+  throw invalidArgument(`${name} must be a whole number from ${least} to ${most}, not ${show(value)}.`);
 }

@@ -1,6 +1,5 @@
 import { closeSync, openSync, readSync } from "node:fs";
-import type { Diagnostic } from "./diagnostic.ts";
-import { InputError, inputError } from "./errors.ts";
+import { type InputError, inputError, revised } from "./errors.ts";
 import { decodeText } from "./file-text.ts";
 import { limits } from "./limits.ts";
 import { printable } from "./text.ts";
@@ -20,14 +19,15 @@ export function namingFile<T>(path: string, read: () => T): T {
   try {
     return read();
   } catch (cause) {
-    if (!(cause instanceof InputError)) throw cause;
-    const named = cause.diagnostics.map((problem) => ({
-      ...problem,
-      message: `${problem.message} (In ${fileLabel(path)}.)`,
-    }));
-    throw new InputError(named as [Diagnostic, ...Diagnostic[]], { cause });
+    throw inFile(path, cause);
   }
 }
+
+/** What `namingFile` throws in place of `cause`. */
+export const inFile = (path: string, cause: unknown): unknown =>
+  revised(cause, (problems) =>
+    problems.map((problem) => ({ ...problem, message: `${problem.message} (In ${fileLabel(path)}.)` })),
+  );
 
 /** A path for a message, in full. */
 export function fileLabel(path: string): string {

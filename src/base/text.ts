@@ -50,12 +50,21 @@ export function inBytes(bytes: number): string {
     : `${Number((bytes / 1024 ** power).toFixed(2))} ${"KMGT"[power - 1]}iB`;
 }
 
+/** The first few, and how many more there are. */
+export function listedUpTo<Item>(
+  most: number,
+  items: readonly Item[],
+  describe: (item: Item) => string,
+): string {
+  const first = items.slice(0, most).map(describe);
+  return listed(items.length > most ? [...first, `${items.length - most} more`] : first);
+}
+
 const MOST_NAMES = 4;
 
 /** The first few names, quoted: `"a", "b" and 3 more`. */
 export function namesOf(items: readonly { readonly name: string }[]): string {
-  const names = items.slice(0, MOST_NAMES).map(({ name }) => quote(name));
-  return listed(items.length > MOST_NAMES ? [...names, `${items.length - MOST_NAMES} more`] : names);
+  return listedUpTo(MOST_NAMES, items, ({ name }) => quote(name));
 }
 
 /** A time with three significant digits: "50.2 us", "3.91 ms", "1090 s". */

@@ -36,32 +36,19 @@ export function pack(masks: readonly Words[], leastStride = 1): PackedMasks {
 }
 
 /** A batch in a core's memory, followed by room for one operand and for the output. */
-class LoadedBatch {
-  readonly core: Core<BatchExports>;
-  readonly masks: number;
-  readonly operand: number;
-  readonly out: number;
-  readonly lanes: number;
+interface LoadedBatch {
+  core: Core<BatchExports>;
+  masks: number;
+  operand: number;
+  out: number;
+  lanes: number;
+}
 
-  constructor(core: Core<BatchExports>, { words, stride }: PackedMasks, outBytes: number) {
-    this.core = core;
-    this.masks = core.reserve(words.byteLength + stride * 4 + outBytes);
-    this.operand = this.masks + words.byteLength;
-    this.out = this.operand + stride * 4;
-    this.lanes = stride / LANE_WORDS;
-    core.words.set(words, this.masks >> 2);
-  }
-
-  /** Words beyond the stride are left out. */
-  setOperand(operand: Words): void {
-    const start = this.operand >> 2;
-    for (let index = 0; index < this.lanes * LANE_WORDS; index++)
-      this.core.words[start + index] = operand[index] ?? 0;
-  }
-
-  counts(length: number, into?: Uint16Array): Uint16Array {
-    return copied<Uint16Array>(new Uint16Array(this.core.words.buffer, this.out, length), into);
-  }
+function loadInto(core: Core<BatchExports>, { words, stride }: PackedMasks, outBytes: number): LoadedBatch {
+  const masks = core.reserve(words.byteLength + stride * 4 + outBytes);
+  const operand = masks + words.byteLength;
+  core.words.set(words, masks >> 2);
+  return { core, masks, operand, out: operand + stride * 4, lanes: stride / LANE_WORDS };
 }
 
 function copied<Column extends Uint8Array | Uint16Array>(view: Column, into: Column | undefined): Column {
@@ -79,48 +66,49 @@ let resident: { readonly packed: PackedMasks; readonly loaded: LoadedBatch } | u
 function load(packed: PackedMasks): LoadedBatch {
   if (resident?.packed === packed) return resident.loaded;
   const bytes = packed.words.byteLength;
-  if (bytes > MOST_RESIDENT_BYTES) return new LoadedBatch(new Core(), packed, bytes);
+  if (bytes > MOST_RESIDENT_BYTES) return loadInto(new Core(), packed, bytes);
   residentCore ??= new Core();
   // Loading ends the last batch's stay, even if it fails.
   resident = undefined;
-  resident = { packed, loaded: new LoadedBatch(residentCore, packed, bytes) };
+  resident = { packed, loaded: loadInto(residentCore, packed, bytes) };
   return resident.loaded;
 }
 
-export function batchCounts(packed: PackedMasks, into?: Uint16Array): Uint16Array {
+/** With an operand, whose words beyond the stride are left out. */
+function loadWith(packed: PackedMasks, other: Words): LoadedBatch {
   const loaded = load(packed);
-  const { core, lanes, masks, out } = loaded;
+  const { words } = loaded.core;
+  const start = loaded.operand >> 2;
+  for (let index = 0; index < packed.stride; index++) words[start + index] = other[index] ?? 0;
+  return loaded;
+}
+
+export function batchCounts(packed: PackedMasks, into?: Uint16Array): Uint16Array {
+  const { core, lanes, masks, out } = load(packed);
   core.check(core.exports._batchCounts(masks, packed.count, lanes, out));
-  return loaded.counts(packed.count, into);
+  return copied<Uint16Array>(new Uint16Array(core.words.buffer, out, packed.count), into);
 }
 
 export function batchCountShared(packed: PackedMasks, other: Words, into?: Uint16Array): Uint16Array {
-  const loaded = load(packed);
-  const { core, lanes, masks, operand, out } = loaded;
-  loaded.setOperand(other);
+  const { core, lanes, masks, operand, out } = loadWith(packed, other);
   core.check(core.exports._batchCountShared(masks, packed.count, lanes, operand, out));
-  return loaded.counts(packed.count, into);
+  return copied<Uint16Array>(new Uint16Array(core.words.buffer, out, packed.count), into);
 }
 
 export function batchOverlaps(packed: PackedMasks, other: Words, into?: Uint8Array): Uint8Array {
-  const loaded = load(packed);
-  const { core, lanes, masks, operand, out } = loaded;
-  loaded.setOperand(other);
+  const { core, lanes, masks, operand, out } = loadWith(packed, other);
   core.check(core.exports._batchOverlaps(masks, packed.count, lanes, operand, out));
   return copied<Uint8Array>(new Uint8Array(core.words.buffer, out, packed.count), into);
 }
 
 export function batchOverlapMatrix(packed: PackedMasks): Uint16Array {
-  const loaded = new LoadedBatch(new Core(), packed, packed.count ** 2 * 2);
-  const { core, lanes, masks, out } = loaded;
+  const { core, lanes, masks, out } = loadInto(new Core(), packed, packed.count ** 2 * 2);
   core.check(core.exports._batchOverlapMatrix(masks, packed.count, lanes, out));
-  return loaded.counts(packed.count ** 2);
+  return new Uint16Array(core.words.buffer, out, packed.count ** 2).slice();
 }
 
 export function batchCombine(operation: MaskOperation, packed: PackedMasks, other: Words): PackedMasks {
-  const loaded = load(packed);
-  const { core, lanes, masks, operand, out } = loaded;
-  loaded.setOperand(other);
+  const { core, lanes, masks, operand, out } = loadWith(packed, other);
   core.check(core.exports._batchCombine(operation, masks, packed.count, lanes, operand, out));
   return { ...packed, words: core.words.slice(out >> 2, (out >> 2) + packed.words.length) };
 }

@@ -1,6 +1,6 @@
 import { MAX_VARIABLE_BYTES } from "../../assembly/abi/limits.ts";
 import { Status } from "../../assembly/abi/status.ts";
-import { CoremaskError, inputError } from "../base/errors.ts";
+import { CoremaskError, invalidArgument } from "../base/errors.ts";
 import { CALCULATOR_BASE64, SIMULATOR_BASE64 } from "./binary.generated.ts";
 import { type JobInput, JobResult } from "./job.ts";
 
@@ -48,7 +48,7 @@ export function useCore(module: object): void {
   const isCore =
     module instanceof WebAssembly.Module &&
     WebAssembly.Module.exports(module).some(({ name }) => name === "abiVersion");
-  if (!isCore) throw inputError("invalid-argument", "Expected coremask.wasm as a WebAssembly.Module.");
+  if (!isCore) throw invalidArgument("Expected coremask.wasm as a WebAssembly.Module.");
   supplied = module;
 }
 

@@ -2,7 +2,7 @@
 import { type Arrivals, type LaunchKind, SLOWDOWNS } from "../../assembly/abi/requests.ts";
 import { Status } from "../../assembly/abi/status.ts";
 import type { Core } from "./instance.ts";
-import { JobInput } from "./job.ts";
+import { JobInput, type JobResult } from "./job.ts";
 import { readStream, returnCore, type StreamCounts, type StreamSummary, takeCore } from "./simulation.ts";
 
 export { Arrivals, LaunchKind } from "../../assembly/abi/requests.ts";
@@ -64,6 +64,10 @@ export interface LaunchTimes {
   readonly endUs: number;
 }
 
+function readTimes(result: JobResult): LaunchTimes {
+  return { submitUs: result.float(), startUs: result.float(), endUs: result.float() };
+}
+
 /** The members of the core's `StepCost` after its times. */
 const FURTHER_FIGURES = 7;
 const [DUTY, WAVE_US] = [SLOWDOWNS + 4, SLOWDOWNS + 6];
@@ -108,11 +112,7 @@ export class CoreStep {
       duty: figures[DUTY] as number,
       waveUs: figures[WAVE_US] as number,
       figures,
-      launches: result.rest(() => ({
-        submitUs: result.float(),
-        startUs: result.float(),
-        endUs: result.float(),
-      })),
+      launches: result.rest(() => readTimes(result)),
     };
     returnCore(core);
     return cost;
@@ -187,12 +187,7 @@ export class CoreService {
   step(budget: number): boolean {
     const status = this.#core.exports._requestsStep(budget);
     const result = this.#core.result(status);
-    while (!result.done)
-      this.#onRequest?.(result.int(), {
-        submitUs: result.float(),
-        startUs: result.float(),
-        endUs: result.float(),
-      });
+    while (!result.done) this.#onRequest?.(result.int(), readTimes(result));
     return status === Status.Running;
   }
 

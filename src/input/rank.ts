@@ -1,5 +1,5 @@
-import { inputError } from "../base/errors.ts";
-import { limits } from "../base/limits.ts";
+import { inputError, invalidArgument } from "../base/errors.ts";
+import { checkLimit, limits } from "../base/limits.ts";
 import { quote, show } from "../base/text.ts";
 import { isRecord } from "../base/validate.ts";
 import type { Environment } from "../driver/launcher.ts";
@@ -69,8 +69,7 @@ function slurmTasks(env: Environment): number {
 /** The local rank and size that Open MPI, MPICH, Slurm or torchrun gave a process. */
 export function readRank(env: Environment): Rank {
   // `process.env` is no plain object everywhere.
-  if (!isRecord(env))
-    throw inputError("invalid-argument", `The environment must be an object, not ${show(env)}.`);
+  if (!isRecord(env)) throw invalidArgument(`The environment must be an object, not ${show(env)}.`);
   const started = ENGINES.filter(({ rank }) => env[rank] !== undefined);
   // Scripts often copy another engine's rank to LOCAL_RANK, without a size.
   const engine = started.find(({ size }) => env[size] !== undefined) ?? started.at(-1);
@@ -82,11 +81,7 @@ export function readRank(env: Environment): Rank {
   const size = engine.name === "Slurm" ? slurmTasks(env) : numberIn(engine.size, env[engine.size]);
   if (index >= size)
     throw inputError("bad-rank", `${engine.rank} is ${index}, but the node has ${size} ranks.`);
-  if (size > limits.tenants)
-    throw inputError(
-      "limit-exceeded",
-      `Too many ranks on one node: ${size}, and the limit is ${limits.tenants}.`,
-    );
+  checkLimit("ranks on one node", size, limits.tenants);
   return {
     index,
     size,

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { checkObject, checkText } from "../base/arguments.ts";
 import { type Diagnostic, error } from "../base/diagnostic.ts";
-import { InputError, inputError } from "../base/errors.ts";
+import { InputError, inputError, revised } from "../base/errors.ts";
 import { namingFile, readTextFile } from "../base/read-file.node.ts";
 import { isRecord, validate } from "../base/validate.ts";
 import type { ImportedDevices } from "../driver/devices/importer.ts";
@@ -120,9 +120,7 @@ export function readScenarioFile(path: string, overrides: Partial<Scenario> = {}
       checkScenario(file.scenario);
       return { ...file, locate };
     } catch (cause) {
-      if (!(cause instanceof InputError)) throw cause;
-      const located = cause.diagnostics.map(locate).sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
-      throw new InputError(located as [Diagnostic, ...Diagnostic[]], { cause });
+      throw revised(cause, (problems) => problems.map(locate).sort((a, b) => (a.line ?? 0) - (b.line ?? 0)));
     }
   });
 }

@@ -1,5 +1,5 @@
 import { checkList } from "../base/arguments.ts";
-import { inputError } from "../base/errors.ts";
+import { invalidArgument } from "../base/errors.ts";
 import { checkLimit } from "../base/limits.ts";
 import {
   batchCombine,
@@ -24,7 +24,7 @@ export class MaskBatch implements Iterable<Mask> {
 
   private constructor(packed: PackedMasks) {
     if (!(packed?.words instanceof Int32Array))
-      throw inputError("invalid-argument", "A MaskBatch is not made with new. Write MaskBatch.from(masks).");
+      throw invalidArgument("A MaskBatch is not made with new. Write MaskBatch.from(masks).");
     this.#packed = packed;
     Object.defineProperty(this, "masks", { enumerable: true, get: () => Object.freeze([...this]) });
     Object.freeze(this);
@@ -98,7 +98,7 @@ export class MaskBatch implements Iterable<Mask> {
   ) {
     if (into === undefined || (into?.[Symbol.toStringTag] === name && into.length === this.length))
       return into;
-    throw inputError("invalid-argument", `The array to fill must be a ${name} of length ${this.length}.`);
+    throw invalidArgument(`The array to fill must be a ${name} of length ${this.length}.`);
   }
 
   #row(row: number): Mask {

@@ -1,6 +1,6 @@
 import { checkList, checkText } from "../base/arguments.ts";
 import type { Span } from "../base/diagnostic.ts";
-import { type InputError, inputError } from "../base/errors.ts";
+import { type InputError, inputError, invalidArgument } from "../base/errors.ts";
 import { checkInteger, checkLimit, limits } from "../base/limits.ts";
 import { quote, show } from "../base/text.ts";
 import type { Words } from "../core/job.ts";
@@ -35,10 +35,7 @@ export class Mask implements Iterable<number> {
 
   private constructor(key: typeof TRUSTED, words: Words) {
     if (key !== TRUSTED)
-      throw inputError(
-        "invalid-argument",
-        'A Mask is not made with new. Write Mask.parse("0-3"), for example.',
-      );
+      throw invalidArgument('A Mask is not made with new. Write Mask.parse("0-3"), for example.');
     this.words = Object.freeze(words);
     Object.freeze(this);
   }
@@ -59,10 +56,7 @@ export class Mask implements Iterable<number> {
   /** Gives a structured clone of a mask its methods back. A `Mask` is returned as it is. */
   static from(mask: Mask): Mask {
     if (!isMask(mask))
-      throw inputError(
-        "invalid-argument",
-        `Expected a Mask, not ${show(mask)}. Mask.parse reads one from text.`,
-      );
+      throw invalidArgument(`Expected a Mask, not ${show(mask)}. Mask.parse reads one from text.`);
     const { words } = mask;
     return mask instanceof Mask ? mask : Mask.fromWords(words);
   }
@@ -103,7 +97,7 @@ export class Mask implements Iterable<number> {
 
   static fromBigInt(value: bigint): Mask {
     if (typeof value !== "bigint" || value < 0n) {
-      throw inputError("invalid-argument", `A mask must be a bigint of 0 or more, not ${show(value)}.`);
+      throw invalidArgument(`A mask must be a bigint of 0 or more, not ${show(value)}.`);
     }
     if (value >> BigInt(limits.maskBits) > 0n)
       throw inputError("limit-exceeded", `This bigint is past the limit of ${limits.maskBits} bits.`);

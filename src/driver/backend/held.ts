@@ -1,5 +1,5 @@
 // The resources that a queue makes. They belong to its device, and outlive the queue.
-import { inputError } from "../../base/errors.ts";
+import { inputError, invalidArgument } from "../../base/errors.ts";
 import { show } from "../../base/text.ts";
 import type { DriverBuffer, DriverEvent, DriverKernel, DriverModule, DriverResource } from "./driver.ts";
 import { Guard } from "./resource.ts";
@@ -49,10 +49,7 @@ export class CheckedKernel implements DeviceKernel {
 
   static rawOf(kernel: unknown, device: Owner): DriverKernel {
     if (!(kernel instanceof CheckedKernel)) {
-      throw inputError(
-        "invalid-argument",
-        `Expected a kernel from a module's kernel(), not ${show(kernel)}.`,
-      );
+      throw invalidArgument(`Expected a kernel from a module's kernel(), not ${show(kernel)}.`);
     }
     Guard.rawOf(kernel.#module, "module", device);
     return kernel.#raw;
@@ -69,7 +66,7 @@ export class CheckedModule extends Guard<DriverModule> implements Module {
   kernel(name: string): DeviceKernel {
     const { raw } = this;
     if (typeof name !== "string" || !/^[^\0]+$/.test(name)) {
-      throw inputError("invalid-argument", `A kernel's name must be text, not ${show(name)}.`);
+      throw invalidArgument(`A kernel's name must be text, not ${show(name)}.`);
     }
     const kernel = this.#kernels.get(name) ?? new CheckedKernel(name, raw.kernel(name), this);
     this.#kernels.set(name, kernel);

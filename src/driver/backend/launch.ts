@@ -1,5 +1,5 @@
 import { checkMembers, checkObject } from "../../base/arguments.ts";
-import { inputError } from "../../base/errors.ts";
+import { invalidArgument } from "../../base/errors.ts";
 import { checkInteger, checkLimit } from "../../base/limits.ts";
 import { listed, show } from "../../base/text.ts";
 import type { DriverBuffer, DriverLaunch, DriverResource } from "./driver.ts";
@@ -45,10 +45,7 @@ function storeWide(type: string, value: unknown, index: number): void {
   const wide = Number.isSafeInteger(value) ? BigInt(value as number) : value;
   const wrap = type === "i64" ? BigInt.asIntN : BigInt.asUintN;
   if (typeof wide !== "bigint" || wrap(64, wide) !== wide) {
-    throw inputError(
-      "invalid-argument",
-      `args[${index}] must fit in an ${type}, and ${show(value)} does not.`,
-    );
+    throw invalidArgument(`args[${index}] must fit in an ${type}, and ${show(value)} does not.`);
   }
   scratch.setBigUint64(0, BigInt.asUintN(64, wide), true);
 }
@@ -58,16 +55,13 @@ function scalarBytes(scalar: unknown, index: number): Uint8Array {
   const type = types[0] as string;
   if (types.length !== 1 || !Object.hasOwn(SCALAR_BYTES, type)) {
     const scalars = `a number with its type, such as { i32: 7 } (${listed(Object.keys(SCALAR_BYTES), "or")})`;
-    throw inputError(
-      "invalid-argument",
-      `args[${index}] must be a buffer, raw bytes, or ${scalars}, not ${show(scalar)}.`,
-    );
+    throw invalidArgument(`args[${index}] must be a buffer, raw bytes, or ${scalars}, not ${show(scalar)}.`);
   }
   const value = (scalar as Record<string, unknown>)[type];
   const length = SCALAR_BYTES[type] as number;
   if (type[0] === "f") {
     if (typeof value !== "number")
-      throw inputError("invalid-argument", `args[${index}] must be a number, not ${show(value)}.`);
+      throw invalidArgument(`args[${index}] must be a number, not ${show(value)}.`);
     if (length === 4) scratch.setFloat32(0, value, true);
     else scratch.setFloat64(0, value, true);
   } else if (length === 8) storeWide(type, value, index);
@@ -84,7 +78,7 @@ function scalarBytes(scalar: unknown, index: number): Uint8Array {
 export function checkLaunch(launch: Launch, device: Guard<DriverResource>): DriverLaunch {
   checkMembers("A launch", launch, MEMBERS);
   const { blocks, threads = 1, sharedBytes = 0, args = [], attrs } = launch;
-  if (!Array.isArray(args)) throw inputError("invalid-argument", `args must be a list, not ${show(args)}.`);
+  if (!Array.isArray(args)) throw invalidArgument(`args must be a list, not ${show(args)}.`);
   checkLimit("arguments", args.length, MOST_ARGUMENTS);
   const checked: (DriverBuffer | Uint8Array)[] = [];
   for (let index = 0; index < args.length; index++) {

@@ -1,6 +1,5 @@
 import { checkMembers, checkObject } from "../../base/arguments.ts";
-import type { Diagnostic } from "../../base/diagnostic.ts";
-import { warning } from "../../base/diagnostic.ts";
+import { type Diagnostic, warning } from "../../base/diagnostic.ts";
 import { CoremaskError, inputError } from "../../base/errors.ts";
 import { checkInteger } from "../../base/limits.ts";
 import { didYouMean } from "../../base/suggest.ts";

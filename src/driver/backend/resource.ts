@@ -1,4 +1,4 @@
-import { CoremaskError, inputError } from "../../base/errors.ts";
+import { CoremaskError, invalidArgument } from "../../base/errors.ts";
 import { show } from "../../base/text.ts";
 import type { DriverResource } from "./driver.ts";
 import type { Resource } from "./types.ts";
@@ -33,9 +33,8 @@ export class Guard<Raw extends DriverResource> implements Resource {
   static rawOf<Raw extends DriverResource>(value: unknown, noun: string, owner: Guard<DriverResource>): Raw {
     const isGuard = typeof value === "object" && value !== null && #raw in value;
     if (!isGuard || value.#noun !== noun)
-      throw inputError("invalid-argument", `Expected a device's ${noun}, not ${show(value)}.`);
-    if (value.#owner !== owner)
-      throw inputError("invalid-argument", `The ${noun} belongs to another opened device.`);
+      throw invalidArgument(`Expected a device's ${noun}, not ${show(value)}.`);
+    if (value.#owner !== owner) throw invalidArgument(`The ${noun} belongs to another opened device.`);
     return value.raw as unknown as Raw;
   }
 

@@ -1,6 +1,6 @@
-import { type JSONPath, type JSONVisitor, printParseErrorCode, visit } from "jsonc-parser";
+import { type JSONVisitor, printParseErrorCode, visit } from "jsonc-parser";
 import type { Diagnostic } from "../../base/diagnostic.ts";
-import { InputError, inputError } from "../../base/errors.ts";
+import { inputError, revised } from "../../base/errors.ts";
 import { checkLimit } from "../../base/limits.ts";
 import { quote } from "../../base/text.ts";
 import { joinPath } from "../../base/validate.ts";
@@ -10,10 +10,7 @@ const DEEPEST = 64;
 /** Several times what the most devices have. The place of each is kept. */
 const MOST_VALUES = 250_000;
 
-interface Place {
-  readonly line?: number;
-  readonly column?: number;
-}
+type Place = Pick<Diagnostic, "line" | "column">;
 
 /** Parses JSON and hands the value to `check`. Each problem, of syntax or from `check`, gets its line. */
 export function readJson<T>(text: string, check: (value: unknown) => T): T {
@@ -23,9 +20,7 @@ export function readJson<T>(text: string, check: (value: unknown) => T): T {
   } catch (cause) {
     // The locating parser takes a few more kinds of space than JSON does.
     if (cause instanceof SyntaxError) throw inputError("invalid-json", "This is not valid JSON.");
-    if (!(cause instanceof InputError)) throw cause;
-    const placed = cause.diagnostics.map((problem) => ({ ...problem, ...nearest(places, problem.path) }));
-    throw new InputError(placed as [Diagnostic, ...Diagnostic[]], { cause });
+    throw revised(cause, (all) => all.map((problem) => ({ ...problem, ...nearest(places, problem.path) })));
   }
 }
 
@@ -38,13 +33,7 @@ function nearest(places: ReadonlyMap<string, Place>, path = ""): Place | undefin
 function placesOfPaths(text: string): Map<string, Place> {
   const places = new Map<string, Place>();
   const at = (line: number, column: number): Place => ({ line: line + 1, column: column + 1 });
-  const onValue = (
-    _offset: number,
-    _length: number,
-    line: number,
-    column: number,
-    path: () => JSONPath,
-  ): void => {
+  const onValue: NonNullable<JSONVisitor["onArrayBegin"]> = (_offset, _length, line, column, path) => {
     checkLimit("values in a device file", places.size, MOST_VALUES);
     const steps = path();
     if (steps.length > DEEPEST) {

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { accessSync, constants, copyFileSync, mkdtempSync, renameSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { CoremaskError, inputError } from "../../base/errors.ts";
+import { CoremaskError, invalidArgument } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
 import { localAddonPath, nativeFolder } from "./addon.node.ts";
 
@@ -24,7 +24,7 @@ function placing(output: string, write: () => void): void {
 export function buildAddon(output: string = localAddonPath()): string {
   if (!output.endsWith(".node")) {
     const message = `Node loads an addon only from a file whose name ends in .node, so not from ${quote(output)}.`;
-    throw inputError("invalid-argument", message);
+    throw invalidArgument(message);
   }
   // The build takes a while, so its place is checked first.
   placing(output, () => accessSync(`${dirname(output)}/`, constants.W_OK));

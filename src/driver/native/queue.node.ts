@@ -1,4 +1,4 @@
-import { CoremaskError, inputError } from "../../base/errors.ts";
+import { CoremaskError, invalidArgument } from "../../base/errors.ts";
 import { quote, show } from "../../base/text.ts";
 import type {
   DriverBuffer,
@@ -69,9 +69,9 @@ class NativeEvent implements DriverRead {
   readonly #link: Link;
   readonly #id: number;
 
-  constructor(link: Link, id: number) {
+  constructor(link: Link, create: (session: Link["session"]) => number) {
     this.#link = link;
-    this.#id = id;
+    this.#id = link.attempt(create);
   }
 
   isDone(): boolean {
@@ -130,10 +130,7 @@ export abstract class NativeQueue<Facts = unknown> implements DriverQueue {
     const isText = typeof source === "string";
     const image = isText ? new TextEncoder().encode(source) : source;
     if (!(image instanceof Uint8Array) || image.length === 0) {
-      throw inputError(
-        "invalid-argument",
-        `A module must be source text or the bytes of a binary, not ${show(source)}.`,
-      );
+      throw invalidArgument(`A module must be source text or the bytes of a binary, not ${show(source)}.`);
     }
     const { link } = this;
     const id = link.attempt((session) => session.loadModule(this.#id, image, { ...options, isText }));
@@ -155,10 +152,7 @@ export abstract class NativeQueue<Facts = unknown> implements DriverQueue {
   }
 
   read(buffer: DriverBuffer, offset: number, length: number): DriverRead {
-    return new NativeEvent(
-      this.link,
-      this.link.attempt((session) => session.read(this.#id, idOf(buffer), offset, length)),
-    );
+    return new NativeEvent(this.link, (session) => session.read(this.#id, idOf(buffer), offset, length));
   }
 
   copy(from: DriverBuffer, fromOffset: number, to: DriverBuffer, toOffset: number, length: number): void {
@@ -179,10 +173,7 @@ export abstract class NativeQueue<Facts = unknown> implements DriverQueue {
   }
 
   record(): DriverEvent {
-    return new NativeEvent(
-      this.link,
-      this.link.attempt((session) => session.record(this.#id)),
-    );
+    return new NativeEvent(this.link, (session) => session.record(this.#id));
   }
 
   isIdle(): boolean {

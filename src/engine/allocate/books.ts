@@ -1,7 +1,6 @@
 // Leased slices as the planner makes them, for vendors whose processes get the same slices as their streams.
 
-import type { Books, Candidate, LeaseAsk, LeasedSlice, PlacedSlice } from "../../driver/launcher.ts";
-import type { Planner } from "../../driver/planner.ts";
+import type { Books, LeaseAsk, LeasedSlice } from "../../driver/launcher.ts";
 import type { Vendor } from "../../driver/vendor.ts";
 import type { Device } from "../../model/device.ts";
 import { Mask } from "../../model/mask.ts";
@@ -33,31 +32,19 @@ function slicesFor(
   return slices?.map((best) => shapeShare(room, held, ask.fraction, best));
 }
 
-function carveByPlan(
-  planner: Planner,
-  { gpu, device, held }: Candidate,
-  ask: LeaseAsk,
-  count: number,
-): PlacedSlice[] | undefined {
-  const room = new Room(planner, device, takenBy(device, held));
-  return slicesFor(room, held, ask, count)?.map(({ mask, effectiveUnits }) => ({
-    gpu,
-    device,
-    mask: (planner.masks && mask?.toHex()) ?? null,
-    units: mask?.count() ?? device.units,
-    effectiveUnits,
-  }));
-}
+const booksByPlan = (vendor: Vendor): Books => ({
+  carve({ gpu, device, held }, ask, count) {
+    const planner = vendor.planner({});
+    const room = new Room(planner, device, takenBy(device, held));
+    return slicesFor(room, held, ask, count)?.map(({ mask, effectiveUnits }) => ({
+      gpu,
+      device,
+      mask: (planner.masks && mask?.toHex()) ?? null,
+      units: mask?.count() ?? device.units,
+      effectiveUnits,
+    }));
+  },
+  freeFraction: (device, held) => (device.units - takenBy(device, held).count()) / device.units,
+});
 
-function unheldFraction(device: Device, held: readonly LeasedSlice[]): number {
-  return (device.units - takenBy(device, held).count()) / device.units;
-}
-
-export function booksOf(vendor: Vendor): Books {
-  return (
-    vendor.launcher.books ?? {
-      carve: (candidate, ask, count) => carveByPlan(vendor.planner({}), candidate, ask, count),
-      freeFraction: unheldFraction,
-    }
-  );
-}
+export const booksOf = (vendor: Vendor): Books => vendor.launcher.books ?? booksByPlan(vendor);

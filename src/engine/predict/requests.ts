@@ -141,11 +141,8 @@ function serversAmong(
     if (isServing(other)) return [];
     const isRival =
       other.kernels.length > 0 && serving.some((own) => !simulator.areIndependent(device, own, other));
-    return isRival
-      ? [asRequests(other, device)]
-      : bound === "high" && isAnyReal
-        ? [asTypicalModel(other)]
-        : [];
+    if (isRival) return [asRequests(other, device)];
+    return bound === "high" && isAnyReal ? [asTypicalModel(other)] : [];
   });
   return [...serving, ...standIns];
 }

@@ -1,3 +1,4 @@
+import { hashOf } from "../../base/numbers.ts";
 import {
   type BlockRecord,
   CoreSimulation,
@@ -53,13 +54,8 @@ export function tenantsOn(gpu: number, tenants: readonly PlacedTenant[]): Tenant
   });
 }
 
-/** FNV-1a. A tenant's draws follow its name, so they stay the same when others come, go or move. */
-export function seedOf(name: string): number {
-  return [...name.normalize()].reduce(
-    (hash, character) => Math.imul(hash ^ (character.codePointAt(0) ?? 0), 16777619),
-    -2128831035,
-  );
-}
+/** A tenant's draws follow its name, so they stay the same when others come, go or move. */
+export const seedOf = (name: string): number => hashOf(name.normalize());
 
 /** Simulates one GPU, yielding the number of blocks that have ended after each step. */
 export function* runGpu(

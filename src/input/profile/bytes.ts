@@ -1,5 +1,5 @@
 // From the chunks of a file, packed or not, to its text.
-import { CoremaskError, type InputError, inputError } from "../../base/errors.ts";
+import { CoremaskError, type InputError, inputError, invalidArgument } from "../../base/errors.ts";
 import { decoderFor } from "../../base/file-text.ts";
 import { limits } from "../../base/limits.ts";
 import { inBytes, show } from "../../base/text.ts";
@@ -38,7 +38,7 @@ async function* checked(chunks: Chunks, isUnpacked: boolean): AsyncGenerator<Uin
   let start: number[] = [];
   for await (const chunk of chunks) {
     if (!ArrayBuffer.isView(chunk))
-      throw inputError("invalid-argument", `Each chunk of a trace must be a Uint8Array, not ${show(chunk)}.`);
+      throw invalidArgument(`Each chunk of a trace must be a Uint8Array, not ${show(chunk)}.`);
     const missing = Math.max(0, MAGIC_BYTES - total);
     total += chunk.length;
     if (total > limits.traceBytes) throw tooLarge(isUnpacked);

@@ -1,7 +1,7 @@
 // What an import says about its method, and about what it left out.
 import { type Diagnostic, info, warning } from "../../base/diagnostic.ts";
-import { sum, toNanosecond } from "../../base/numbers.ts";
-import { counted, inMicroseconds, listed, percent } from "../../base/text.ts";
+import { product, sum, toNanosecond } from "../../base/numbers.ts";
+import { counted, inMicroseconds, listedUpTo, percent } from "../../base/text.ts";
 import { type Folded, unmatchedPart } from "./fold.ts";
 import { hasGrid } from "./kernels.ts";
 import { type Launch, totalUs } from "./launches.ts";
@@ -25,14 +25,9 @@ const EVIDENCE: Readonly<Record<Exclude<Evidence, "none">, string>> = {
 const HOW_TO_MARK = "To mark steps, synchronise after each one, or call the profiler's step().";
 
 export function describeStreams(streams: readonly RecordedStream[]): string {
-  const named = streams
-    .slice(0, MOST_STREAMS_NAMED)
-    .map(
-      ({ gpu, stream, kernels, kernelUs }) =>
-        `GPU ${gpu} stream ${stream} (${counted(kernels, "kernel")}, ${toNanosecond(kernelUs)} us)`,
-    );
-  const more = streams.length - named.length;
-  return listed(more > 0 ? [...named, `${more} more`] : named);
+  const describe = ({ gpu, stream, kernels, kernelUs }: RecordedStream) =>
+    `GPU ${gpu} stream ${stream} (${counted(kernels, "kernel")}, ${toNanosecond(kernelUs)} us)`;
+  return listedUpTo(MOST_STREAMS_NAMED, streams, describe);
 }
 
 function describeWork(launches: readonly Pick<Launch, "signature" | "durationUs">[]): string {
@@ -113,9 +108,7 @@ export function workFindings(recording: Recording, folded: Folded): Diagnostic[]
  * units, did not keep to that slice.
  */
 export function ignoresSlice(whole: Folded & { units: number }, slice: Folded & { units: number }): boolean {
-  const large = slice.launches.filter(
-    ({ signature: { grid = [] } }) => grid.reduce((all, size) => all * size, 1) >= 2 * slice.units,
-  );
+  const large = slice.launches.filter(({ signature: { grid = [] } }) => product(grid) >= 2 * slice.units);
   const isSmall = 2 * slice.units <= whole.units && 2 * totalUs(large) > totalUs(slice.launches);
   return isSmall && totalUs(slice.launches) <= NO_SLOWER * totalUs(whole.launches);
 }

@@ -118,15 +118,8 @@ export function identifyGpu(devices: readonly JsonObject[], index: number): Gpu 
     );
   }
   const sizes = new Set(devices.map((other) => reportedBy(other)?.units));
-  const doubts =
-    !reported.tracing.namesItsGpu && sizes.size > 1
-      ? [
-          warning(
-            "gpu-assumed",
-            `The host had unlike GPUs, and ROCm does not say which one ran. The largest, ${quote(title)}, is taken. --device names another.`,
-          ),
-        ]
-      : [];
+  const assumed = `The host had unlike GPUs, and ROCm does not say which one ran. The largest, ${quote(title)}, is taken. --device names another.`;
+  const doubts = !reported.tracing.namesItsGpu && sizes.size > 1 ? [warning("gpu-assumed", assumed)] : [];
   const candidates = relativesOf(reported).filter(({ units }) => units === reported.units);
   if (candidates.some((device) => device === named)) return gpuOf(named as Device, true, doubts);
   const subject = `The trace's GPU, ${quote(title)} with ${reported.units} units,`;

@@ -2,7 +2,7 @@
 import { gtValue, maxValue, number, optional, pipe, regex, string } from "valibot";
 import { checkArgument, checkFlag, checkMembers } from "../../base/arguments.ts";
 import type { Diagnostic } from "../../base/diagnostic.ts";
-import { inputError } from "../../base/errors.ts";
+import { inputError, invalidArgument } from "../../base/errors.ts";
 import { checkInteger, limits } from "../../base/limits.ts";
 import { quote } from "../../base/text.ts";
 import { deepFreeze, distinctFindings } from "../../base/values.ts";
@@ -41,18 +41,10 @@ export interface SizedTrace extends Trace {
 
 /** With more of its time in kernels without a grid, a step's range is wider. */
 const NOTABLY_GRIDLESS = 0.2;
+const OPTIONS = ["name", "device", "gpu", "stream", "everyUs", "count", "fold", "graph"];
 
 export function checkProfileOptions(options: ProfileOptions): void {
-  checkMembers("The options", options, [
-    "name",
-    "device",
-    "gpu",
-    "stream",
-    "everyUs",
-    "count",
-    "fold",
-    "graph",
-  ]);
+  checkMembers("The options", options, OPTIONS);
   const { name, gpu, stream, everyUs, count, fold, graph } = options;
   checkArgument("name", name, optional(pipe(string(), regex(/\S/))), "text that is not empty");
   if (gpu !== undefined) checkInteger("gpu", gpu, 0, Number.MAX_SAFE_INTEGER);
@@ -148,10 +140,7 @@ export async function readTrace(chunks: Chunks, options: TraceOptions): Promise<
  */
 export async function importProfile(chunks: Chunks, options: ProfileOptions = {}): Promise<ImportedProfile> {
   if (!isChunks(chunks))
-    throw inputError(
-      "invalid-argument",
-      "A trace must be a stream or a list of Uint8Array chunks, as in [bytes].",
-    );
+    throw invalidArgument("A trace must be a stream or a list of Uint8Array chunks, as in [bytes].");
   checkProfileOptions(options);
   return profileOf([await readTrace(chunks, options)], options);
 }

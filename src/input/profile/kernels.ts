@@ -1,6 +1,6 @@
 // Writes the launches of a step as a scenario's kernels.
 import { limits } from "../../base/limits.ts";
-import { toNanosecond } from "../../base/numbers.ts";
+import { product, toNanosecond } from "../../base/numbers.ts";
 import { blocksThatFit } from "../../core/occupancy.ts";
 import type { Kernel } from "../../model/scenario.ts";
 import { bandwidthOf } from "../../vendors/devices.ts";
@@ -23,8 +23,6 @@ const STREAMING = /gemv|mat_?vec|vectorized_elementwise|triton_poi|paged_attenti
 const TILE = /(?<![\dx])(\d{2,3})x(\d{1,3})/;
 /** A library takes a tile this narrow only for a product that is as narrow, whose other matrix streams past once. */
 const NARROW_TILE = 48;
-
-const product = (values: readonly number[]) => values.reduce((all, value) => all * value, 1);
 
 export const hasGrid = ({ signature: { grid, block } }: StepLaunch): boolean =>
   grid !== undefined && block !== undefined && product(grid) <= limits.simulatedBlocks;

@@ -43,11 +43,9 @@ function addTo(totals: Map<number, number>, key: number | undefined, amount: num
 export function launchesOf({ work, calls, operatorBytes }: Recording): Launch[] {
   const callOf = ({ correlation }: RecordedWork) => calls.get(correlation ?? -1);
   const operatorOf = (each: RecordedWork) => each.operator ?? callOf(each)?.operator;
-  const [operatorUs, sharers, firstStartsUs] = [
-    new Map<number, number>(),
-    new Map<number, number>(),
-    new Map<number, number>(),
-  ];
+  const operatorUs = new Map<number, number>();
+  const sharers = new Map<number, number>();
+  const firstStartsUs = new Map<number, number>();
   const started = work.toSorted((a, b) => a.startUs - b.startUs);
   for (const each of started) {
     addTo(operatorUs, operatorOf(each), each.durationUs);

@@ -1,7 +1,7 @@
 // The events of a PyTorch profiler trace.
 import { inputError } from "../../base/errors.ts";
 import { checkLimit } from "../../base/limits.ts";
-import { sum } from "../../base/numbers.ts";
+import { product, sum } from "../../base/numbers.ts";
 import { printable } from "../../base/text.ts";
 import { isRecord } from "../../base/validate.ts";
 import {
@@ -32,7 +32,6 @@ const ELEMENT_BYTES: readonly (readonly [RegExp, number])[] = [
   [/^(?:bool|(?:un)?signed char|c10::Float\d)/, 1],
 ];
 
-const product = (values: readonly number[]): number => values.reduce((all, value) => all * value, 1);
 const listOf = (value: unknown): readonly unknown[] => (Array.isArray(value) ? value : []);
 const isSizes = (value: unknown): value is number[] =>
   Array.isArray(value) && value.length > 0 && value.every(Number.isSafeInteger);

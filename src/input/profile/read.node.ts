@@ -5,7 +5,7 @@ import { createGunzip, gunzipSync } from "node:zlib";
 import { checkText } from "../../base/arguments.ts";
 import { InputError, inputError } from "../../base/errors.ts";
 import { limits } from "../../base/limits.ts";
-import { fileError, namingFile, systemCode } from "../../base/read-file.node.ts";
+import { fileError, inFile, systemCode } from "../../base/read-file.node.ts";
 import { validate } from "../../base/validate.ts";
 import type { TraceFile } from "../../model/scenario.ts";
 import { profileSchema } from "../scenario/schema.ts";
@@ -60,9 +60,7 @@ async function* chunksOf(path: string): AsyncGenerator<Uint8Array> {
 
 function named(path: string, cause: unknown): never {
   if (!(cause instanceof InputError) && systemCode(cause) !== undefined) throw fileError(path, cause);
-  return namingFile(path, () => {
-    throw cause;
-  });
+  throw inFile(path, cause);
 }
 
 export const traceFilesOf = (traces: string | readonly TraceFile[]): readonly TraceFile[] =>

@@ -4,32 +4,20 @@ import { limits } from "../../base/limits.ts";
 import { counted, inMicroseconds } from "../../base/text.ts";
 import type { CheckedKernel, CheckedRequests, Pace, Requests, Tenant } from "../../model/scenario.ts";
 
-/** Collects a tenant's problems. */
-class Faults {
-  readonly #path: string;
-  readonly #found: Diagnostic[];
-
-  constructor(path: string, found: Diagnostic[]) {
-    this.#path = path;
-    this.#found = found;
-  }
-
-  report(code: string, member: string, message: string): void {
-    this.#found.push(error(code, message, { path: `${this.#path}.${member}` }));
-  }
-}
+/** Notes a problem with one of a tenant's members. */
+type Report = (code: string, member: string, message: string) => void;
 
 const DEFAULT_COUNT = 5000;
 const PACE_MEMBERS = ["everyUs", "arrivals", "pauseUs", "jitterUs"] as const;
 
 function checkPace(
   { perSecond, arrivals, count, atUs }: Requests,
-  faults: Faults,
+  report: Report,
 ): { pace: Pace; count: number } {
   if (atUs !== undefined) {
     for (const [member, value] of Object.entries({ perSecond, arrivals, count })) {
       if (value !== undefined)
-        faults.report(
+        report(
           "conflicting-members",
           `requests.${member}`,
           `atUs lists every arrival, so remove ${member} or atUs.`,
@@ -39,13 +27,13 @@ function checkPace(
   }
   if (perSecond === undefined) {
     if (arrivals !== undefined)
-      faults.report("missing-member", "requests.arrivals", "arrivals needs perSecond, their rate.");
+      report("missing-member", "requests.arrivals", "arrivals needs perSecond, their rate.");
     return { pace: { arrivals: "back-to-back" }, count: count ?? DEFAULT_COUNT };
   }
   const most = 1 + Math.floor((limits.timeUs / 1e6) * perSecond);
   if (count !== undefined && count > most) {
     const message = `The last request would come after ${inMicroseconds((count * 1e6) / perSecond)}, and the limit is ${inMicroseconds(limits.timeUs)}.`;
-    faults.report("limit-exceeded", "requests.count", message);
+    report("limit-exceeded", "requests.count", message);
   }
   return {
     pace: { arrivals: arrivals ?? "poisson", perSecond },
@@ -53,24 +41,24 @@ function checkPace(
   };
 }
 
-function checkStepKernels({ traced }: Tenant, kernels: readonly CheckedKernel[], faults: Faults): void {
+function checkStepKernels({ traced }: Tenant, kernels: readonly CheckedKernel[], report: Report): void {
   const traces = traced?.units.length ?? 1;
   if (traced?.units.some((units, index) => units <= (traced.units[index + 1] ?? 0)))
-    faults.report("invalid-value", "traced.units", "List each size once, the most units first.");
+    report("invalid-value", "traced.units", "List each size once, the most units first.");
   for (const [index, kernel] of kernels.entries()) {
     for (const member of PACE_MEMBERS.filter((name) => kernel[name] !== undefined)) {
       const message = `With requests, the kernels are one step and have no pace of their own. Remove ${member}, and give requests a perSecond.`;
-      faults.report("conflicting-members", `kernels[${index}].${member}`, message);
+      report("conflicting-members", `kernels[${index}].${member}`, message);
     }
     if (kernel.after?.some((earlier) => earlier >= index))
-      faults.report(
+      report(
         "invalid-value",
         `kernels[${index}].after`,
         `A kernel can only wait for earlier ones, below ${index}.`,
       );
     if (kernel.tracedUs !== undefined && kernel.tracedUs.length !== traces) {
       const message = `Expected ${counted(traces, "time")}, one for each entry of the tenant's traced.units.`;
-      faults.report("invalid-value", `kernels[${index}].tracedUs`, message);
+      report("invalid-value", `kernels[${index}].tracedUs`, message);
     }
   }
 }
@@ -82,33 +70,34 @@ export function checkRequests(
   path: string,
   found: Diagnostic[],
 ): CheckedRequests | undefined {
-  const faults = new Faults(path, found);
+  const report: Report = (code, member, message) =>
+    found.push(error(code, message, { path: `${path}.${member}` }));
   const { measured = [], traced, graph = false } = tenant;
   if (tenant.profile !== undefined) {
     const message =
       'A profile is a path, so only a scenario file on disk can have one. Use the tenant that "coremask import" or readProfile gives.';
-    faults.report("profile-needs-file", "profile", message);
+    report("profile-needs-file", "profile", message);
     return undefined;
   }
   const requests = tenant.requests ?? (measured.length > 0 ? {} : undefined);
   if (requests === undefined) return undefined;
   if (kernels.length + measured.length === 0)
-    faults.report(
+    report(
       "missing-member",
       "requests",
       "Requests need a step. Give the tenant a profile, measured times or kernels.",
     );
   for (const [index, { units }] of measured.entries()) {
     if (measured.findIndex((point) => point.units === units) < index)
-      faults.report(
+      report(
         "invalid-value",
         `measured[${index}].units`,
         `There is already a time for ${units} units. Keep one.`,
       );
   }
-  checkStepKernels(tenant, kernels, faults);
+  checkStepKernels(tenant, kernels, report);
   return {
-    ...checkPace(requests, faults),
+    ...checkPace(requests, report),
     isEndless: requests.count === undefined && requests.atUs === undefined,
     steps: requests.steps ?? 1,
     step: { kernels, measured: measured.toSorted((a, b) => b.units - a.units), traced, graph },

@@ -66,9 +66,7 @@ function kernelSchema() {
       v.pipe(v.number(), v.minValue(0), v.maxValue(1)),
       "Each block's time varies by up to this fraction either way.",
     ),
-    atUs: optional(time(), "When the first launch is submitted.", {
-      default: 0,
-    }),
+    atUs: optional(time(), "When the first launch is submitted.", { default: 0 }),
     everyUs: optional(
       duration(),
       "The time between submissions. Without it, each repeat follows the last one's end.",

@@ -3,6 +3,12 @@ import { type Diagnostic, info, warning } from "../../base/diagnostic.ts";
 /** Where a line stands. `data` is what no shell runs: a list's item, a here-document or a command's output. */
 export type LineKind = "script" | "prompted" | "data" | "unknown";
 
+/** A finding and its offset in the text. */
+export interface Placed {
+  readonly finding: Diagnostic;
+  readonly at: number;
+}
+
 interface Bare {
   readonly at: number;
   readonly isQuoted: boolean;
@@ -48,7 +54,7 @@ export class BareAssignments {
     for (const bare of this.#bare.values()) bare.isBeforeCommand = true;
   }
 
-  findings(): { finding: Diagnostic; at: number }[] {
+  findings(): Placed[] {
     return [...this.#bare].flatMap(([name, bare]) => {
       const finding = findingFor(name, bare);
       return finding === undefined ? [] : [{ finding, at: bare.at }];

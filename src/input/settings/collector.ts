@@ -3,7 +3,7 @@ import { checkLimit, limits } from "../../base/limits.ts";
 import { closest } from "../../base/suggest.ts";
 import { listed, quote } from "../../base/text.ts";
 import { findExpression } from "../../driver/settings/value.ts";
-import { BareAssignments } from "./bare.ts";
+import { BareAssignments, type Placed } from "./bare.ts";
 import { type Environment, type Launch, Scopes } from "./scopes.ts";
 
 /** A command, service or container with settings of its own. */
@@ -35,12 +35,6 @@ export const isVariableName = (name: string): boolean => !/[a-z]/.test(name);
 
 /** A name such as `timeout` is also a command, an option and an ordinary word. */
 const isPlainWord = (name: string): boolean => /^[a-z]+$/.test(name);
-
-/** A finding and its offset in the text. */
-interface Placed {
-  readonly finding: Diagnostic;
-  readonly at: number;
-}
 
 /** Keeps a damaged file from producing a finding for each of its lines. */
 const MOST_UNKNOWN_NAMES = 20;
@@ -109,7 +103,7 @@ export class Collector {
     if (!this.#accept(name, at)) return;
     checkLimit(`bytes in ${name}`, new TextEncoder().encode(value).length, limits.variableBytes);
     const expression = findExpression(name, value);
-    this.#store(name, value, at, expression ? [...findings, expression] : findings, "is set again");
+    this.#store(name, value, at, expression ? [...findings, expression] : findings);
   }
 
   /** Like `assign`, for a `NAME=value` with neither `export` nor a command. */
@@ -130,13 +124,7 @@ export class Collector {
   assignCode(name: string, code: string, at: number): void {
     if (!this.#accept(name, at)) return;
     const message = `${name} is set to the expression ${quote(code)}, which coremask does not run. Give the value that it stands for.`;
-    this.#store(
-      name,
-      undefined,
-      at,
-      [error("unexpanded-expression", message, { variable: name })],
-      "is set again",
-    );
+    this.#store(name, undefined, at, [error("unexpanded-expression", message, { variable: name })]);
   }
 
   /** Notes that later assignments of a name reach programs without another `export`. */
@@ -265,7 +253,7 @@ export class Collector {
     value: string | undefined,
     at: number,
     given: readonly Diagnostic[],
-    change: string,
+    change = "is set again",
   ): void {
     const findings = [...given];
     const earlier = this.scopes.set(name, { value, at, findings })?.value;

@@ -43,10 +43,7 @@ export function readSlurmExports(list: string): SlurmExport[] {
     const message =
       `Slurm splits --export at commas, so the runtime receives only ${quote(value ?? "")}. ` +
       `Export ${name} beforehand, and leave it out of the list.`;
-    return {
-      name,
-      value,
-      findings: [error("comma-cuts-value", message, { variable: name, fix: value + lost })],
-    };
+    const cut = error("comma-cuts-value", message, { variable: name, fix: value + lost });
+    return { name, value, findings: [cut] };
   });
 }

@@ -1,5 +1,5 @@
 import { type Diagnostic, warning } from "../../base/diagnostic.ts";
-import { inputError } from "../../base/errors.ts";
+import { inputError, invalidArgument } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
 import { type Container, escapeDollars, tenantList, type Written } from "./workload.ts";
 import { unlessEmpty, yamlLines } from "./yaml.ts";
@@ -26,16 +26,9 @@ function resourceOn(gpu: number, pattern: string): string {
   const resource = pattern.replaceAll(GPU, String(gpu));
   const [domain = "", name = "", ...rest] = resource.split("/");
   const isReserved = domain.endsWith("kubernetes.io") || domain.startsWith("requests.");
-  if (
-    domain.length <= LONGEST_DOMAIN &&
-    DOMAIN.test(domain) &&
-    NAME.test(name) &&
-    !isReserved &&
-    rest.length === 0
-  )
-    return resource;
-  throw inputError(
-    "invalid-argument",
+  const isDomain = domain.length <= LONGEST_DOMAIN && DOMAIN.test(domain);
+  if (isDomain && NAME.test(name) && !isReserved && rest.length === 0) return resource;
+  throw invalidArgument(
     `The resource must be a device plugin's, such as "example.com/gpu" or "example.com/gpu${GPU}", not ${quote(pattern)}.`,
   );
 }

@@ -1,8 +1,8 @@
 import type { Diagnostic } from "../../base/diagnostic.ts";
+import { hashOf } from "../../base/numbers.ts";
 import { groupAlike } from "../../base/values.ts";
 import type { ContainerAccess } from "../../driver/container.ts";
-import type { Slice } from "../../model/slice.ts";
-import { joinSlices } from "../../model/slice.ts";
+import { joinSlices, type Slice } from "../../model/slice.ts";
 import type { PlacedTenant } from "../../model/tenant.ts";
 import { toJson } from "./yaml.ts";
 
@@ -13,12 +13,7 @@ const LONGEST_STEM = 48;
 const isLabel = (text: string): boolean =>
   text.length <= LONGEST_LABEL && /^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$/.test(text);
 
-/** 32-bit FNV-1a over code points, in hex. */
-function digest(text: string): string {
-  let hash = 0x811c9dc5;
-  for (const character of text) hash = Math.imul(hash ^ (character.codePointAt(0) ?? 0), 0x01000193);
-  return (hash >>> 0).toString(16).padStart(8, "0");
-}
+const digest = (text: string): string => (hashOf(text) >>> 0).toString(16).padStart(8, "0");
 
 /**
  * A different label for each name. One that is a label already is kept. Any other ends in a digest of itself,

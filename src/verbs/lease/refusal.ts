@@ -1,5 +1,5 @@
 import { type Diagnostic, error } from "../../base/diagnostic.ts";
-import { counted, listed, percent } from "../../base/text.ts";
+import { counted, listedUpTo, percent } from "../../base/text.ts";
 import { groupAlike } from "../../base/values.ts";
 import type { Books, Candidate, LeaseAsk } from "../../driver/launcher.ts";
 import { chooseSlices, freeWorth, largestOn } from "../../engine/allocate/choose.ts";
@@ -15,8 +15,7 @@ function holdersOf(candidates: readonly Candidate[], unit: string): string {
   const holders = candidates.flatMap(({ gpu, held }) =>
     held.map(({ holder = "a lease", units }) => `${holder} with ${counted(units, unit)} of GPU ${gpu}`),
   );
-  const more = holders.length - MOST_HOLDERS;
-  return listed(more > 0 ? [...holders.slice(0, MOST_HOLDERS), `${more} more`] : holders);
+  return listedUpTo(MOST_HOLDERS, holders, String);
 }
 
 /** Why an ask found no room: it never could, the GPUs are full, or their free units are in the wrong places. */
@@ -34,13 +33,10 @@ export function explainNoRoom(
         ? percent(ask.fraction)
         : "a slice";
   const wanted = `${amount}${span > 1 ? ` on each of ${span} GPUs` : ""}`;
-  if (
-    groupAlike(candidates, ({ device }) => [device.name, device.units]).every(({ length }) => length < span)
-  ) {
-    return error(
-      "too-few-gpus",
-      `The lease spans ${span} GPUs, but there are not that many of one model to choose from.`,
-    );
+  const models = groupAlike(candidates, ({ device }) => [device.name, device.units]);
+  if (models.every(({ length }) => length < span)) {
+    const message = `The lease spans ${span} GPUs, but there are not that many of one model to choose from.`;
+    return error("too-few-gpus", message);
   }
   const empty = candidates.map((candidate) => ({ ...candidate, held: [] }));
   const mostOn = (gpus: readonly Candidate[]) =>
@@ -60,13 +56,10 @@ export function explainNoRoom(
   const offer =
     largest > 0 ? `The largest slice that fits is worth ${counted(largest, unit)}.` : "No slice fits.";
   const holders = `Held by ${holdersOf(candidates, unit)}.`;
-  return free >= whenEmpty.effectiveUnits * span && largest < whenEmpty.effectiveUnits
-    ? error(
-        "fragmented",
-        `There is no room for ${wanted}: ${free} ${unit}s are free, but fragmented between other slices, which never move. ${offer} ${holders}`,
-      )
-    : error(
-        "full",
-        `There is no room for ${wanted}: the ${candidates.length > 1 ? "GPUs are" : "GPU is"} too full. ${offer} ${holders}`,
-      );
+  const isFragmented = free >= whenEmpty.effectiveUnits * span && largest < whenEmpty.effectiveUnits;
+  const cause = isFragmented
+    ? `${free} ${unit}s are free, but fragmented between other slices, which never move`
+    : `the ${candidates.length > 1 ? "GPUs are" : "GPU is"} too full`;
+  const message = `There is no room for ${wanted}: ${cause}. ${offer} ${holders}`;
+  return error(isFragmented ? "fragmented" : "full", message);
 }

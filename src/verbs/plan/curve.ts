@@ -1,10 +1,9 @@
 import { deepFreeze } from "../../base/values.ts";
-import { PlanOutcome } from "../../core/plan.ts";
-import { allocate } from "../../engine/allocate/allocate.ts";
+import { Room } from "../../engine/allocate/room.ts";
 import { checkScenario } from "../../input/scenario/check.ts";
 import type { Device } from "../../model/device.ts";
 import { Mask } from "../../model/mask.ts";
-import type { CheckedTenant, Scenario } from "../../model/scenario.ts";
+import type { Scenario } from "../../model/scenario.ts";
 import { planningFor } from "./planning.ts";
 
 /** Speeds are those of a large compute-bound kernel, where 1 is the unmasked device's. */
@@ -23,12 +22,11 @@ export function speedCurve(scenario: Omit<Scenario, "tenants">): readonly CurveP
   const device = checked.devices[0] as Device;
   if (!planner.isDivisible) return [];
   const capacity = planner.capacity(device);
+  const room = new Room(planner, device);
   const slices: { units: number; worth: number }[] = [];
   for (let units = 1; units <= capacity; units++) {
-    const tenant: CheckedTenant = { ...(checked.tenants[0] as CheckedTenant), ask: { kind: "units", units } };
-    const allocation = allocate(planner, { devices: [device], tenants: [tenant] });
-    const slice = allocation.slices[0]?.[0];
-    if (allocation.outcome !== PlanOutcome.Planned || slice === undefined) break;
+    const [slice] = room.fit(units, 1) ?? [];
+    if (slice === undefined) break;
     slices.push({ units: slice.mask?.count() ?? device.units, worth: slice.effectiveUnits });
     units = slice.effectiveUnits;
   }

@@ -3,8 +3,7 @@ import type { Allocation } from "../../engine/allocate/allocate.ts";
 import type { Device } from "../../model/device.ts";
 import { Mask } from "../../model/mask.ts";
 import type { CheckedScenario } from "../../model/scenario.ts";
-import type { Slice } from "../../model/slice.ts";
-import { joinSlices } from "../../model/slice.ts";
+import { joinSlices, type Slice } from "../../model/slice.ts";
 import type { PlacedTenant } from "../../model/tenant.ts";
 import type { PlannedGpu, PlannedSlice, PlannedTenant } from "./result.ts";
 
@@ -40,15 +39,14 @@ function slicesOfProcess(tenant: PlacedTenant, tenants: readonly PlacedTenant[])
   return joinSlices(tenants.flatMap(({ process, slices }) => (process === tenant.process ? slices : [])));
 }
 
-function describeSlice(planner: Planner, slice: Slice, tenant: PlacedTenant): PlannedSlice {
-  const mask = slice.mask ?? Mask.full(slice.device.units);
-  return {
-    gpu: slice.gpu,
-    mask: planner.masks ? mask.toHex() : null,
-    units: mask.overlapCount(Mask.full(slice.device.units)),
-    effectiveUnits: slice.effectiveUnits,
-    controls: planner.streamControls(slice, tenant),
-  };
+/** A slice's units, as plans and simulations show them. */
+export function describeUnits(
+  planner: Planner,
+  slice: Slice | undefined,
+): Pick<PlannedSlice, "mask" | "units"> {
+  const all = Mask.full(slice?.device.units ?? 0);
+  const mask = slice?.mask ?? all;
+  return { mask: planner.masks ? mask.toHex() : null, units: mask.overlapCount(all) };
 }
 
 export function describeTenants(
@@ -58,7 +56,12 @@ export function describeTenants(
 ): PlannedTenant[] {
   return tenants.map((tenant) => {
     const { name, askedUnits, memoryBytes } = tenant;
-    const slices = tenant.slices.map((slice) => describeSlice(planner, slice, tenant));
+    const slices = tenant.slices.map((slice) => ({
+      gpu: slice.gpu,
+      ...describeUnits(planner, slice),
+      effectiveUnits: slice.effectiveUnits,
+      controls: planner.streamControls(slice, tenant),
+    }));
     const first = slices[0] as PlannedSlice;
     return {
       name,

@@ -1,8 +1,8 @@
 import { type Diagnostic, info, warning } from "../../base/diagnostic.ts";
 import { counted, listed, namesOf, percent, quote } from "../../base/text.ts";
+import { groupAlike } from "../../base/values.ts";
 import type { Planner } from "../../driver/planner.ts";
 import type { Allocation, Problem } from "../../engine/allocate/allocate.ts";
-import type { Slice } from "../../model/slice.ts";
 import type { Planning } from "./planning.ts";
 import type { PlannedTenant } from "./result.ts";
 
@@ -35,29 +35,22 @@ export function maskFaults(planner: Planner, { tenants }: Problem, allocation: A
 
 /** Only fixed masks and tenants without a slice can share units, so only they are looked at. */
 function sharingFindings({ unit }: Planning, { tenants }: Problem, allocation: Allocation): Diagnostic[] {
-  const byGpu = new Map<number, { name: string; slice: Slice }[]>();
-  for (const [index, { name }] of tenants.entries()) {
-    for (const slice of allocation.slices[index] ?? []) {
-      if (slice.mask === null) continue;
-      if (!byGpu.has(slice.gpu)) byGpu.set(slice.gpu, []);
-      byGpu.get(slice.gpu)?.push({ name, slice });
-    }
-  }
+  const confined = tenants.flatMap(({ name }, index) =>
+    (allocation.slices[index] ?? []).flatMap(({ gpu, mask }) => (mask ? [{ name, gpu, mask }] : [])),
+  );
+  const byGpu = new Map(groupAlike(confined, ({ gpu }) => gpu).map((group) => [group[0].gpu, group]));
   return tenants.flatMap(({ name, ask }, index) => {
     if (ask.kind !== "mask" && ask.kind !== "whole") return [];
     return (allocation.slices[index] ?? []).flatMap(({ gpu, mask }) => {
       const place = { tenant: name, gpu };
       const others = (byGpu.get(gpu) ?? []).filter(
-        (other) =>
-          other.name !== name && other.slice.mask !== null && (mask?.overlaps(other.slice.mask) ?? true),
+        (other) => other.name !== name && (mask?.overlaps(other.mask) ?? true),
       );
+      if (others.length === 0) return [];
       const shared = `${unit}s of ${namesOf(others)}`;
-      if (mask === null) {
-        const message = `${quote(name)} asks for no slice, so it also runs on the ${shared}.`;
-        return others.length > 0 ? [warning("unconfined-tenant", message, place)] : [];
-      }
-      const overlap = warning("overlap", `The mask of ${quote(name)} includes ${shared}.`, place);
-      return others.length > 0 ? [overlap] : [];
+      if (mask !== null) return warning("overlap", `The mask of ${quote(name)} includes ${shared}.`, place);
+      const message = `${quote(name)} asks for no slice, so it also runs on the ${shared}.`;
+      return warning("unconfined-tenant", message, place);
     });
   });
 }

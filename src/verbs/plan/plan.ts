@@ -33,11 +33,13 @@ export function* arrange(written: readonly Tenant[], scenario: CheckedScenario):
   const problem = yield* sizeTargets(planning, scenario, adapted.problem);
   const allocation = allocate(planner, problem);
   const { exhaustive } = allocation;
+  const refused = (nearest: Plan["nearest"], diagnostics: Plan["diagnostics"]): Plan => {
+    return { gpus: describeGpus(planner, devices, []), tenants: [], exhaustive, nearest, diagnostics };
+  };
   if (allocation.outcome !== PlanOutcome.Planned) {
     const { nearest, diagnostics: reasons } = explainRefusal(planning, written, problem, allocation);
     const diagnostics = [...reasons, ...adapted.diagnostics, ...planner.review(devices, [])];
-    const gpus = describeGpus(planner, devices, []);
-    return { plan: { gpus, tenants: [], exhaustive, nearest, diagnostics }, planning, problem, granted: [] };
+    return { plan: refused(nearest, diagnostics), planning, problem, granted: [] };
   }
 
   const granted = withSlices(planner, scenario, allocation);
@@ -60,13 +62,7 @@ export function* arrange(written: readonly Tenant[], scenario: CheckedScenario):
   ];
   const plan =
     misses.length > 0
-      ? {
-          gpus: describeGpus(planner, devices, []),
-          tenants: [],
-          exhaustive,
-          nearest: nearestTargets(written, granted, misses),
-          diagnostics,
-        }
+      ? refused(nearestTargets(written, granted, misses), diagnostics)
       : { gpus, tenants, exhaustive, diagnostics };
   return { plan, planning, problem, granted };
 }

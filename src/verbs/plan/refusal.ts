@@ -32,13 +32,8 @@ function faultOf(
     const message = `${quote(name)} asks for ${ask.units} effective ${unit}s${where}, but a whole GPU is worth ${most}.`;
     return error("too-many-units", message, { tenant: name });
   }
-  return error(
-    "too-few-gpus",
-    `${quote(name)} spans ${gpus} GPUs, but there are not that many of one model.`,
-    {
-      tenant: name,
-    },
-  );
+  const message = `${quote(name)} spans ${gpus} GPUs, but there are not that many of one model.`;
+  return error("too-few-gpus", message, { tenant: name });
 }
 
 /** Why the tenants do not fit together. */

@@ -13,7 +13,7 @@ export interface Sizing {
   readonly effectiveUnits: number;
 }
 
-export const withAsk = (problem: Problem, index: number, ask: Ask): Problem => ({
+export const withAsk = <P extends Problem>(problem: P, index: number, ask: Ask): P => ({
   ...problem,
   tenants: problem.tenants.map((tenant, at) => (at === index ? { ...tenant, ask } : tenant)),
 });

@@ -64,25 +64,21 @@ function urgentTenants(tenants: readonly PlacedTenant[]): PlacedTenant[] {
   return choices.find(({ length }) => length > 0 && length < working.length) ?? working.slice(0, 1);
 }
 
-function withPriorities(tenants: readonly PlacedTenant[]): {
-  tenants: PlacedTenant[];
-  diagnostics: Diagnostic[];
-} {
-  if (tenants.some(({ controls }) => controls.priority !== undefined)) {
-    return {
-      tenants: tenants.map((tenant) => unconfined(tenant, tenant.controls.priority)),
-      diagnostics: [],
-    };
-  }
+/** No tenants if the device has no priorities. */
+function withPriorities(
+  device: Device,
+  tenants: readonly PlacedTenant[],
+): { tenants?: PlacedTenant[]; diagnostics: Diagnostic[] } {
+  const known = vendorOf(device).controls();
+  if (!known.some(({ name }) => name === "priority"))
+    return { diagnostics: [info("no-priorities", `No priorities are modelled for ${quote(device.name)}.`)] };
+  if (tenants.some(({ controls }) => controls.priority !== undefined))
+    return { tenants: tenants.map((each) => unconfined(each, each.controls.priority)), diagnostics: [] };
   const urgent = urgentTenants(tenants);
+  const message = `No tenant has a priority, so the prioritised run puts ${namesOf(urgent)} first.`;
   return {
     tenants: tenants.map((tenant) => unconfined(tenant, urgent.includes(tenant) ? "high" : undefined)),
-    diagnostics: [
-      info(
-        "priorities-chosen",
-        `No tenant has a priority, so the prioritised run puts ${namesOf(urgent)} first.`,
-      ),
-    ],
+    diagnostics: [info("priorities-chosen", message)],
   };
 }
 
@@ -91,15 +87,9 @@ function withSomeSlices(scenario: CheckedScenario): { scenario: CheckedScenario;
   const isDivisible = vendorOf(scenario.devices[0] as Device).planner(scenario.controls).isDivisible;
   if (!isDivisible || scenario.tenants.some(({ ask }) => ask.kind !== "whole"))
     return { scenario, diagnostics: [] };
-  return {
-    scenario: {
-      ...scenario,
-      tenants: scenario.tenants.map((tenant) => ({ ...tenant, ask: { kind: "rest" } })),
-    },
-    diagnostics: [
-      info("slices-chosen", "No tenant asks for a slice, so the partitioned run gives them equal ones."),
-    ],
-  };
+  const tenants = scenario.tenants.map((tenant) => ({ ...tenant, ask: { kind: "rest" } as const }));
+  const message = "No tenant asks for a slice, so the partitioned run gives them equal ones.";
+  return { scenario: { ...scenario, tenants }, diagnostics: [info("slices-chosen", message)] };
 }
 
 /** That another way of sharing cannot keep up is no fault of the scenario. */
@@ -116,16 +106,7 @@ export function* compareInSteps(scenario: Scenario, options: CompareOptions = {}
   const nothing = { shared: null, prioritised: null, partitioned: null };
   if (granted.length === 0) return deepFreeze({ ...nothing, diagnostics: problemsOf(arrangement, []) });
 
-  const device = sliced.scenario.devices[0] as Device;
-  const hasPriorities = vendorOf(device)
-    .controls()
-    .some(({ name }) => name === "priority");
-  const prioritised = hasPriorities
-    ? withPriorities(granted)
-    : {
-        tenants: undefined,
-        diagnostics: [info("no-priorities", `No priorities are modelled for ${quote(device.name)}.`)],
-      };
+  const prioritised = withPriorities(sliced.scenario.devices[0] as Device, granted);
   const ways = [
     granted.map((tenant) => unconfined(tenant, undefined)),
     prioritised.tenants,

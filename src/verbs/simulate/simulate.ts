@@ -9,9 +9,9 @@ import type { Simulation } from "../../engine/predict/result.ts";
 import { hasWork } from "../../engine/predict/run.ts";
 import { TraceWriter } from "../../engine/predict/trace.ts";
 import { checkScenario } from "../../input/scenario/check.ts";
-import { Mask } from "../../model/mask.ts";
 import type { CheckedScenario, Scenario } from "../../model/scenario.ts";
 import type { PlacedTenant } from "../../model/tenant.ts";
+import { describeUnits } from "../plan/describe.ts";
 import { type Arrangement, arrange } from "../plan/plan.ts";
 import type { Planning } from "../plan/planning.ts";
 
@@ -57,15 +57,7 @@ export function* simulateSlices(
     ...measured,
     tenants: measured.tenants.map(({ name, gpu, ...figures }, index) => {
       const slice = tenants[index]?.slices.find((candidate) => candidate.gpu === gpu);
-      const all = Mask.full(slice?.device.units ?? 0);
-      const mask = slice?.mask ?? all;
-      return {
-        name,
-        gpu,
-        mask: planner.masks ? mask.toHex() : null,
-        units: mask.overlapCount(all),
-        ...figures,
-      };
+      return { name, gpu, ...describeUnits(planner, slice), ...figures };
     }),
   };
 }

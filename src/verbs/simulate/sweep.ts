@@ -9,7 +9,7 @@ import type { SimulatedTenant } from "../../engine/predict/result.ts";
 import { hasWork } from "../../engine/predict/run.ts";
 import { indexOfTenant } from "../../input/scenario/check.ts";
 import type { CheckedTenant, Scenario } from "../../model/scenario.ts";
-import { type Sizing, sizesOf } from "../plan/sizes.ts";
+import { type Sizing, sizesOf, withAsk } from "../plan/sizes.ts";
 import { arrangeWorkload, checkWorkload, problemsOf, simulateSlices } from "./simulate.ts";
 
 export interface SweepPoint {
@@ -36,10 +36,7 @@ export function* sweepInSteps(scenario: Scenario, tenant: string): Steps<Sweep> 
     });
   }
   // Its own ask plays no part, and must not get the request refused.
-  const tenants = checked.tenants.map((other, at) =>
-    at === index ? { ...other, ask: { kind: "units", units: 1 } as const } : other,
-  );
-  const smallest = { ...checked, tenants };
+  const smallest = withAsk(checked, index, { kind: "units", units: 1 });
   const arrangement = yield* arrangeWorkload(scenario, smallest);
   const { planning, problem } = arrangement;
   if (!planning.planner.isDivisible) {

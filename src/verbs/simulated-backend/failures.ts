@@ -1,5 +1,5 @@
 import { checkChoice, checkMembers } from "../../base/arguments.ts";
-import { DriverError, inputError } from "../../base/errors.ts";
+import { DriverError, invalidArgument } from "../../base/errors.ts";
 import { checkInteger } from "../../base/limits.ts";
 import { didYouMean } from "../../base/suggest.ts";
 import { show } from "../../base/text.ts";
@@ -17,9 +17,8 @@ export interface FailOptions {
   readonly after?: number;
 }
 
-interface Injection {
+interface Injection extends FailOptions {
   readonly status: number;
-  readonly on: SimulatedOperation | undefined;
   after: number;
 }
 
@@ -49,7 +48,7 @@ export class Failures {
     if (found === undefined) {
       const names = statuses.map(([name]) => name);
       const hint = didYouMean(String(given), names) || " The backend's statuses lists those that it has.";
-      throw inputError("invalid-argument", `This vendor has no documented failure ${show(given)}.${hint}`);
+      throw invalidArgument(`This vendor has no documented failure ${show(given)}.${hint}`);
     }
     this.#waiting.push({ status: found[1], on, after });
   }

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { checkObject } from "../../base/arguments.ts";
-import { inputError } from "../../base/errors.ts";
+import { invalidArgument } from "../../base/errors.ts";
 import { limits } from "../../base/limits.ts";
 import { quote, show } from "../../base/text.ts";
 import { joinPath, validate } from "../../base/validate.ts";
@@ -50,14 +50,14 @@ function kernelSchema(): v.GenericSchema {
 export function checkBlockUs(kernel: string, blockUs: unknown): number {
   if (typeof blockUs === "number" && blockUs >= 0 && blockUs <= limits.timeUs) return blockUs;
   const message = `blockUs of ${quote(kernel)} must be, or return, a number from 0 to ${limits.timeUs}, not ${show(blockUs)}.`;
-  throw inputError("invalid-argument", message);
+  throw invalidArgument(message);
 }
 
 export function readModule(source: unknown, vendor: Vendor): Map<string, LoadedKernel> {
   if (typeof source === "string" || ArrayBuffer.isView(source)) {
     const message =
       "The simulated backend compiles nothing. Its module is an object of kernels, such as { scale: { blockUs: 20, run } }.";
-    throw inputError("invalid-argument", message);
+    throw invalidArgument(message);
   }
   const schema = kernelSchema();
   const kernels = Object.entries(checkObject("A module", source)).map(([name, given]) => {

@@ -1,6 +1,8 @@
 // Data moves and kernels compute at once, in the order of the calls. Only time is left to the timeline.
+
 import { CoremaskError, type DriverError } from "../../base/errors.ts";
 import { checkInteger } from "../../base/limits.ts";
+import { product } from "../../base/numbers.ts";
 import { didYouMean } from "../../base/suggest.ts";
 import { printable, quote } from "../../base/text.ts";
 import type * as driver from "../../driver/backend/driver.ts";
@@ -39,7 +41,6 @@ interface Marker extends driver.DriverEvent {
 }
 
 const bytesOf = (buffer: driver.DriverBuffer): Uint8Array => (buffer as Memory).bytes;
-const product = ([x, y, z]: readonly [number, number, number]): number => x * y * z;
 
 export class SimulatedQueue implements driver.DriverQueue {
   readonly #gpu: Gpu;

@@ -9,8 +9,7 @@ import type { Simulator } from "../../driver/simulator.ts";
 import { type GpuOutcome, runGpu } from "../../engine/predict/run.ts";
 import type { Device } from "../../model/device.ts";
 import type { CheckedKernel } from "../../model/scenario.ts";
-import type { TenantOnGpu } from "../../model/tenant.ts";
-import { looseTenant } from "../../model/tenant.ts";
+import { looseTenant, type TenantOnGpu } from "../../model/tenant.ts";
 
 /** Of the work that has ended while the device stays busy, a replay covers this much. Past it, half is forgotten. */
 const HISTORY = { launches: 128, blocks: 65_536 } as const;

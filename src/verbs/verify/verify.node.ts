@@ -63,12 +63,8 @@ function limitsOf({ chosen, granted, planning, latency }: Job): Diagnostic[] {
   if (probe === undefined) {
     const source = backend.devices()[0]?.isSimulated ? "a simulation" : `the ${backend.name} runtime`;
     const unmeasured = latency ? " No latency was measured either." : "";
-    return [
-      warning(
-        "no-hardware-proof",
-        `This is only what ${source} accepted. It is no proof from the hardware.${unmeasured}`,
-      ),
-    ];
+    const message = `This is only what ${source} accepted. It is no proof from the hardware.${unmeasured}`;
+    return [warning("no-hardware-proof", message)];
   }
   const separate =
     "The tenants name separate processes, but were checked as streams of one. Nothing here shows that MPS runs.";
