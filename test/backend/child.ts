@@ -39,6 +39,7 @@ export interface ChildOptions {
 
 // The results are saved before each check, so that a crash is laid to the check that caused it.
 const RUNNER = `
+import { readFileSync, writeFileSync } from "node:fs";
 const { default: checksFor } = await import(process.argv[2]);
 const { argument } = JSON.parse(readFileSync(new URL("argument.json", import.meta.url), "utf8"));
 const results = [];

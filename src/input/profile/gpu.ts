@@ -2,7 +2,7 @@
 
 import { type Diagnostic, info, warning } from "../../base/diagnostic.ts";
 import { InputError, inputError } from "../../base/errors.ts";
-import { printable, quote } from "../../base/text.ts";
+import { listed, printable, quote } from "../../base/text.ts";
 import type { UnitRoom } from "../../core/occupancy.ts";
 import type { TracedCard, Tracing } from "../../driver/tracing.ts";
 import type { Device } from "../../model/device.ts";
@@ -26,7 +26,8 @@ export function gpuOf(device: Device, isInCatalogue = true, diagnostics: readonl
   const vendor = vendorOf(device);
   const { tracing } = vendor;
   if (tracing === undefined) {
-    const message = `Traces can be imported from NVIDIA and AMD GPUs, and ${quote(device.name)} is neither.`;
+    const traced = listed(vendors.filter((each) => each.tracing).map(({ title }) => title));
+    const message = `Traces can be imported from ${traced} GPUs, but not from ${quote(device.name)}.`;
     throw inputError("unsupported-device", message);
   }
   const room = vendor.simulator({}).stepTraits(device).room as UnitRoom;

@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { MAX_LAUNCH_WAITS, MAX_STEP_POINTS, MAX_STEP_STREAMS } from "../../../assembly/abi/requests.ts";
 import { limits } from "../../base/limits.ts";
 import type { ControlScope } from "../../model/control.ts";
-import { Mask } from "../../model/mask.ts";
+import { isMask } from "../../model/mask.ts";
 import { controlsFor } from "../../vendors/registry.ts";
 import { MEMORY_TEXT, SHARE_TEXT } from "./quantities.ts";
 
@@ -27,7 +27,7 @@ function maskMessage({ input }: v.StringIssue): string {
   const message = 'A mask must be text, such as "0-15" or "0xff00".';
   if (typeof input === "number")
     return `${message} Put it in quotes: a number could mean one unit or a set of bits.`;
-  return input instanceof Mask ? `${message} Pass this Mask's toHex().` : message;
+  return isMask(input) ? `${message} Pass this Mask's toHex().` : message;
 }
 
 /** The standard advice, to write only the number, would turn 25% into 25 units. Empty leaves the standard message. */
