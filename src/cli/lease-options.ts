@@ -119,19 +119,9 @@ export async function readLeaseFlags(
   if (device === "-")
     throw inputError("bad-usage", "A lease's device cannot come from standard input. Save it to a file.");
   const chosen = device === undefined ? undefined : await chooseDevices({ device });
-  const options: AcquireOptions = {
-    device: chosen?.devices,
-    gpus,
-    share,
-    units,
-    gpu: gpu === undefined ? undefined : gpusIn(gpu),
-    span,
-    stateDir,
-    env: terminal.io.env,
-    waitMs: timeout ?? (wait === true ? Number.POSITIVE_INFINITY : wait),
-    startMps,
-    dryRun,
-  };
+  const where = { device: chosen?.devices, gpus, gpu: gpu === undefined ? undefined : gpusIn(gpu), span };
+  const waitMs = timeout ?? (wait === true ? Number.POSITIVE_INFINITY : wait);
+  const options = { ...where, share, units, stateDir, env: terminal.io.env, waitMs, startMps, dryRun };
   return { options, diagnostics: chosen?.diagnostics ?? [] };
 }
 

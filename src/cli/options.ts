@@ -42,6 +42,9 @@ export const withVerboseOption = (
     terminal.showsBackground = command.opts().verbose === true;
   });
 
+export const withReportOptions = (command: Command, terminal: Terminal): Command =>
+  withVerboseOption(command, terminal).option("--json", "print one JSON document");
+
 /** `streamMask` is offered as `--stream-mask`. */
 export function flagFor(name: string): string {
   return name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);

@@ -1,5 +1,6 @@
 import type { Diagnostic } from "../base/diagnostic.ts";
 import type { DeviceInfo } from "../driver/backend/types.ts";
+import type { ImportedDevices } from "../driver/devices/importer.ts";
 import type { Device } from "../model/device.ts";
 import { backends } from "../vendors/backends.node.ts";
 import { discoverBackends } from "../vendors/devices.node.ts";
@@ -44,10 +45,7 @@ export function* surveyHost(): Generator<Finding> {
 }
 
 /** Several ways can find the same card, so only the first that finds any counts. A CPU behind OpenCL is no accelerator. */
-export function firstAccelerators(findings: Iterable<Finding>): {
-  devices: readonly Device[];
-  diagnostics: readonly Diagnostic[];
-} {
+export function firstAccelerators(findings: Iterable<Finding>): ImportedDevices {
   const faults: Diagnostic[] = [];
   for (const { devices: found, diagnostics } of findings) {
     const devices = found.flatMap(({ description }) =>

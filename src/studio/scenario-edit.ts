@@ -220,14 +220,10 @@ export function setGpus(gpus: number | string): void {
   edit((document) => {
     const top = document.contents;
     if (!isMap(top)) return;
+    const afterDevice = top.items.findIndex(({ key }) => String(key) === "device") + 1;
     if (gpus === "") top.delete("gpus");
     else if (top.has("gpus")) top.set("gpus", gpus);
-    else
-      top.items.splice(
-        top.items.findIndex(({ key }) => String(key) === "device") + 1,
-        0,
-        document.createPair("gpus", gpus),
-      );
+    else top.items.splice(afterDevice, 0, document.createPair("gpus", gpus));
   }, true);
 }
 
@@ -239,14 +235,9 @@ export function takeNearest(nearest: readonly Tenant[]): void {
     for (const [index, tenant] of nearest.entries()) {
       // Read anew each time, as a tenant may merge one that has just changed.
       const data: Tenant = dataOf(document).tenants[index];
+      const ask = ASK_KEYS.flatMap((key) => (tenant[key] === undefined ? [] : [[key, tenant[key]]]));
       if (ASK_KEYS.some((key) => data[key] !== tenant[key]))
-        writeAsk(
-          document,
-          index,
-          Object.fromEntries(
-            ASK_KEYS.flatMap((key) => (tenant[key] === undefined ? [] : [[key, tenant[key]]])),
-          ),
-        );
+        writeAsk(document, index, Object.fromEntries(ask));
       for (const key of ["gpus", "memory"] as const)
         if (tenant[key] !== data[key]) tenantIn(document, index)?.set(key, tenant[key]);
     }

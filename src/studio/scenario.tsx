@@ -9,10 +9,10 @@ import type { CheckedScenario } from "../model/scenario.ts";
 import { spanOfLine } from "../verbs/explain/edit.ts";
 import { useFiles } from "./open.ts";
 import { attempt } from "./outcome.ts";
-import { FileButton } from "./parts/buttons.tsx";
+import { Button, FileButton } from "./parts/buttons.tsx";
 import { Editor } from "./parts/editor.tsx";
 import { download, MOST_TEXT_BYTES } from "./parts/files.ts";
-import { Findings } from "./parts/findings.tsx";
+import { LiveFindings } from "./parts/findings.tsx";
 import { Card } from "./parts/layout.tsx";
 import { JobStatus } from "./parts/results.tsx";
 import { field, update } from "./state.ts";
@@ -61,9 +61,7 @@ export function ScenarioCard({
   const actions = (
     <>
       <FileButton onFiles={open}>Open file</FileButton>
-      <button type="button" onClick={() => download("scenario.yaml", [text], "application/yaml")}>
-        Download scenario
-      </button>
+      <Button onClick={() => download("scenario.yaml", [text], "application/yaml")}>Download scenario</Button>
     </>
   );
   // Before the editor sees it, which would take a trace for text.
@@ -76,14 +74,12 @@ export function ScenarioCard({
   return (
     <div class="contents" onDropCapture={drop}>
       <Card title="Scenario" actions={actions}>
-        <div role="status" class="contents">
-          <Findings
-            diagnostics={[
-              ...(text.length > MOST_TEXT_BYTES ? [TOO_LONG] : []),
-              ...found.filter((each) => !isNote(each)),
-            ]}
-          />
-        </div>
+        <LiveFindings
+          diagnostics={[
+            ...(text.length > MOST_TEXT_BYTES ? [TOO_LONG] : []),
+            ...found.filter((each) => !isNote(each)),
+          ]}
+        />
         <Editor
           label="YAML or JSON: type, paste, or drop a file or a profiler trace"
           text={text}
@@ -91,9 +87,7 @@ export function ScenarioCard({
           hasLineNumbers
           onInput={(scenario, isTyped) => update({ scenario }, isTyped)}
         />
-        <div role="status" class="contents">
-          <Findings diagnostics={[...problems, ...found.filter(isNote)]} />
-        </div>
+        <LiveFindings diagnostics={[...problems, ...found.filter(isNote)]} />
       </Card>
       <JobStatus job={job} label="Opening" />
     </div>

@@ -13,7 +13,7 @@ import { Board, type Member } from "./board.ts";
 import { Pending, splitOptions } from "./pending.ts";
 import { ASYNC_DISPOSE, defaultThreads, MOST_THREADS, type Platform } from "./platform.ts";
 import { BATCH_JOBS, type Callbacks, FUNCTIONS, NAMESPACES } from "./protocol.ts";
-import { RemoteBackends } from "./remote-backends.ts";
+import { remoteBackends } from "./remote-backends.ts";
 import { recruitHelpers, Scheduler, type Task } from "./scheduler.ts";
 import type { Call, Spawn } from "./thread.ts";
 import { type Parcel, pack } from "./wire.ts";
@@ -47,86 +47,6 @@ function pullFrom(chunks: Chunks, pending: Pending): Callbacks["pull"] {
 
 type LongJob = "plan" | "simulate" | "compare" | "sweep";
 
-class Client {
-  readonly #scheduler: Scheduler;
-  readonly #platform: Platform;
-
-  constructor(scheduler: Scheduler, platform: Platform) {
-    this.#scheduler = scheduler;
-    this.#platform = platform;
-  }
-
-  async call(name: string, args: readonly unknown[]): Promise<unknown> {
-    return this.#submit(new Pending(undefined), name, pack(args), {});
-  }
-
-  async importProfile(chunks: unknown, options: unknown): Promise<unknown> {
-    if (!isChunks(chunks)) return this.call("importProfile", [chunks, options]);
-    const args = pack([undefined, options]);
-    const pending = new Pending(undefined);
-    return this.#submit(pending, "importProfile", args, { pull: pullFrom(chunks, pending) });
-  }
-
-  async runLong(name: LongJob, leading: readonly unknown[], options: unknown): Promise<unknown> {
-    const [{ signal, onProgress, trace }, sent] = splitOptions<ProgressOptions & SimulateOptions>(
-      options,
-      name === "simulate" ? ["signal", "onProgress", "trace"] : ["signal", "onProgress"],
-    );
-    // Helpers need the arguments too, so nothing is transferred.
-    const args = { content: pack([...leading, sent]).content, buffers: [] };
-    const pending = new Pending(signal);
-    const callbacks = { progress: pending.guard(onProgress), trace: pending.guard(trace) };
-    if (this.#scheduler.size === 1) return this.#submit(pending, name, args, callbacks);
-
-    const board = new Board();
-    let call: Call | undefined;
-    const leader: Member = { drop: (round) => call?.drop(round) };
-    let isRecruiting = false;
-    const recruit = (): void => {
-      if (isRecruiting || pending.hasEnded) return;
-      isRecruiting = true;
-      const job = name === "simulate" ? "simulate.plan" : name;
-      pending.onEnd(recruitHelpers(this.#scheduler, board, job, args.content));
-    };
-    const turn: Callbacks["turn"] = (request) => {
-      const answer = board.turn(leader, request);
-      recruit();
-      return answer;
-    };
-    return this.#submit(pending, name, args, { ...callbacks, turn }, (started) => {
-      call = started;
-      // These always have parts, so their helpers can get ready while the leader does.
-      if (name === "sweep" || name === "compare") queueMicrotask(recruit);
-    });
-  }
-
-  #submit(
-    pending: Pending,
-    name: string,
-    args: Parcel,
-    callbacks: Callbacks,
-    onStart?: (call: Call) => void,
-  ): Promise<unknown> {
-    const task: Task = {
-      refuse: (error) => pending.fail(error),
-      run: async (thread) => {
-        const call = thread.call(name, args, callbacks);
-        let isRunning = true;
-        pending.onEnd(() => isRunning && call.cancel());
-        onStart?.(call);
-        const answered = call.reply.finally(() => {
-          isRunning = false;
-        });
-        void pending.settle(answered, this.#platform.pause);
-        await answered.catch(() => {});
-      },
-    };
-    if (!pending.hasEnded) this.#scheduler.enqueue(task);
-    pending.onEnd(() => this.#scheduler.withdraw(task));
-    return pending.promise;
-  }
-}
-
 function spawnerOf(platform: Platform, { url, spawn }: WorkerOptions): Spawn {
   if (url !== undefined && spawn !== undefined)
     throw inputError("invalid-argument", "Give url or spawn, not both.");
@@ -143,13 +63,81 @@ function spawnerOf(platform: Platform, { url, spawn }: WorkerOptions): Spawn {
 function open(platform: Platform, options: WorkerOptions, size: number): CoremaskWorker {
   const spawn = spawnerOf(platform, options);
   const scheduler = new Scheduler(spawn, size);
-  const client = new Client(scheduler, platform);
-  const backends = new RemoteBackends(spawn, platform);
+  const backends = remoteBackends(spawn, platform);
+
+  async function callPlain(name: string, args: readonly unknown[]): Promise<unknown> {
+    return submit(new Pending(undefined), name, pack(args), {});
+  }
+
+  async function importProfile(chunks: unknown, options: unknown): Promise<unknown> {
+    if (!isChunks(chunks)) return callPlain("importProfile", [chunks, options]);
+    const args = pack([undefined, options]);
+    const pending = new Pending(undefined);
+    return submit(pending, "importProfile", args, { pull: pullFrom(chunks, pending) });
+  }
+
+  async function runLong(name: LongJob, leading: readonly unknown[], options: unknown): Promise<unknown> {
+    const [{ signal, onProgress, trace }, sent] = splitOptions<ProgressOptions & SimulateOptions>(
+      options,
+      name === "simulate" ? ["signal", "onProgress", "trace"] : ["signal", "onProgress"],
+    );
+    // Helpers need the arguments too, so nothing is transferred.
+    const args = { content: pack([...leading, sent]).content, buffers: [] };
+    const pending = new Pending(signal);
+    const callbacks = { progress: pending.guard(onProgress), trace: pending.guard(trace) };
+    if (size === 1) return submit(pending, name, args, callbacks);
+
+    const board = new Board();
+    let call: Call | undefined;
+    const leader: Member = { drop: (round) => call?.drop(round) };
+    let isRecruiting = false;
+    const recruit = (): void => {
+      if (isRecruiting || pending.hasEnded) return;
+      isRecruiting = true;
+      const job = name === "simulate" ? "simulate.plan" : name;
+      pending.onEnd(recruitHelpers(scheduler, board, job, args.content));
+    };
+    const turn: Callbacks["turn"] = (request) => {
+      const answer = board.turn(leader, request);
+      recruit();
+      return answer;
+    };
+    return submit(pending, name, args, { ...callbacks, turn }, (started) => {
+      call = started;
+      // These always have parts, so their helpers can get ready while the leader does.
+      if (name === "sweep" || name === "compare") queueMicrotask(recruit);
+    });
+  }
+
+  function submit(
+    pending: Pending,
+    name: string,
+    args: Parcel,
+    callbacks: Callbacks,
+    onStart?: (call: Call) => void,
+  ): Promise<unknown> {
+    const task: Task = {
+      refuse: (error) => pending.fail(error),
+      run: async (thread) => {
+        const call = thread.call(name, args, callbacks);
+        let isRunning = true;
+        pending.onEnd(() => isRunning && call.cancel());
+        onStart?.(call);
+        const answered = call.reply.finally(() => {
+          isRunning = false;
+        });
+        void pending.settle(answered, platform.pause);
+        await answered.catch(() => {});
+      },
+    };
+    if (!pending.hasEnded) scheduler.enqueue(task);
+    pending.onEnd(() => scheduler.withdraw(task));
+    return pending.promise;
+  }
+
   const methods = (prefix: string, names: readonly string[]) =>
     Object.freeze(
-      Object.fromEntries(
-        names.map((name) => [name, (...args: unknown[]) => client.call(prefix + name, args)]),
-      ),
+      Object.fromEntries(names.map((name) => [name, (...args: unknown[]) => callPlain(prefix + name, args)])),
     );
   const close = async (): Promise<void> => {
     await Promise.all([scheduler.close(), backends.close()]);
@@ -160,13 +148,13 @@ function open(platform: Platform, options: WorkerOptions, size: number): Coremas
       Object.entries(NAMESPACES).map(([space, names]) => [space, methods(`${space}.`, names)]),
     ),
     batch: methods("batch.", BATCH_JOBS),
-    plan: (scenario: unknown, given: unknown) => client.runLong("plan", [scenario], given),
-    simulate: (scenario: unknown, given: unknown) => client.runLong("simulate", [scenario], given),
-    compare: (scenario: unknown, given: unknown) => client.runLong("compare", [scenario], given),
+    plan: (scenario: unknown, given: unknown) => runLong("plan", [scenario], given),
+    simulate: (scenario: unknown, given: unknown) => runLong("simulate", [scenario], given),
+    compare: (scenario: unknown, given: unknown) => runLong("compare", [scenario], given),
     sweep: (scenario: unknown, tenant: unknown, given: unknown) =>
-      client.runLong("sweep", [scenario, tenant], given),
-    importProfile: (chunks: unknown, given: unknown) => client.importProfile(chunks, given),
-    backend: (name: unknown, given: unknown) => backends.create(name, given),
+      runLong("sweep", [scenario, tenant], given),
+    importProfile,
+    backend: backends.create,
     size,
     close,
     [ASYNC_DISPOSE]: close,
@@ -182,9 +170,6 @@ export function openWorker(platform: Platform, options: WorkerOptions): Coremask
 
 export function openPool(platform: Platform, options: PoolOptions): CoremaskWorker {
   checkMembers("The options", options, ["size", "url", "spawn"]);
-  return open(
-    platform,
-    options,
-    checkInteger("size", options.size ?? defaultThreads(platform), 1, MOST_THREADS),
-  );
+  const size = checkInteger("size", options.size ?? defaultThreads(platform), 1, MOST_THREADS);
+  return open(platform, options, size);
 }

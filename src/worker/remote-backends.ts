@@ -16,31 +16,24 @@ interface Origin extends Reference {
 const origins = new WeakMap<object, Origin>();
 
 /** Backends have a thread of their own, so that no launch waits behind a simulation. */
-export class RemoteBackends {
-  readonly #spawn: Spawn;
-  readonly #platform: Platform;
-  #thread: Thread | undefined;
-  #isClosed = false;
+export function remoteBackends(spawn: Spawn, platform: Platform) {
+  let current: Thread | undefined;
+  let isClosed = false;
 
-  constructor(spawn: Spawn, platform: Platform) {
-    this.#spawn = spawn;
-    this.#platform = platform;
-  }
-
-  async create(name: unknown, options: unknown): Promise<unknown> {
-    if (this.#isClosed) throw closedError();
+  async function create(name: unknown, options: unknown): Promise<unknown> {
+    if (isClosed) throw closedError();
     // A thread holds the process until its first call ends, so arguments that cannot be sent must not start one.
     pack([name, options]);
-    if (!this.#thread?.isAlive) this.#thread = new Thread(this.#spawn);
-    return this.#call(this.#thread, BACKEND_CREATE, [name, options]);
+    if (!current?.isAlive) current = new Thread(spawn);
+    return send(current, BACKEND_CREATE, [name, options]);
   }
 
-  async close(): Promise<void> {
-    this.#isClosed = true;
-    await this.#thread?.close();
+  async function close(): Promise<void> {
+    isClosed = true;
+    await current?.close();
   }
 
-  #call(
+  function send(
     thread: Thread,
     name: string,
     args: readonly unknown[],
@@ -52,35 +45,42 @@ export class RemoteBackends {
     if (pending.hasEnded) return pending.promise;
     const call = thread.call(name, parcel);
     pending.onEnd(() => signal?.aborted && call.cancel());
-    const resolve = (reference: unknown) => this.#twinOf({ ...(reference as Reference), thread }, maker);
-    void pending.settle(call.reply, this.#platform.pause, resolve);
+    const resolve = (reference: unknown) => twinOf({ ...(reference as Reference), thread }, maker);
+    void pending.settle(call.reply, platform.pause, resolve);
     return pending.promise;
   }
 
-  async #invoke(twin: Twin, { thread, id, kind }: Origin, method: string, args: unknown[]): Promise<unknown> {
+  async function invoke(
+    twin: Twin,
+    { thread, id, kind }: Origin,
+    method: string,
+    args: unknown[],
+  ): Promise<unknown> {
     // Its resources ended with the worker.
     if (method === "dispose" && !thread.isAlive) return undefined;
     const optionsAt = WAITS[method];
     let kept: ProgressOptions = {};
     if (optionsAt !== undefined)
       [kept, args[optionsAt]] = splitOptions<ProgressOptions>(args[optionsAt], ["signal"]);
-    const result = await this.#call(thread, BACKEND_CALL, [id, kind, method, args], kept.signal, twin);
+    const result = await send(thread, BACKEND_CALL, [id, kind, method, args], kept.signal, twin);
     if (method !== "update") return result;
     twin.downgrades = result;
     return undefined;
   }
 
-  #twinOf(origin: Origin, maker: Twin | undefined): Twin {
+  function twinOf(origin: Origin, maker: Twin | undefined): Twin {
     const { methods, makes = {} } = RESOURCES[origin.kind];
     const twin: Twin = { ...origin.members };
     const simulatedOnly = "statuses" in twin ? ["failNext"] : [];
     for (const method of [...methods, ...Object.keys(makes), ...simulatedOnly])
-      twin[method] = (...args: unknown[]) => this.#invoke(twin, origin, method, args);
+      twin[method] = (...args: unknown[]) => invoke(twin, origin, method, args);
     if ("dispose" in twin) twin[ASYNC_DISPOSE] = twin.dispose;
     if (origin.kind === "queue") twin.device = maker;
     origins.set(twin, origin);
     return twin;
   }
+
+  return { create, close };
 }
 
 function referenceTo(value: object, thread: Thread): Reference | undefined {

@@ -1,5 +1,4 @@
-import type { Parts, Spread } from "../base/steps.ts";
-import { cancelled, type Steps } from "../base/steps.ts";
+import { cancelled, type Parts, type Spread, type Steps } from "../base/steps.ts";
 import type { Outcome, Turn, TurnRequest } from "./board.ts";
 import { pack, unpack } from "./wire.ts";
 

@@ -16,7 +16,7 @@ const STRIDE = MEMBERS.length + 1;
 const LAUNCHES_IN_A_STEP = 2048;
 
 export function isLaunch(value: unknown): value is SimulatedLaunch {
-  if (typeof value !== "object" || value === null) return false;
+  if (!isObject(value)) return false;
   const launch = value as SimulatedLaunch;
   return (
     MEMBERS.every((member) => typeof launch[member] === "number") &&
@@ -121,14 +121,8 @@ function partsOfError(error: Error) {
   return { kind, name, message, stack, options, members: { ...error } };
 }
 
-function errorFromParts({
-  kind,
-  name,
-  message,
-  stack,
-  options,
-  members,
-}: ReturnType<typeof partsOfError>): Error {
+function errorFromParts(parts: ReturnType<typeof partsOfError>): Error {
+  const { kind, name, message, stack, options, members } = parts;
   // The class's own constructor would compose the message a second time.
   const error: Error = Reflect.construct(Error, [message, options], ERRORS[kind] ?? Error);
   if (error.name !== name) error.name = name;

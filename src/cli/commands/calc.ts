@@ -6,7 +6,7 @@ import { listed } from "../../base/text.ts";
 import { type Calculation, calculate, formatsFor, notationsFor } from "../../verbs/calc.ts";
 import { chooseDevices } from "../device-options.ts";
 import { ExitStatus, type Terminal } from "../io.ts";
-import { wholeNumber, withVerboseOption } from "../options.ts";
+import { wholeNumber, withReportOptions } from "../options.ts";
 import { renderDiagnostics } from "../render/diagnostics.ts";
 import { renderFacts } from "../render/wrap.ts";
 
@@ -69,8 +69,7 @@ export function addCalc(program: Command, terminal: Terminal): void {
       wholeNumber(0),
     )
     .option("-t, --to <format>", `print only ${listed(formatNames(), "or")}`, formatName);
-  withVerboseOption(command, terminal)
-    .option("--json", "print one JSON document")
+  withReportOptions(command, terminal)
     .addHelpText("after", help)
     .action(async (words: string[], { device, gpu, to, json }: Options) => {
       const expression = words.length === 1 && words[0] === "-" ? readTextFile("-") : words.join(" ");

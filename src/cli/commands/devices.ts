@@ -10,10 +10,10 @@ import { readDevices } from "../../vendors/devices.node.ts";
 import { catalogue, saveDevices } from "../../vendors/devices.ts";
 import { vendorOf } from "../../vendors/registry.ts";
 import { ExitStatus, type Terminal } from "../io.ts";
-import { withVerboseOption } from "../options.ts";
+import { withReportOptions } from "../options.ts";
 import { writing } from "../output-file.ts";
 import { renderDiagnostics } from "../render/diagnostics.ts";
-import { type Column, renderTable } from "../render/table.ts";
+import { type Column, figure, renderTable } from "../render/table.ts";
 import { renderFacts } from "../render/wrap.ts";
 
 interface DevicesOptions {
@@ -27,12 +27,7 @@ const DEVICE_COLUMNS: readonly Column<Device>[] = [
   { title: "Name", cell: ({ name }) => name },
   { title: "Product", cell: ({ title }) => title ?? "", optional: true },
   { title: "Units", cell: (device) => counted(device.units, vendorOf(device).unit), alignRight: true },
-  {
-    title: "Memory",
-    cell: ({ memoryBytes }) => (memoryBytes ? inBytes(memoryBytes) : ""),
-    alignRight: true,
-    optional: true,
-  },
+  figure("Memory", ({ memoryBytes }) => (memoryBytes ? inBytes(memoryBytes) : "")),
   { title: "Structure", cell: (device) => vendorOf(device).devices.summarise(device) },
 ];
 
@@ -60,10 +55,8 @@ function renderFindings(terminal: Terminal, findings: readonly Finding[]): strin
   type Row = (typeof rows)[number];
   // A runtime may say too little for a description, and then the name and the count are all there is.
   const described = DEVICE_COLUMNS.map(
-    ({ title, cell, alignRight, optional }, column): Column<Row> => ({
-      title,
-      alignRight,
-      optional,
+    ({ cell, color: _, ...look }, column): Column<Row> => ({
+      ...look,
       cell: ({ description, name, units }) =>
         description ? cell(description) : ([name, "", units][column] ?? ""),
     }),
@@ -128,9 +121,7 @@ export function addDevices(program: Command, terminal: Terminal): void {
     .addOption(new Option("--catalogue", "list the built-in models").conflicts(["from", "save"]))
     .option("--from <source>", "a catalogue name, or a file or folder to import (- for standard input)")
     .option("--save <file>", "write the devices to a new JSON file (- for standard output)");
-  withVerboseOption(command, terminal)
-    .option("--json", "print one JSON document")
-    .action((options: DevicesOptions) =>
-      options.catalogue ? listCatalogue(terminal, options.json === true) : listDevices(terminal, options),
-    );
+  withReportOptions(command, terminal).action((options: DevicesOptions) =>
+    options.catalogue ? listCatalogue(terminal, options.json === true) : listDevices(terminal, options),
+  );
 }

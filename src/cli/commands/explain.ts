@@ -12,7 +12,7 @@ import { explainerOf, explainSettings } from "../../verbs/explain/explain.ts";
 import { fromArguments, fromEnvironment, fromText, isDumpArgument } from "../../verbs/explain/sources.ts";
 import { chooseDevices, type DeviceOptions, withDeviceOptions } from "../device-options.ts";
 import { ExitStatus, type Terminal } from "../io.ts";
-import { flagFor, wholeNumber, withVerboseOption } from "../options.ts";
+import { flagFor, wholeNumber, withReportOptions } from "../options.ts";
 import { renderUnitStates } from "../render/chip.ts";
 import { renderDiagnostics } from "../render/diagnostics.ts";
 import { renderFacts } from "../render/wrap.ts";
@@ -29,11 +29,6 @@ Examples:
   coremask explain --device mi300x --gpus 8 job.env
   coremask explain --device ascend-310p3 blockDim=100 schemMode=1 timeout=1
   coremask explain --pid 4242`;
-
-function readFile(path: string, explainer: Explainer): PastedSettings {
-  const text = readTextFile(path);
-  return namingFile(path, () => fromText(text, explainer));
-}
 
 /** Arguments go on top of a file or a process, as they would with `env`. */
 function readSettings(
@@ -57,8 +52,10 @@ function readSettings(
 
   const given = fromArguments(assignments, explainer);
   let base: PastedSettings;
-  if (file !== undefined) base = readFile(file, explainer);
-  else if (pid !== undefined) base = fromEnvironment(readProcessEnvironment(pid), explainer);
+  if (file !== undefined) {
+    const text = readTextFile(file);
+    base = namingFile(file, () => fromText(text, explainer));
+  } else if (pid !== undefined) base = fromEnvironment(readProcessEnvironment(pid), explainer);
   else return assignments.length > 0 ? given : fromEnvironment(terminal.io.env, explainer);
   const stillApplying = base.diagnostics.filter(
     ({ variable }) => variable === undefined || !(variable in given.values),
@@ -96,9 +93,7 @@ export function addExplain(program: Command, terminal: Terminal): void {
   for (const { name, argument, description } of vendorOptions.values()) {
     command.addOption(new Option(`--${flagFor(name)} <${argument}>`, description));
   }
-  withVerboseOption(command, terminal)
-    .option("--json", "print one JSON document")
-    .addHelpText("after", EXAMPLES);
+  withReportOptions(command, terminal).addHelpText("after", EXAMPLES);
 
   command.action(async (args: string[], options: Options) => {
     const { devices, diagnostics: aboutDevices } = await chooseDevices(options);

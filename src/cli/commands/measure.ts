@@ -121,12 +121,8 @@ async function runMeasure(terminal: Terminal, words: readonly string[], flags: M
   checkScenario(scenarioOf([{ units: 1, us: 1 }]));
   const known = [...cautions, ...ofDevices];
   // The runs take long, so what may spoil them is said first.
-  terminal.printToError(
-    renderDiagnostics(
-      terminal,
-      known.filter((finding) => !isBackground(finding)),
-    ),
-  );
+  const urgent = known.filter((finding) => !isBackground(finding));
+  terminal.printToError(renderDiagnostics(terminal, urgent));
 
   const { measured, diagnostics, failure } = await measureAloud(terminal, sizes, words, flags);
   if (failure?.tail.length && !flags.verbose) {

@@ -81,17 +81,6 @@ function notesOn(tenants: readonly PlannedTenant[], diagnostics: readonly Diagno
   );
 }
 
-/** Prints a plan without errors for a shell or a file, and returns what the format assumes or leaves out. */
-function printSettings(
-  terminal: Terminal,
-  format: SettingsFormat,
-  planner: Planner,
-  tenants: readonly PlannedTenant[],
-): Diagnostic[] {
-  terminal.print(...tenants.map((tenant) => settingsOf(tenant, format, planner)));
-  return format === "streams" ? [] : controlsLeftOut(planner, tenants);
-}
-
 async function runPlan(terminal: Terminal, args: readonly string[], options: PlanOptions): Promise<void> {
   const format = options.format === "k8s" ? "kubernetes" : options.format;
   const { tenant, image, resource, mpsPipeDirectory } = options;
@@ -133,8 +122,9 @@ async function runPlan(terminal: Terminal, args: readonly string[], options: Pla
       terminal.io.out(deployment.text);
       findings.push(...deployment.diagnostics, ...notes);
     } else {
-      findings.push(...printSettings(terminal, format, arrangement.planning.planner, tenants));
-      if (format !== "streams") findings.push(...notes);
+      const { planner } = arrangement.planning;
+      terminal.print(...tenants.map((each) => settingsOf(each, format, planner)));
+      if (format !== "streams") findings.push(...controlsLeftOut(planner, tenants), ...notes);
     }
     terminal.printToError(renderDiagnostics(terminal, findings));
   }

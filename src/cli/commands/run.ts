@@ -60,15 +60,9 @@ async function run(terminal: Terminal, words: readonly string[], flags: RunFlags
 
   if (flags.dryRun) terminal.print(formatSettings(lease.env, "sh"));
   const holder = rank ? `rank ${rank.index} ` : "";
-  terminal.printToError(
-    flags.quiet
-      ? []
-      : [`coremask: ${holder}${flags.dryRun ? "would take" : "takes"} ${summariseLease(lease)}`],
-    renderDiagnostics(
-      terminal,
-      diagnostics.filter(({ severity }) => !flags.quiet || severity !== "info"),
-    ),
-  );
+  const summary = `coremask: ${holder}${flags.dryRun ? "would take" : "takes"} ${summariseLease(lease)}`;
+  const shown = diagnostics.filter(({ severity }) => !flags.quiet || severity !== "info");
+  terminal.printToError(flags.quiet ? [] : [summary], renderDiagnostics(terminal, shown));
   if (flags.dryRun) return;
   const ending = await runProgram(lease, words, env, descriptors);
   terminal.status = "status" in ending ? ending.status : 128 + constants.signals[ending.signal];
@@ -76,6 +70,7 @@ async function run(terminal: Terminal, words: readonly string[], flags: RunFlags
 }
 
 export function addRun(program: Command, terminal: Terminal): void {
+  const selectBy = "on AMD, choose GPUs by ROCR_VISIBLE_DEVICES or HIP_VISIBLE_DEVICES";
   const command = withLeaseOptions(program.command("run"))
     .description("start a program in a slice that nobody else holds")
     .argument("[program...]", "the program and its arguments, which no shell reads")
@@ -84,15 +79,7 @@ export function addRun(program: Command, terminal: Terminal): void {
       "--per-rank",
       "give each local rank of mpirun, srun or torchrun its own slice; by default equal ones",
     )
-    .addOption(
-      withChoices(
-        new Option(
-          "--select-by <list>",
-          "on AMD, choose GPUs by ROCR_VISIBLE_DEVICES or HIP_VISIBLE_DEVICES",
-        ),
-        ["rocr", "hip"],
-      ),
-    );
+    .addOption(withChoices(new Option("--select-by <list>", selectBy), ["rocr", "hip"]));
   withVerboseOption(command, terminal)
     .addOption(new Option("-q, --quiet", "print only warnings and errors").conflicts("verbose"))
     .option("--json", "with --dry-run, print one JSON document")

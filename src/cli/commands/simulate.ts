@@ -3,6 +3,7 @@ import { type Command, Option } from "commander";
 import { type Diagnostic, hasErrors } from "../../base/diagnostic.ts";
 import { inputError } from "../../base/errors.ts";
 import { fileLabel } from "../../base/read-file.node.ts";
+import type { Steps } from "../../base/steps.ts";
 import { listed } from "../../base/text.ts";
 import { groupAlike } from "../../base/values.ts";
 import { checkScenario } from "../../input/scenario/check.ts";
@@ -12,9 +13,10 @@ import { vendorOf } from "../../vendors/registry.ts";
 import { type Comparison, compareInSteps, WAYS } from "../../verbs/simulate/compare.ts";
 import { simulateInSteps } from "../../verbs/simulate/simulate.ts";
 import { sweepInSteps } from "../../verbs/simulate/sweep.ts";
+import type { SharedJob } from "../../worker/assisted.node.ts";
 import type { DeviceOptions } from "../device-options.ts";
 import { ExitStatus, type Terminal } from "../io.ts";
-import { wholeNumber, withVerboseOption } from "../options.ts";
+import { wholeNumber, withReportOptions } from "../options.ts";
 import { writeInPieces } from "../output-file.ts";
 import { threadsOption, withProgress } from "../progress.ts";
 import { renderDiagnostics } from "../render/diagnostics.ts";
@@ -61,13 +63,10 @@ function findingsOfRuns(comparison: Comparison): Diagnostic[] {
 }
 
 async function report(terminal: Terminal, scenario: Scenario, options: SimulateOptions): Promise<Report> {
-  const { threads } = options;
+  const work = <Result>(verb: string, steps: Steps<Result>, name: SharedJob["name"], ...more: string[]) =>
+    withProgress(terminal, verb, steps, { name, args: [scenario, ...more], threads: options.threads });
   if (options.compare) {
-    const result = await withProgress(terminal, "Comparing", compareInSteps(scenario), {
-      name: "compare",
-      args: [scenario],
-      threads,
-    });
+    const result = await work("Comparing", compareInSteps(scenario), "compare");
     return {
       result,
       inner: findingsOfRuns(result),
@@ -75,20 +74,12 @@ async function report(terminal: Terminal, scenario: Scenario, options: SimulateO
     };
   }
   if (options.sweep !== undefined) {
-    const result = await withProgress(terminal, "Sweeping", sweepInSteps(scenario, options.sweep), {
-      name: "sweep",
-      args: [scenario, options.sweep],
-      threads,
-    });
+    const result = await work("Sweeping", sweepInSteps(scenario, options.sweep), "sweep", options.sweep);
     return { result, render: (unit) => [renderSweep(terminal, result, unit)] };
   }
   const detail = { kernels: options.json === true && options.kernels, timeline: !options.json };
   const run = (trace?: (text: string) => void) =>
-    withProgress(terminal, "Simulating", simulateInSteps(scenario, { ...detail, trace }), {
-      name: "plan",
-      args: [scenario],
-      threads,
-    });
+    work("Simulating", simulateInSteps(scenario, { ...detail, trace }), "plan");
   const result = await (options.trace === undefined ? run() : writeInPieces(options.trace, run));
   if (options.trace !== undefined)
     terminal.printToError([`Wrote ${fileLabel(options.trace)}, which opens in Perfetto.`]);
@@ -123,25 +114,17 @@ async function runSimulate(terminal: Terminal, path: string, options: SimulateOp
 }
 
 export function addSimulate(program: Command, terminal: Terminal): void {
+  const compare = new Option("--compare", "set shared, prioritised and partitioned side by side");
+  const sweep = new Option("--sweep <tenant>", "show latency against the size of this tenant's slice");
   const command = withScenarioOptions(program.command("simulate"))
     .description("predict each tenant's latency, without the hardware")
     .argument("<file>", "a scenario whose tenants have work (- for standard input)")
-    .addOption(
-      new Option("--compare", "set shared, prioritised and partitioned side by side").conflicts([
-        "sweep",
-        "trace",
-      ]),
-    )
-    .addOption(
-      new Option("--sweep <tenant>", "show latency against the size of this tenant's slice").conflicts(
-        "trace",
-      ),
-    )
+    .addOption(compare.conflicts(["sweep", "trace"]))
+    .addOption(sweep.conflicts("trace"))
     .option("--trace <file>", "write every launch and block as a Chrome trace, for Perfetto")
     .option("--seed <number>", "use other random arrivals and jitter", wholeNumber(0))
     .addOption(threadsOption());
-  withVerboseOption(command, terminal)
-    .option("--json", "print one JSON document")
+  withReportOptions(command, terminal)
     .option("--no-kernels", "leave the list of launches out of the JSON")
     .addHelpText("after", EXAMPLES)
     .action((path: string, options: SimulateOptions) => runSimulate(terminal, path, options));

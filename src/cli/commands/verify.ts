@@ -6,7 +6,7 @@ import { vendorOf } from "../../vendors/registry.ts";
 import type { Verification, VerifiedSlice } from "../../verbs/verify/result.ts";
 import type { DeviceOptions } from "../device-options.ts";
 import { ExitStatus, type Terminal } from "../io.ts";
-import { withVerboseOption } from "../options.ts";
+import { withReportOptions } from "../options.ts";
 import { renderDiagnostics } from "../render/diagnostics.ts";
 import { type Column, renderTable } from "../render/table.ts";
 import { chooseScenarioOrTenants, locating, withScenarioOptions } from "../scenario-source.ts";
@@ -88,8 +88,7 @@ export function addVerify(program: Command, terminal: Terminal): void {
       "the backend to use, or simulated (default: the first for the device's vendor)",
     )
     .option("--latency", "also run the scenario's kernels on the card, beside the simulator's prediction");
-  withVerboseOption(command, terminal)
-    .option("--json", "print one JSON document")
+  withReportOptions(command, terminal)
     .addHelpText("after", EXAMPLES)
     .action((args: string[], options: VerifyOptions) => runVerify(terminal, args, options));
 }

@@ -1,6 +1,5 @@
 // Findings for people: the gravest first, each code once, and background only on request.
-import type { Diagnostic, Severity, Span } from "../../base/diagnostic.ts";
-import { placeOf } from "../../base/diagnostic.ts";
+import { type Diagnostic, placeOf, type Severity, type Span } from "../../base/diagnostic.ts";
 import { counted, listed, printable, quote } from "../../base/text.ts";
 import { groupAlike } from "../../base/values.ts";
 import { isVariableName } from "../../input/settings/collector.ts";
@@ -71,14 +70,8 @@ function placesOf(alike: Alike): string {
   const spots = groupAlike(alike, ({ line, column, path, tenant }) => [line, column, path, tenant]).map(
     (same) => {
       const [{ gpu: _, tenant, ...place }] = same;
-      return {
-        inFile: placeOf(place),
-        tenant,
-        gpus: named(
-          "GPU",
-          same.flatMap(({ gpu }) => gpu ?? []),
-        ),
-      };
+      const gpus = same.flatMap(({ gpu }) => gpu ?? []);
+      return { inFile: placeOf(place), tenant, gpus: named("GPU", gpus) };
     },
   );
   const places = groupAlike(spots, ({ inFile, gpus }) => [inFile, gpus]).map((same) => {

@@ -11,7 +11,7 @@ import { vendorOf } from "../../vendors/registry.ts";
 import { type GpuRecord, isSameGpu, isSameShape } from "../../verbs/lease/gpu-identity.ts";
 import type { Terminal } from "../io.ts";
 import { foldAlike, OWNER_KEYS, ownerColor, type Paint, renderChip } from "./chip.ts";
-import { renderTable } from "./table.ts";
+import { figure, renderTable } from "./table.ts";
 
 const SCOPES = { host: "host-wide", user: "private to this user", chosen: "chosen" } as const;
 const BAR_CELLS = 50;
@@ -88,7 +88,7 @@ export function renderLeases(
     ? foldAlike("GPU", pictures)
     : pictures.map((item, index) => ({ title: `GPU ${gpus[index]?.gpu}`, item }));
   const rows = leases.map((lease, index) => ({ ...lease, ...paintOf(terminal, index) }));
-  const table = renderTable(
+  const table = renderTable<(typeof rows)[number]>(
     terminal,
     [
       { title: "", cell: (row) => row.glyph, color: (row) => row.color },
@@ -101,12 +101,7 @@ export function renderLeases(
       { title: "GPU", cell: gpusOf },
       { title: "Units", cell: (row) => row.units, alignRight: true },
       { title: "Effective", cell: (row) => row.effectiveUnits, alignRight: true },
-      {
-        title: "Ceiling",
-        cell: (row) => (row.percentage ? `${row.percentage}%` : ""),
-        alignRight: true,
-        optional: true,
-      },
+      figure("Ceiling", (row) => (row.percentage ? `${row.percentage}%` : "")),
       { title: "Since", cell: (row) => row.since.replace(/T(\d\d:\d\d).*/, " $1 UTC") },
       { title: "Program", cell: (row) => row.command, optional: true },
     ],

@@ -7,8 +7,8 @@ import { type Planning, planningFor } from "../../verbs/plan/planning.ts";
 import type { Plan, PlannedGpu, PlannedTenant } from "../../verbs/plan/result.ts";
 import { rangeText, rateText } from "../../verbs/simulate/wording.ts";
 import type { Terminal } from "../io.ts";
-import { foldAlike, OWNER_KEYS, ownerColor, renderChip } from "./chip.ts";
-import { renderTable } from "./table.ts";
+import { foldAlike, OWNER_KEYS, ownerColor, type Paint, renderChip } from "./chip.ts";
+import { figure, renderTable } from "./table.ts";
 
 const UNASSIGNED = ".";
 const OVERLAP = "*";
@@ -49,7 +49,7 @@ function roundingText({ roundingUnits }: Row): string {
 
 function renderTenants(terminal: Terminal, plan: Plan, rows: readonly Row[], unit: string): string[] {
   const gpusOf = (row: Row): string => Mask.fromIndexes(row.slices.map(({ gpu }) => gpu)).toRanges();
-  return renderTable(
+  return renderTable<Row>(
     terminal,
     [
       { title: "", cell: (row) => row.key, color: (row) => row.color, optional: true },
@@ -59,31 +59,11 @@ function renderTenants(terminal: Terminal, plan: Plan, rows: readonly Row[], uni
       { title: `${unit}s`, cell: (row) => row.units, alignRight: true },
       { title: "Effective", cell: (row) => row.effectiveUnits, alignRight: true },
       { title: "Share", cell: (row) => percent(row.effectiveShare), alignRight: true },
-      {
-        title: "Predicted p99",
-        cell: ({ predictedP99Us }) => (predictedP99Us ? inMicroseconds(predictedP99Us) : ""),
-        alignRight: true,
-        optional: true,
-      },
-      {
-        title: "p99 range",
-        cell: (row) => (row.maxRequestsPerSecond === undefined ? "" : rangeText(row.p99RangeUs)),
-        alignRight: true,
-        optional: true,
-      },
-      {
-        title: "Most requests/s",
-        cell: (row) => rateText(row.maxRequestsPerSecond),
-        alignRight: true,
-        optional: true,
-      },
-      { title: "Rounding", cell: roundingText, alignRight: true, optional: true },
-      {
-        title: "Memory (not enforced)",
-        cell: (row) => (row.memoryBytes > 0 ? inBytes(row.memoryBytes) : ""),
-        alignRight: true,
-        optional: true,
-      },
+      figure("Predicted p99", ({ predictedP99Us }) => (predictedP99Us ? inMicroseconds(predictedP99Us) : "")),
+      figure("p99 range", (row) => (row.maxRequestsPerSecond === undefined ? "" : rangeText(row.p99RangeUs))),
+      figure("Most requests/s", (row) => rateText(row.maxRequestsPerSecond)),
+      figure("Rounding", roundingText),
+      figure("Memory (not enforced)", (row) => (row.memoryBytes > 0 ? inBytes(row.memoryBytes) : "")),
     ],
     rows,
   );
@@ -96,15 +76,12 @@ function renderGpu(
   device: Device,
   rows: readonly Row[],
 ): string[] {
-  const owners = new Map<number, { glyph: string; color: (text: string) => string }>();
+  const owners = new Map<number, Paint>();
+  const overlap = { glyph: OVERLAP, color: terminal.colors.red };
   for (const { key, color, slices } of rows) {
     const mask = key === "" ? undefined : slices.find((slice) => slice.gpu === gpu.index)?.mask;
-    for (const bit of Mask.parse(mask ?? "")) {
-      owners.set(
-        bit,
-        owners.has(bit) ? { glyph: OVERLAP, color: terminal.colors.red } : { glyph: key, color },
-      );
-    }
+    for (const bit of Mask.parse(mask ?? ""))
+      owners.set(bit, owners.has(bit) ? overlap : { glyph: key, color });
   }
   const title = printable(device.title ?? device.name);
   const size =
@@ -112,13 +89,11 @@ function renderGpu(
   if (planner.masks === undefined) return [`${title}, ${size}`];
   if (owners.size === 0) return [`${title}, ${size}, no slices`];
   const overlaps = [...owners.values()].some(({ glyph }) => glyph === OVERLAP);
-  const legend = [
-    ...(gpu.unassignedUnits > 0 ? [`, ${gpu.unassignedUnits} unassigned (${UNASSIGNED})`] : []),
-    ...(overlaps ? [`, some shared (${OVERLAP})`] : []),
-  ];
+  const spare = gpu.unassignedUnits > 0 ? `, ${gpu.unassignedUnits} unassigned (${UNASSIGNED})` : "";
+  const shared = overlaps ? `, some shared (${OVERLAP})` : "";
   const unassigned = { glyph: UNASSIGNED, color: terminal.colors.dim };
   return [
-    `${title}, ${size}${legend.join("")}`,
+    `${title}, ${size}${spare}${shared}`,
     ...renderChip(terminal, planner.masks.draw(device), (bit) => owners.get(bit) ?? unassigned, true),
   ];
 }

@@ -5,19 +5,14 @@ import type { Sweep, SweepPoint } from "../../verbs/simulate/sweep.ts";
 import { nounOf, reasonsOf, tenantFigures, timeText } from "../../verbs/simulate/wording.ts";
 import type { Terminal } from "../io.ts";
 import { renderLegend } from "./chip.ts";
-import { type Column, renderTable } from "./table.ts";
+import { type Column, figure, renderTable } from "./table.ts";
 import { renderFacts, widthOf } from "./wrap.ts";
 
 const WIDEST_TIMELINE = 72;
 const BAR_WIDTH = 24;
 
 function figureColumns<Row>(unit: string, of: (row: Row) => SimulatedTenant): Column<Row>[] {
-  return tenantFigures(unit).map(([title, cell]) => ({
-    title,
-    cell: (row) => cell(of(row)),
-    alignRight: true,
-    optional: true,
-  }));
+  return tenantFigures(unit).map(([title, cell]) => figure(title, (row) => cell(of(row))));
 }
 
 function renderWaits(terminal: Terminal, tenants: readonly SimulatedTenant[]): string[] {
@@ -26,12 +21,9 @@ function renderWaits(terminal: Terminal, tenants: readonly SimulatedTenant[]): s
     return reasons.length > 0 ? [[printable(tenant.name), reasons.join("; ")] as const] : [];
   });
   const nouns = new Set(tenants.filter((tenant) => reasonsOf(tenant).length > 0).map(nounOf));
-  return facts.length > 0
-    ? [
-        terminal.colors.bold(`A ${[...nouns].join(" or ")} waited, on average`),
-        ...renderFacts(terminal, facts, "  "),
-      ]
-    : [];
+  if (facts.length === 0) return [];
+  const heading = terminal.colors.bold(`A ${[...nouns].join(" or ")} waited, on average`);
+  return [heading, ...renderFacts(terminal, facts, "  ")];
 }
 
 /** The mean of the buckets that each of `width` cells covers. */
@@ -68,14 +60,8 @@ function renderGpu(
     const waits = resample(waiting, used, width);
     return resample(running, used, width)
       .map((run, cell) => {
-        const { glyph, color } =
-          (waits[cell] ?? 0) > run
-            ? paints.waiting
-            : run >= 0.5
-              ? paints.running
-              : run > 0
-                ? paints.partly
-                : paints.idle;
+        const busy = run >= 0.5 ? paints.running : run > 0 ? paints.partly : paints.idle;
+        const { glyph, color } = (waits[cell] ?? 0) > run ? paints.waiting : busy;
         return color(glyph);
       })
       .join("");
@@ -112,13 +98,8 @@ export function renderSimulation(
     [
       { title: "Tenant", cell: ({ name }) => name },
       { title: "GPU", cell: ({ gpu }) => (gpus.length > 1 ? gpu : ""), optional: true },
-      { title: "Requests", cell: ({ requests }) => requests?.count ?? "", alignRight: true, optional: true },
-      {
-        title: "Launches",
-        cell: ({ launches, requests }) => (requests ? "" : launches),
-        alignRight: true,
-        optional: true,
-      },
+      figure("Requests", ({ requests }) => requests?.count ?? ""),
+      figure("Launches", ({ launches, requests }) => (requests ? "" : launches)),
       ...figureColumns(unit, (tenant: SimulatedTenant) => tenant),
     ],
     tenants,

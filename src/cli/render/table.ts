@@ -11,6 +11,11 @@ export interface Column<Row> {
   readonly optional?: boolean;
 }
 
+/** A column of numbers, which is left out if it has none. */
+export function figure<Row>(title: string, cell: Column<Row>["cell"]): Column<Row> {
+  return { title, cell, alignRight: true, optional: true };
+}
+
 export function renderTable<Row>(
   terminal: Terminal,
   columns: readonly Column<Row>[],

@@ -38,11 +38,8 @@ function checkOptions(options: AcquireOptions): void {
   validate(v.partial(v.strictObject({ ...requestEntries(), ...optional })), options);
 }
 
-export async function devicesOf({
-  device,
-  gpus,
-  env = process.env,
-}: AcquireOptions): Promise<readonly Device[]> {
+export async function devicesOf(options: AcquireOptions): Promise<readonly Device[]> {
+  const { device, gpus, env = process.env } = options;
   if (device !== undefined) return resolveDevices(device, gpus, "device");
   const { devices, diagnostics } = await hostDevices(env);
   if (devices.length > 0) return resolveDevices(devices, gpus);

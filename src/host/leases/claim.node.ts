@@ -66,11 +66,8 @@ export class Claim {
       return { ledger: others, record: repeat, diagnostics };
     }
 
-    const { slices: free, diagnostics } = (name === null ? allocateInTurn : allocateForContainer)(
-      demand,
-      ledger,
-      id,
-    );
+    const allocate = name === null ? allocateInTurn : allocateForContainer;
+    const { slices: free, diagnostics } = allocate(demand, ledger, id);
     if (free.length === 0)
       return { ledger: mayWait && isBusy(diagnostics) ? this.#queuedIn(ledger) : others, diagnostics };
 

@@ -61,17 +61,8 @@ export function listedLease(lease: LeaseRecord): ListedLease {
   }));
   const state =
     holder === null ? "named" : checkLease(lease).liveness === "unchecked" ? "unchecked" : "running";
-  return {
-    id,
-    pid: holder?.pid ?? null,
-    name,
-    state,
-    user,
-    command,
-    since,
-    ...(slices[0] as ListedSlice),
-    slices,
-  };
+  const pid = holder?.pid ?? null;
+  return { id, pid, name, state, user, command, since, ...(slices[0] as ListedSlice), slices };
 }
 
 export function listOf({ leases, waiting }: Ledger, ledger: LedgerPlace): LeaseList {

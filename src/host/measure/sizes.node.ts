@@ -64,10 +64,8 @@ export async function chooseSizes(options: AcquireOptions, sizes?: readonly Size
   );
   for (const request of requests) {
     // This takes nothing. Unlike a dry run, it refuses a slice that lacks its daemon.
-    const { record, diagnostics } = new Claim(request, demandOf(request, devices), false).settle(
-      ledger,
-      false,
-    );
+    const claim = new Claim(request, demandOf(request, devices), false);
+    const { record, diagnostics } = claim.settle(ledger, false);
     if (record === undefined && !(options.waitMs && isBusy(diagnostics))) throw new RefusalError(diagnostics);
   }
 

@@ -48,15 +48,13 @@ export function SplitCard({ gpu, section }: { gpu: AscendExplainedGpu; section: 
   );
 }
 
-function PackedRecord({
-  name,
-  value,
-  bytes,
-}: {
+interface PackedRecordProps {
   name: string;
   value: unknown;
   bytes: Uint8Array;
-}): JSX.Element {
+}
+
+function PackedRecord({ name, value, bytes }: PackedRecordProps): JSX.Element {
   const captions = { id: `id ${idOf(name)}`, value: "value", unused: "unused" };
   return (
     <div>

@@ -71,6 +71,7 @@ export function SchedulingCard({ device }: { device: AscendDevice }): JSX.Elemen
         : { ...finding, message: `${MODES[mode]}: ${finding.message}` },
   );
   const limits = runs[0]?.diagnostics.filter(({ code }) => code === "model-limits") ?? [];
+  const shown = job.outcome?.problems ?? [...findings, ...limits];
   const actions = (
     <>
       <TextField name="ascend.streamBlocks" label="Blocks" hint={String(usualBlocks)} isNumber />
@@ -86,15 +87,7 @@ export function SchedulingCard({ device }: { device: AscendDevice }): JSX.Elemen
       </p>
       {panes.length > 0 && <Timelines name="ascend.window" panes={panes} openingUs={openingUs} />}
       {job.outcome === undefined && <p class="empty">Simulating…</p>}
-      <Findings
-        diagnostics={(job.outcome?.problems ?? [...findings, ...limits]).map(
-          ({ severity, code, message }) => ({
-            severity,
-            code,
-            message,
-          }),
-        )}
-      />
+      <Findings diagnostics={shown.map(({ severity, code, message }) => ({ severity, code, message }))} />
     </Card>
   );
 }

@@ -8,7 +8,7 @@ import { explainerOf, explainSettings } from "../../verbs/explain/explain.ts";
 import { fromValues } from "../../verbs/explain/sources.ts";
 import { attempt } from "../outcome.ts";
 import { type Choice, chosen, SelectField, TextField } from "../parts/controls.tsx";
-import { Findings } from "../parts/findings.tsx";
+import { LiveFindings } from "../parts/findings.tsx";
 import { Card, Columns } from "../parts/layout.tsx";
 import { NoResult } from "../parts/results.tsx";
 import { field, update } from "../state.ts";
@@ -54,23 +54,6 @@ function readForm(): { device: AscendDevice; settings: Record<string, string> } 
   };
 }
 
-function Form(): JSX.Element {
-  return (
-    <>
-      <SelectField name="ascend.device" label="Product" choices={products()} />
-      <div class="row pairs">
-        {Object.entries(CONTROLS).map(([name, control]) =>
-          typeof control === "string" ? (
-            <TextField key={name} name={settingField(name)} label={name} hint={control} isNumber />
-          ) : (
-            <SelectField key={name} name={settingField(name)} label={name} choices={control} />
-          ),
-        )}
-      </div>
-    </>
-  );
-}
-
 function fixer({ variable = "", fix = "" }: Diagnostic): (() => void) | undefined {
   const name = settingField(variable);
   return name in EMPTY_FORM ? () => update({ [name]: fix }) : undefined;
@@ -86,10 +69,17 @@ function Ascend(): JSX.Element {
   const [section] = value?.sections() ?? [];
   const inputs = (
     <Card title="Launch attributes">
-      <Form />
-      <div role="status" class="contents">
-        <Findings diagnostics={problems ?? value.result.diagnostics} fixer={fixer} />
+      <SelectField name="ascend.device" label="Product" choices={products()} />
+      <div class="row pairs">
+        {Object.entries(CONTROLS).map(([name, control]) =>
+          typeof control === "string" ? (
+            <TextField key={name} name={settingField(name)} label={name} hint={control} isNumber />
+          ) : (
+            <SelectField key={name} name={settingField(name)} label={name} choices={control} />
+          ),
+        )}
       </div>
+      <LiveFindings diagnostics={problems ?? value.result.diagnostics} fixer={fixer} />
     </Card>
   );
   return (

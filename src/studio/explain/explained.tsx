@@ -8,6 +8,7 @@ import { Mask } from "../../model/mask.ts";
 import { vendorOf } from "../../vendors/registry.ts";
 import { calc } from "../../verbs/calc.ts";
 import type { explainSettings } from "../../verbs/explain/explain.ts";
+import { Button } from "../parts/buttons.tsx";
 import { Chip, type ChipEditing, Legend, type Look, rowOf } from "../parts/chip.tsx";
 import { type Choice, chosen, SelectField } from "../parts/controls.tsx";
 import { Card, Copyables, Facts, type Figure, Figures } from "../parts/layout.tsx";
@@ -108,9 +109,7 @@ function EditableGpu({ result, request, editor, onChange }: Props & { editor: Ma
   const actions = (
     <>
       {chooser}
-      <button type="button" onClick={() => setMask(Mask.full(device.units))}>
-        Select all
-      </button>
+      <Button onClick={() => setMask(Mask.full(device.units))}>Select all</Button>
       <button type="button" disabled={selection.isEmpty()} onClick={() => setMask(Mask.empty)}>
         Remove mask
       </button>

@@ -8,8 +8,9 @@ import type { OpenClDevice } from "../../vendors/opencl/device.ts";
 import { LEVELS } from "../../vendors/opencl/hints.ts";
 import { tenantFigures } from "../../verbs/simulate/wording.ts";
 import { attempt, useJob } from "../outcome.ts";
-import { optionsOf, SelectField, TextField } from "../parts/controls.tsx";
-import { Findings } from "../parts/findings.tsx";
+import { Button, RemoveButton } from "../parts/buttons.tsx";
+import { Select, SelectField, TextField } from "../parts/controls.tsx";
+import { LiveFindings } from "../parts/findings.tsx";
 import { Card, type Column, Columns, Table } from "../parts/layout.tsx";
 import { Results } from "../parts/results.tsx";
 import { update } from "../state.ts";
@@ -52,15 +53,12 @@ function Phases(): JSX.Element {
       {phases.map((phase, index) => (
         <li key={index}>
           {index === 0 ? "First" : "then"}
-          <select
+          <Select
             aria-label={`Hint ${index + 1}`}
             value={phase.level}
-            onChange={({ currentTarget }) =>
-              writePhases(phases.with(index, { ...phase, level: currentTarget.value }))
-            }
-          >
-            {optionsOf(HINTS)}
-          </select>
+            choices={HINTS}
+            onPick={(level) => writePhases(phases.with(index, { ...phase, level }))}
+          />
           for
           <input
             aria-label={`Length of hint ${index + 1}, in ms`}
@@ -71,15 +69,11 @@ function Phases(): JSX.Element {
             }
           />
           ms
-          <button
-            type="button"
-            class="plain"
-            aria-label={`Remove hint ${index + 1}`}
+          <RemoveButton
+            what={`hint ${index + 1}`}
             disabled={phases.length === 1}
             onClick={() => writePhases(phases.toSpliced(index, 1))}
-          >
-            ×
-          </button>
+          />
         </li>
       ))}
     </ol>
@@ -121,17 +115,16 @@ function Adreno(): JSX.Element {
   const job = useJob(scenario && ((options) => simulatePhone(scenario, options)), [JSON.stringify(scenario)]);
   const done = job.outcome?.value;
   const add = (
-    <button type="button" onClick={() => writePhases([...readPhases(), { level: "normal", forMs: "300" }])}>
+    <Button onClick={() => writePhases([...readPhases(), { level: "normal", forMs: "300" }])}>
       Add hint
-    </button>
+    </Button>
   );
   const open = (
-    <button
-      type="button"
+    <Button
       onClick={() => update({ view: "simulate", scenario: stringify(scenario), "simulate.window": "" })}
     >
       Open as a scenario
-    </button>
+    </Button>
   );
   const inputs = (
     <>
@@ -146,9 +139,7 @@ function Adreno(): JSX.Element {
       </Card>
       <Card title="Its performance hints" actions={add}>
         <Phases />
-        <div role="status" class="contents">
-          <Findings diagnostics={problems ?? []} />
-        </div>
+        <LiveFindings diagnostics={problems ?? []} />
       </Card>
     </>
   );

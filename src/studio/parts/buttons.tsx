@@ -20,16 +20,14 @@ async function copy(text: string): Promise<boolean> {
   }
 }
 
-/** @param props.what Tells it from other copy buttons, for those who cannot see its place. */
-export function CopyButton({
-  text,
-  what,
-  children = "Copy",
-}: {
+interface CopyButtonProps {
   text: string | (() => string);
   what?: string;
   children?: ComponentChildren;
-}): JSX.Element {
+}
+
+/** @param props.what Tells it from other copy buttons, for those who cannot see its place. */
+export function CopyButton({ text, what, children = "Copy" }: CopyButtonProps): JSX.Element {
   const [notice, setNotice] = useState<string>();
   useEffect(() => {
     const timer = setTimeout(() => setNotice(undefined), NOTICE_MS);
@@ -52,9 +50,7 @@ export function FileButton(props: {
   const input = useRef<HTMLInputElement>(null);
   return (
     <>
-      <button type="button" onClick={() => input.current?.click()}>
-        {props.children}
-      </button>
+      <Button onClick={() => input.current?.click()}>{props.children}</Button>
       <input
         ref={input}
         type="file"
@@ -67,5 +63,28 @@ export function FileButton(props: {
         }}
       />
     </>
+  );
+}
+
+export function Button({ onClick, children }: { onClick(): void; children: ComponentChildren }): JSX.Element {
+  return (
+    <button type="button" onClick={onClick}>
+      {children}
+    </button>
+  );
+}
+
+export function RemoveButton({
+  what,
+  ...rest
+}: {
+  what: string;
+  disabled: boolean;
+  onClick(): void;
+}): JSX.Element {
+  return (
+    <button type="button" class="plain" aria-label={`Remove ${what}`} {...rest}>
+      ×
+    </button>
   );
 }

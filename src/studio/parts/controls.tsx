@@ -4,13 +4,12 @@ import { field, update } from "../state.ts";
 
 export type Choice = readonly [value: string, title: string];
 
-export function Labelled({
-  label,
-  children,
-}: {
+interface LabelledProps {
   label: string;
   children: (id: string) => ComponentChildren;
-}): JSX.Element {
+}
+
+export function Labelled({ label, children }: LabelledProps): JSX.Element {
   const id = useId();
   return (
     <div class="labelled">
@@ -27,18 +26,15 @@ export const optionsOf = (choices: readonly Choice[]): JSX.Element[] =>
     </option>
   ));
 
-/** A line of text that is a field of the state. */
-export function TextField({
-  name,
-  label,
-  hint,
-  isNumber,
-}: {
+interface TextFieldProps {
   name: string;
   label: string;
   hint?: string;
   isNumber?: boolean;
-}): JSX.Element {
+}
+
+/** A line of text that is a field of the state. */
+export function TextField({ name, label, hint, isNumber }: TextFieldProps): JSX.Element {
   return (
     <Labelled label={label}>
       {(id) => (
@@ -56,30 +52,40 @@ export function TextField({
   );
 }
 
+interface SelectProps extends Pick<JSX.IntrinsicElements["select"], "id" | "aria-label" | "value"> {
+  choices: readonly Choice[];
+  onPick(value: string): void;
+}
+
+export function Select({ choices, onPick, ...rest }: SelectProps): JSX.Element {
+  return (
+    <select {...rest} onChange={({ currentTarget }) => onPick(currentTarget.value)}>
+      {optionsOf(choices)}
+    </select>
+  );
+}
+
 /** The field's value if it is among the choices, and else the first, as after a link that was changed by hand. */
 export const chosen = (name: string, choices: readonly Choice[]): string =>
   (choices.find(([value]) => value === field(name)) ?? choices[0])?.[0] ?? "";
 
-/** A choice that is a field of the state. */
-export function SelectField({
-  name,
-  label,
-  choices,
-}: {
+interface SelectFieldProps {
   name: string;
   label: string;
   choices: readonly Choice[];
-}): JSX.Element {
+}
+
+/** A choice that is a field of the state. */
+export function SelectField({ name, label, choices }: SelectFieldProps): JSX.Element {
   return (
     <Labelled label={label}>
       {(id) => (
-        <select
+        <Select
           id={id}
           value={chosen(name, choices)}
-          onChange={({ currentTarget }) => update({ [name]: currentTarget.value })}
-        >
-          {optionsOf(choices)}
-        </select>
+          choices={choices}
+          onPick={(value) => update({ [name]: value })}
+        />
       )}
     </Labelled>
   );

@@ -10,7 +10,7 @@ import { vendorOf } from "../../vendors/registry.ts";
 import { problemsOf, within } from "../outcome.ts";
 import { Labelled, optionsOf } from "./controls.tsx";
 import { textOf } from "./files.ts";
-import { Findings } from "./findings.tsx";
+import { LiveFindings } from "./findings.tsx";
 
 interface DevicePickerProps {
   /** A catalogue name, or the devices of an import. Undefined while they cannot be told. */
@@ -115,9 +115,7 @@ export function DevicePicker({ device, onPick, children }: DevicePickerProps): J
         />
         Drop or paste <code>rocminfo</code>, KFD or <code>clinfo</code> output, or <u>choose a file</u>
       </label>
-      <div role="status" class="contents">
-        <Findings diagnostics={notes?.choice === choice ? notes.found : []} />
-      </div>
+      <LiveFindings diagnostics={notes?.choice === choice ? notes.found : []} />
     </>
   );
 }

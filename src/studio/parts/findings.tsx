@@ -43,3 +43,12 @@ export function Findings({ diagnostics, fixer }: FindingsProps): JSX.Element | n
     </ul>
   );
 }
+
+/** Findings that are read out when they change. */
+export function LiveFindings(props: FindingsProps): JSX.Element {
+  return (
+    <div role="status" class="contents">
+      <Findings {...props} />
+    </div>
+  );
+}

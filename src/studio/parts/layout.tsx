@@ -2,16 +2,14 @@ import type { ComponentChildren, JSX } from "preact";
 import { useId } from "preact/hooks";
 import { CopyButton } from "./buttons.tsx";
 
-/** What is edited, beside what comes of it. A narrow screen has `inputs` above that, and `more` below. */
-export function Columns({
-  inputs,
-  more,
-  children,
-}: {
+interface ColumnsProps {
   inputs: ComponentChildren;
   more?: ComponentChildren;
   children: ComponentChildren;
-}): JSX.Element {
+}
+
+/** What is edited, beside what comes of it. A narrow screen has `inputs` above that, and `more` below. */
+export function Columns({ inputs, more, children }: ColumnsProps): JSX.Element {
   return (
     <div class={more ? "columns wide" : "columns"}>
       <div class="stack">{inputs}</div>
@@ -21,15 +19,13 @@ export function Columns({
   );
 }
 
-export function Card({
-  title,
-  actions,
-  children,
-}: {
+interface CardProps {
   title: string;
   actions?: ComponentChildren;
   children: ComponentChildren;
-}): JSX.Element {
+}
+
+export function Card({ title, actions, children }: CardProps): JSX.Element {
   const id = useId();
   return (
     <section class="card" aria-labelledby={id}>
@@ -64,11 +60,9 @@ export function Figures({ figures }: { figures: readonly Figure[] }): JSX.Elemen
   );
 }
 
-export function Facts({
-  facts,
-}: {
-  facts: readonly (readonly [label: string, value: ComponentChildren])[];
-}): JSX.Element {
+type Pairs<Value> = readonly (readonly [label: string, value: Value])[];
+
+export function Facts({ facts }: { facts: Pairs<ComponentChildren> }): JSX.Element {
   return (
     <dl class="facts">
       {facts.map(([label, value]) => (
@@ -87,11 +81,7 @@ export function Code({ text }: { text: string }): JSX.Element {
 }
 
 /** Text for a machine, each piece with its own button. */
-export function Copyables({
-  items,
-}: {
-  items: readonly (readonly [label: string, text: string])[];
-}): JSX.Element {
+export function Copyables({ items }: { items: Pairs<string> }): JSX.Element {
   const facts = items.map(([label, text]) => {
     const value = (
       <span class="copyable">
@@ -113,22 +103,22 @@ export interface Column<Row> {
   readonly optional?: boolean;
 }
 
-const classOf = ({
-  isNumber,
-  isCurrent,
-}: Pick<Column<never>, "isNumber" | "isCurrent">): string | undefined =>
+/** A column of numbers, which is left out if it has none. */
+export function figure<Row>(title: string, cell: Column<Row>["cell"]): Column<Row> {
+  return { title, cell, isNumber: true, optional: true };
+}
+
+const classOf = ({ isNumber, isCurrent }: Partial<Column<never>>): string | undefined =>
   isNumber ? "number" : isCurrent ? "current" : undefined;
 
-/** The first column heads its row. */
-export function Table<Row>({
-  label,
-  columns,
-  rows,
-}: {
+interface TableProps<Row> {
   label: string;
   columns: readonly Column<Row>[];
   rows: readonly Row[];
-}): JSX.Element {
+}
+
+/** The first column heads its row. */
+export function Table<Row>({ label, columns, rows }: TableProps<Row>): JSX.Element {
   const shown = columns.filter(({ optional, cell }) => !optional || rows.some((row) => cell(row) !== ""));
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: A region that scrolls must be reachable by keyboard.

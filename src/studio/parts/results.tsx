@@ -2,6 +2,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { type Diagnostic, placeOf, type Severity } from "../../base/diagnostic.ts";
 import { printable } from "../../base/text.ts";
 import type { Job } from "../outcome.ts";
+import { Button } from "./buttons.tsx";
 import { Findings, type Fixer } from "./findings.tsx";
 import { Card } from "./layout.tsx";
 
@@ -11,9 +12,7 @@ export function JobStatus({ job, label }: { job: Job<unknown>; label: string }):
     return (
       <p class="banner status" role="status">
         Cancelled.
-        <button type="button" onClick={job.restart}>
-          Run again
-        </button>
+        <Button onClick={job.restart}>Run again</Button>
       </p>
     );
   }
@@ -23,9 +22,7 @@ export function JobStatus({ job, label }: { job: Job<unknown>; label: string }):
       <label>
         {label} <progress value={job.progress} />
       </label>
-      <button type="button" onClick={job.cancel}>
-        Cancel
-      </button>
+      <Button onClick={job.cancel}>Cancel</Button>
     </p>
   );
 }

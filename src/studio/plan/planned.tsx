@@ -9,7 +9,7 @@ import type { Plan, PlannedGpu, PlannedTenant } from "../../verbs/plan/result.ts
 import { rangeText, rateText } from "../../verbs/simulate/wording.ts";
 import { Chip, Legend, type Look, rowOf, TenantName, tenantLook } from "../parts/chip.tsx";
 import { type Choice, chosen, SelectField } from "../parts/controls.tsx";
-import { Card, Copyables, Table } from "../parts/layout.tsx";
+import { Card, Copyables, figure, Table } from "../parts/layout.tsx";
 
 export interface Planned {
   readonly plan: Plan;
@@ -75,45 +75,25 @@ export function ChipCard({ plan, checked }: Planned): JSX.Element {
             : []),
         ]}
       />
-      <Table
+      <Table<(typeof rows)[number]>
         label="What each tenant gets"
         rows={rows}
         columns={[
           { title: "Tenant", cell: ({ index, name }) => <TenantName index={index} name={name} /> },
           { title: "GPU", cell: gpusOf, optional: true },
-          {
-            title: "Asked",
-            cell: ({ askedUnits }) => (askedUnits === null ? "" : short(askedUnits)),
-            isNumber: true,
-            optional: true,
-          },
+          figure("Asked", ({ askedUnits }) => (askedUnits === null ? "" : short(askedUnits))),
           { title: `${unit}s`, cell: ({ units }) => units, isNumber: true },
-          {
-            title: "Predicted p99",
-            cell: ({ predictedP99Us }) => (predictedP99Us ? inMicroseconds(predictedP99Us) : ""),
-            isNumber: true,
-            optional: true,
-          },
-          {
-            title: "p99 range",
-            cell: (row) => (row.maxRequestsPerSecond === undefined ? "" : rangeText(row.p99RangeUs)),
-            isNumber: true,
-            optional: true,
-          },
-          {
-            title: "Most requests/s",
-            cell: ({ maxRequestsPerSecond }) => rateText(maxRequestsPerSecond),
-            isNumber: true,
-            optional: true,
-          },
+          figure("Predicted p99", ({ predictedP99Us }) =>
+            predictedP99Us ? inMicroseconds(predictedP99Us) : "",
+          ),
+          figure("p99 range", (row) =>
+            row.maxRequestsPerSecond === undefined ? "" : rangeText(row.p99RangeUs),
+          ),
+          figure("Most requests/s", ({ maxRequestsPerSecond }) => rateText(maxRequestsPerSecond)),
           { title: "Effective", cell: ({ effectiveUnits }) => effectiveUnits, isNumber: true },
-          {
-            title: "Rounding",
-            cell: ({ roundingUnits: units }) =>
-              units === null ? "" : `${units > 0 ? "+" : ""}${short(units)}`,
-            isNumber: true,
-            optional: true,
-          },
+          figure("Rounding", ({ roundingUnits: units }) =>
+            units === null ? "" : `${units > 0 ? "+" : ""}${short(units)}`,
+          ),
           { title: "Share", cell: ({ effectiveShare }) => percent(effectiveShare), isNumber: true },
         ]}
       />

@@ -9,8 +9,9 @@ import { lookUpDevice, resolveDevices } from "../../vendors/devices.ts";
 import { vendorOf } from "../../vendors/registry.ts";
 import type { PlannedTenant } from "../../verbs/plan/result.ts";
 import { attempt } from "../outcome.ts";
+import { Button, RemoveButton } from "../parts/buttons.tsx";
 import { tenantLook } from "../parts/chip.tsx";
-import { Labelled, optionsOf } from "../parts/controls.tsx";
+import { Labelled, Select } from "../parts/controls.tsx";
 import { DevicePicker } from "../parts/device-picker.tsx";
 import { Card } from "../parts/layout.tsx";
 import type { ReadScenario } from "../scenario.tsx";
@@ -31,13 +32,7 @@ const MOST_ROWS = 32;
 
 type Kind = "share" | "units" | "targetP99Us" | "rest" | "mask" | "whole";
 
-/** Keeps what is being typed, such as "1.", although the scenario holds only its value. */
-function TypedInput({
-  value,
-  onText,
-  onClear,
-  ...rest
-}: {
+interface TypedInputProps {
   value: string;
   onText(text: string): void;
   /** Called in place of `onText` once the field is left empty, and not while one value gives way to another. */
@@ -45,7 +40,10 @@ function TypedInput({
   id?: string;
   "aria-label"?: string;
   placeholder?: string;
-}): JSX.Element {
+}
+
+/** Keeps what is being typed, such as "1.", although the scenario holds only its value. */
+function TypedInput({ value, onText, onClear, ...rest }: TypedInputProps): JSX.Element {
   const [typed, setTyped] = useState<string>();
   const isCleared = (text: string | undefined) => onClear !== undefined && text === "";
   const settle = (): void => {
@@ -156,13 +154,12 @@ function TenantRow(props: RowProps): JSX.Element {
         value={name}
         onText={(text) => rename(index, text)}
       />
-      <select
+      <Select
         aria-label={`What ${name} asks for`}
         value={kind}
-        onChange={({ currentTarget }) => setAsk(index, askOfKind(currentTarget.value as Kind, planned))}
-      >
-        {optionsOf(kinds)}
-      </select>
+        choices={kinds}
+        onPick={(picked) => setAsk(index, askOfKind(picked as Kind, planned))}
+      />
       {kind === "rest" || kind === "whole" ? (
         <span />
       ) : (
@@ -174,15 +171,7 @@ function TenantRow(props: RowProps): JSX.Element {
           }
         />
       )}
-      <button
-        type="button"
-        class="plain"
-        aria-label={`Remove ${name}`}
-        disabled={isOnly}
-        onClick={() => removeTenant(index)}
-      >
-        ×
-      </button>
+      <RemoveButton what={name} disabled={isOnly} onClick={() => removeTenant(index)} />
       {slider && (
         <input
           type="range"
@@ -222,18 +211,9 @@ export function TenantsCard({
     { length: tenants.length + 1 },
     (_, offset) => `tenant-${tenants.length + 1 + offset}`,
   );
-  const add = (
-    <button
-      type="button"
-      onClick={() =>
-        addTenant(names.find((name) => tenants.every((tenant) => tenant.name !== name)) as string)
-      }
-    >
-      Add tenant
-    </button>
-  );
+  const freeName = names.find((name) => tenants.every((tenant) => tenant.name !== name)) as string;
   return (
-    <Card title="Tenants" actions={add}>
+    <Card title="Tenants" actions={<Button onClick={() => addTenant(freeName)}>Add tenant</Button>}>
       <DevicePicker
         device={typeof written.device === "string" ? lookUpDevice(written.device)?.name : devices}
         onPick={setDevice}

@@ -8,7 +8,7 @@ import { nounOf, rangeText, reasonsOf, tenantFigures, timeText } from "../../ver
 import { Chart, type Line, type Plot } from "../parts/chart.tsx";
 import { TenantName } from "../parts/chip.tsx";
 import { type Choice, chosen, SelectField } from "../parts/controls.tsx";
-import { Card, Facts, Figures, Table } from "../parts/layout.tsx";
+import { Card, Facts, Figures, figure, Table } from "../parts/layout.tsx";
 
 /** One way of sharing that the device has. */
 export interface WayRun extends Simulation {
@@ -133,12 +133,7 @@ export function TenantsTable({ runs, unit }: { runs: readonly WayRun[]; unit: st
           { title: "Tenant", cell: ({ index, tenant }) => <TenantName index={index} name={tenant.name} /> },
           { title: "GPU", cell: ({ tenant }) => (hasSeveralGpus ? tenant.gpu : ""), optional: true },
           { title: "Run", cell: ({ way }) => way },
-          ...tenantFigures(unit).map(([title, cell]) => ({
-            title,
-            cell: ({ tenant }: Row) => cell(tenant),
-            isNumber: true,
-            optional: true,
-          })),
+          ...tenantFigures(unit).map(([title, cell]) => figure(title, ({ tenant }: Row) => cell(tenant))),
         ]}
       />
       {choices.length > MOST_TENANTS && (
