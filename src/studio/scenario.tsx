@@ -58,6 +58,7 @@ export function ScenarioCard({
     line === undefined || severity === "info" ? [] : [{ ...spanOfLine(text, line, column), severity }],
   );
   const { open, job, found } = useFiles(scenario);
+  const tooLong = text.length > MOST_TEXT_BYTES ? [TOO_LONG] : [];
   const actions = (
     <>
       <FileButton onFiles={open}>Open file</FileButton>
@@ -74,12 +75,7 @@ export function ScenarioCard({
   return (
     <div class="contents" onDropCapture={drop}>
       <Card title="Scenario" actions={actions}>
-        <LiveFindings
-          diagnostics={[
-            ...(text.length > MOST_TEXT_BYTES ? [TOO_LONG] : []),
-            ...found.filter((each) => !isNote(each)),
-          ]}
-        />
+        <LiveFindings diagnostics={[...tooLong, ...found.filter((each) => !isNote(each))]} />
         <Editor
           label="YAML or JSON: type, paste, or drop a file or a profiler trace"
           text={text}

@@ -50,12 +50,8 @@ export function remoteBackends(spawn: Spawn, platform: Platform) {
     return pending.promise;
   }
 
-  async function invoke(
-    twin: Twin,
-    { thread, id, kind }: Origin,
-    method: string,
-    args: unknown[],
-  ): Promise<unknown> {
+  async function invoke(twin: Twin, origin: Origin, method: string, args: unknown[]): Promise<unknown> {
+    const { thread, id, kind } = origin;
     // Its resources ended with the worker.
     if (method === "dispose" && !thread.isAlive) return undefined;
     const optionsAt = WAITS[method];

@@ -3,7 +3,7 @@ import { type Endpoint, expose, transfer, wrap } from "comlink";
 import { CoremaskError } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
 import type { Turn } from "./board.ts";
-import { type BackendFactories, HostedBackends } from "./hosted-backends.ts";
+import { type BackendFactories, hostedBackends } from "./hosted-backends.ts";
 import { type CallContext, libraryFunctions } from "./library.ts";
 import type { Callbacks, Host, Reply, Request, Service } from "./protocol.ts";
 import { Runner, unlessAborted } from "./runner.ts";
@@ -57,8 +57,8 @@ function beginCall({ callbacks }: Request, callBack: CallBack, pause: ServiceOpt
 
 export function serve(endpoint: Endpoint, { pause, backends = {} }: ServiceOptions): void {
   const host = wrap<Host>(endpoint);
-  const hosted = new HostedBackends(backends);
-  const functions = new Map([...libraryFunctions(), ...hosted.functions()]);
+  const hosted = hostedBackends(backends);
+  const functions = new Map([...libraryFunctions(), ...hosted.functions]);
   const calls = new Map<number, Call>();
 
   const service: Service = {

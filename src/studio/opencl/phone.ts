@@ -1,8 +1,9 @@
 // The Adreno view's form as a scenario.
 import { inputError } from "../../base/errors.ts";
+import { sum } from "../../base/numbers.ts";
 import { quote } from "../../base/text.ts";
 import type { Scenario } from "../../model/scenario.ts";
-import { catalogue } from "../../vendors/devices.ts";
+import { catalogue, findDevice } from "../../vendors/devices.ts";
 import type { OpenClDevice } from "../../vendors/opencl/device.ts";
 import { LEVELS } from "../../vendors/opencl/hints.ts";
 import { type Choice, chosen } from "../parts/controls.tsx";
@@ -55,15 +56,12 @@ function positive(label: string, text: string): number {
 
 /** @param held A hint for the whole run, in place of the phases'. */
 export function phoneScenario(held?: string): Scenario {
-  const device = adrenos().find(
-    ({ name }) => name === chosen("adreno.device", deviceChoices()),
-  ) as OpenClDevice;
+  const device = findDevice(chosen("adreno.device", deviceChoices()));
   const phases = readPhases();
   const lengthsUs = phases.map(
     ({ forMs }, index) => 1000 * positive(`The length of hint ${index + 1}`, forMs),
   );
-  const startOf = (index: number): number =>
-    lengthsUs.slice(0, index).reduce((sum, length) => sum + length, 0);
+  const startOf = (index: number): number => sum(lengthsUs.slice(0, index));
   const everyUs = Math.ceil(1e6 / positive("Frames a second", field("adreno.rate")));
   const blockUs = 1000 * positive("The work in a frame", field("adreno.work"));
   const finish = chosen("adreno.finish", FINISHES) === "true";

@@ -199,14 +199,18 @@ export function Chip<Cell>({ label, view, look, editing }: ChipProps<Cell>): JSX
   );
 }
 
+export const Swatch = ({ kind, glyph }: Pick<Look, "kind" | "glyph">): JSX.Element => (
+  <span class={`unit ${kind}`} aria-hidden="true">
+    {glyph}
+  </span>
+);
+
 export function Legend({ looks }: { looks: readonly Look[] }): JSX.Element {
   return (
     <ul class="legend" aria-label="Legend">
       {looks.map(({ kind, glyph, meaning }) => (
         <li key={kind + meaning}>
-          <span class={`unit ${kind}`} aria-hidden="true">
-            {glyph}
-          </span>
+          <Swatch kind={kind} glyph={glyph} />
           {meaning}
         </li>
       ))}
@@ -229,12 +233,9 @@ export function tenantLook(index: number, name: string): Look {
 export const tenantColor = (index: number): string => `--tenant-${index % TENANT_COLORS}`;
 
 export function TenantName({ index, name }: { index: number; name: string }): JSX.Element {
-  const { kind, glyph } = tenantLook(index, name);
   return (
     <span class="tenant">
-      <span class={`unit ${kind}`} aria-hidden="true">
-        {glyph}
-      </span>
+      <Swatch {...tenantLook(index, name)} />
       <bdi title={name}>{name}</bdi>
     </span>
   );

@@ -82,16 +82,13 @@ export function Code({ text }: { text: string }): JSX.Element {
 
 /** Text for a machine, each piece with its own button. */
 export function Copyables({ items }: { items: Pairs<string> }): JSX.Element {
-  const facts = items.map(([label, text]) => {
-    const value = (
-      <span class="copyable">
-        <Code text={text} />
-        <CopyButton text={text} what={label} />
-      </span>
-    );
-    return [label, value] as const;
-  });
-  return <Facts facts={facts} />;
+  const copyable = (label: string, text: string) => (
+    <span class="copyable">
+      <Code text={text} />
+      <CopyButton text={text} what={label} />
+    </span>
+  );
+  return <Facts facts={items.map(([label, text]) => [label, copyable(label, text)])} />;
 }
 
 export interface Column<Row> {

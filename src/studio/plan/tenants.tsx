@@ -10,7 +10,7 @@ import { vendorOf } from "../../vendors/registry.ts";
 import type { PlannedTenant } from "../../verbs/plan/result.ts";
 import { attempt } from "../outcome.ts";
 import { Button, RemoveButton } from "../parts/buttons.tsx";
-import { tenantLook } from "../parts/chip.tsx";
+import { Swatch, tenantLook } from "../parts/chip.tsx";
 import { Labelled, Select } from "../parts/controls.tsx";
 import { DevicePicker } from "../parts/device-picker.tsx";
 import { Card } from "../parts/layout.tsx";
@@ -146,9 +146,7 @@ function TenantRow(props: RowProps): JSX.Element {
   ];
   return (
     <li>
-      <span class={`unit ${classes}`} aria-hidden="true">
-        {glyph}
-      </span>
+      <Swatch kind={classes} glyph={glyph} />
       <TypedInput
         aria-label={`Name of tenant ${index + 1}`}
         value={name}

@@ -47,18 +47,12 @@ function markNear({ recording }: Scene, [fromUs, , toUs]: Window): Details | und
 function launchNear({ recording, tenants }: Scene, tenant: number, window: Window): Details | undefined {
   const launches = recording.launches[tenant];
   if (launches === undefined) return undefined;
-  const at = entryNear(
-    { startUs: launches.submitUs, endUs: launches.endUs },
-    0,
-    launches.endUs.length,
-    window,
-  );
+  const waitsAndRuns = { startUs: launches.submitUs, endUs: launches.endUs };
+  const at = entryNear(waitsAndRuns, 0, launches.endUs.length, window);
   if (at === undefined) return undefined;
-  const [submitUs = 0, startUs = 0, endUs = 0] = [
-    launches.submitUs[at],
-    launches.startUs[at],
-    launches.endUs[at],
-  ];
+  const submitUs = launches.submitUs[at] ?? 0;
+  const startUs = launches.startUs[at] ?? 0;
+  const endUs = launches.endUs[at] ?? 0;
   const isRequest = tenants[tenant]?.requests !== undefined;
   return {
     tenant,

@@ -20,64 +20,27 @@ const TICK_SPACE = 84;
 const MOST_LETTERS = 600;
 
 /** Reading the style sheet is slow, so a painter serves one colour scheme. */
-export class Painter {
-  readonly #context: CanvasRenderingContext2D;
-  readonly #inks: Inks;
-  readonly #colors = { text: cssValue("--text"), dim: cssValue("--dim"), line: cssValue("--line") };
-  readonly #letterColors = Array.from({ length: TENANT_COLORS }, (_, at) => cssValue(`--on-tenant-${at}`));
-  readonly #alarm = cssValue("--error");
-  readonly #font = `11px ${cssValue("--sans")}`;
-  #image: ImageData | undefined;
+export function painterOf(canvas: HTMLCanvasElement): (scene: Scene) => void {
+  // The option keeps the pixels in main memory, where they are written.
+  const context = canvas.getContext("2d", { willReadFrequently: true }) as CanvasRenderingContext2D;
+  const ink = (property: string): number => {
+    // A context gives any opaque colour back as #rrggbb.
+    context.fillStyle = cssValue(property);
+    const channels = [1, 3, 5].map((at) => Number.parseInt(String(context.fillStyle).slice(at, at + 2), 16));
+    return new Uint32Array(Uint8Array.of(...channels, 255).buffer)[0] as number;
+  };
+  const inks: Inks = {
+    idle: ink("--off"),
+    waiting: ink("--text"),
+    tenants: Array.from({ length: TENANT_COLORS }, (_, index) => ink(tenantColor(index))),
+  };
+  const colors = { text: cssValue("--text"), dim: cssValue("--dim"), line: cssValue("--line") };
+  const letterColors = Array.from({ length: TENANT_COLORS }, (_, at) => cssValue(`--on-tenant-${at}`));
+  const alarm = cssValue("--error");
+  const font = `11px ${cssValue("--sans")}`;
+  let image: ImageData | undefined;
 
-  constructor(canvas: HTMLCanvasElement) {
-    // The option keeps the pixels in main memory, where they are written.
-    const context = canvas.getContext("2d", { willReadFrequently: true }) as CanvasRenderingContext2D;
-    const ink = (property: string): number => {
-      // A context gives any opaque colour back as #rrggbb.
-      context.fillStyle = cssValue(property);
-      const channels = [1, 3, 5].map((at) =>
-        Number.parseInt(String(context.fillStyle).slice(at, at + 2), 16),
-      );
-      return new Uint32Array(Uint8Array.of(...channels, 255).buffer)[0] as number;
-    };
-    this.#context = context;
-    this.#inks = {
-      idle: ink("--off"),
-      waiting: ink("--text"),
-      tenants: Array.from({ length: TENANT_COLORS }, (_, index) => ink(tenantColor(index))),
-    };
-  }
-
-  paint(scene: Scene): void {
-    const context = this.#context;
-    const ratio = devicePixelRatio;
-    const [width, height, gutter] = [scene.width, scene.unitsTop + scene.unitsHeight, GUTTER].map((length) =>
-      Math.round(length * ratio),
-    ) as [number, number, number];
-    if (width <= gutter) return;
-    if (this.#image?.width !== width - gutter || this.#image.height !== height) {
-      Object.assign(context.canvas, { width, height });
-      this.#image = new ImageData(width - gutter, height);
-    }
-    context.setTransform(ratio, 0, 0, ratio, 0, 0);
-    context.clearRect(0, 0, GUTTER + 1, height);
-    rasterise(scene, this.#inks, this.#image, ratio);
-    context.putImageData(this.#image, gutter, 0);
-    context.font = this.#font;
-    context.textBaseline = "middle";
-    this.#axis(scene);
-    this.#labels(scene);
-    context.save();
-    context.beginPath();
-    context.rect(GUTTER, scene.unitsTop, scene.width, scene.unitsHeight);
-    context.clip();
-    this.#letters(scene);
-    context.restore();
-    this.#marks(scene);
-  }
-
-  #axis(scene: Scene): void {
-    const context = this.#context;
+  function drawAxis(scene: Scene): void {
     const { fromUs, toUs } = scene.view;
     const unitUs = toUs >= 2e6 ? 1e6 : toUs >= 2e3 ? 1e3 : 1;
     const suffix = { 1: "us", 1000: "ms", 1000000: "s" }[unitUs];
@@ -89,29 +52,29 @@ export class Painter {
     for (let tick = Math.ceil(fromUs / stepUs); tick * stepUs < toUs; tick++) {
       const x = Math.round(xOf(scene, tick * stepUs));
       const label = `${((tick * stepUs) / unitUs).toFixed(digitsOf(stepUs))} ${suffix}`;
-      context.fillStyle = this.#colors.dim;
+      context.fillStyle = colors.dim;
       context.fillRect(x, 3, 1, AXIS_HEIGHT - 5);
       if (x + 4 + context.measureText(label).width <= scene.width) context.fillText(label, x + 4, 9);
     }
-    context.fillStyle = this.#colors.line;
+    context.fillStyle = colors.line;
     context.fillRect(GUTTER, AXIS_HEIGHT - 2, scene.width, 1);
   }
 
-  #label(text: string, y: number): void {
+  function drawLabel(text: string, y: number): void {
     let shown = text.slice(0, 24);
-    while (this.#context.measureText(shown).width > GUTTER - 4) shown = `${shown.slice(0, -2)}…`;
-    this.#context.fillText(shown, 0, y);
+    while (context.measureText(shown).width > GUTTER - 4) shown = `${shown.slice(0, -2)}…`;
+    context.fillText(shown, 0, y);
   }
 
   /** A name such as "die 0, engine 1, CU 8" gives its first part to thin rows, and its last to tall ones. */
-  #labels(scene: Scene): void {
+  function drawLabels(scene: Scene): void {
     const { launching, tenants, units, unitsTop, unitsHeight } = scene;
-    this.#context.fillStyle = this.#colors.text;
+    context.fillStyle = colors.text;
     for (const [row, tenant] of launching.entries()) {
       const { glyph, meaning } = tenantLook(tenant, tenants[tenant]?.name ?? "");
-      this.#label(`${glyph}  ${meaning}`, AXIS_HEIGHT + (row + 0.5) * LAUNCH_ROW);
+      drawLabel(`${glyph}  ${meaning}`, AXIS_HEIGHT + (row + 0.5) * LAUNCH_ROW);
     }
-    this.#context.fillStyle = this.#colors.dim;
+    context.fillStyle = colors.dim;
     const isTall = rowHeight(scene) >= TEXT_HEIGHT;
     let last = { y: Number.NEGATIVE_INFINITY, text: "" };
     for (const [row, { name }] of units.entries()) {
@@ -120,13 +83,13 @@ export class Painter {
       const y = top + Math.min(16, Math.max(TEXT_HEIGHT, rowHeight(scene))) / 2;
       const isHidden = rowTop(scene, row + 1) <= unitsTop || y + TEXT_HEIGHT / 2 > unitsTop + unitsHeight + 1;
       if (isHidden || text === last.text || y - last.y < TEXT_HEIGHT * (isTall ? 0.99 : 2)) continue;
-      this.#label(text, y);
+      drawLabel(text, y);
       last = { y, text };
     }
   }
 
   /** A block with room for it has its tenant's letter, for those who cannot go by colour. */
-  #letters(scene: Scene): void {
+  function drawLetters(scene: Scene): void {
     const { startUs, endUs, tenant } = scene.recording.blocks;
     const strideUs = timeAt(scene, GUTTER + TEXT_HEIGHT) - scene.view.fromUs;
     const end = Math.min(scene.units.length, rowAt(scene, scene.unitsTop + scene.unitsHeight));
@@ -141,12 +104,8 @@ export class Painter {
           const fromUs = Math.max(scene.view.fromUs, startUs[at] as number);
           if ((endUs[at] as number) - fromUs >= strideUs) {
             const y = rowTop(scene, row) + (lane + 0.5) * height;
-            this.#context.fillStyle = this.#letterColors[(tenant[at] as number) % TENANT_COLORS] as string;
-            this.#context.fillText(
-              tenantLook(tenant[at] as number, "").glyph ?? "",
-              xOf(scene, fromUs) + 3,
-              y,
-            );
+            context.fillStyle = letterColors[(tenant[at] as number) % TENANT_COLORS] as string;
+            context.fillText(tenantLook(tenant[at] as number, "").glyph ?? "", xOf(scene, fromUs) + 3, y);
             room--;
           }
           at = firstAfter(endUs, at + 1, last, fromUs + strideUs);
@@ -155,10 +114,9 @@ export class Painter {
     }
   }
 
-  #marks(scene: Scene): void {
-    const context = this.#context;
+  function drawMarks(scene: Scene): void {
     let lastX = Number.NEGATIVE_INFINITY;
-    context.fillStyle = this.#alarm;
+    context.fillStyle = alarm;
     for (const { value, atUs } of scene.recording.marks) {
       const x = Math.round(xOf(scene, atUs));
       if (value !== undefined || x < GUTTER || x > scene.width || x - lastX < 3) continue;
@@ -167,4 +125,31 @@ export class Painter {
       lastX = x;
     }
   }
+
+  return (scene) => {
+    const ratio = devicePixelRatio;
+    const [width, height, gutter] = [scene.width, scene.unitsTop + scene.unitsHeight, GUTTER].map((length) =>
+      Math.round(length * ratio),
+    ) as [number, number, number];
+    if (width <= gutter) return;
+    if (image?.width !== width - gutter || image.height !== height) {
+      Object.assign(context.canvas, { width, height });
+      image = new ImageData(width - gutter, height);
+    }
+    context.setTransform(ratio, 0, 0, ratio, 0, 0);
+    context.clearRect(0, 0, GUTTER + 1, height);
+    rasterise(scene, inks, image, ratio);
+    context.putImageData(image, gutter, 0);
+    context.font = font;
+    context.textBaseline = "middle";
+    drawAxis(scene);
+    drawLabels(scene);
+    context.save();
+    context.beginPath();
+    context.rect(GUTTER, scene.unitsTop, scene.width, scene.unitsHeight);
+    context.clip();
+    drawLetters(scene);
+    context.restore();
+    drawMarks(scene);
+  };
 }

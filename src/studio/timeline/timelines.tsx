@@ -8,7 +8,7 @@ import { useWidth } from "../parts/width.ts";
 import { detailsAt } from "./details.ts";
 import { type Run, rowsOf, type Scene } from "./geometry.ts";
 import { type Point, useGestures } from "./gestures.ts";
-import { Painter } from "./paint.ts";
+import { painterOf } from "./paint.ts";
 import { MOST_STRETCH, type Move, stretched, useViewport, type Viewport, whole, zoomed } from "./viewport.ts";
 
 export interface Pane extends Run {
@@ -46,12 +46,12 @@ function Timeline({ pane, view, move }: { pane: Pane; view: Viewport; move(move:
   const rows = useMemo(() => rowsOf(pane), [recording]);
   const scene: Scene = { recording, tenants, ...rows, view, width };
   const [cursor, point] = useState<Point>();
-  const painter = useRef<Painter>(undefined);
+  const painter = useRef<(scene: Scene) => void>(undefined);
   useLayoutEffect(() => {
-    painter.current = new Painter(canvas.current as HTMLCanvasElement);
+    painter.current = painterOf(canvas.current as HTMLCanvasElement);
   }, [isDark.value]);
   useLayoutEffect(
-    () => painter.current?.paint(scene),
+    () => painter.current?.(scene),
     [isDark.value, rows, width, view.fromUs, view.toUs, view.top, view.stretch],
   );
   return (
