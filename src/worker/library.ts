@@ -25,7 +25,10 @@ const direct =
 
 function checkBatch(batch: unknown): library.MaskBatch {
   if (batch instanceof library.MaskBatch) return batch;
-  throw inputError("invalid-argument", `Expected a MaskBatch, not ${show(batch)}. MaskBatch.from(masks) makes one.`);
+  throw inputError(
+    "invalid-argument",
+    `Expected a MaskBatch, not ${show(batch)}. MaskBatch.from(masks) makes one.`,
+  );
 }
 
 function checkOptions(options: unknown = {}): void {

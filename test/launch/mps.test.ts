@@ -36,7 +36,7 @@ const refusalWith = (code) => ({ status: 1, stdout: "", stderr: expect.stringCon
 test("a running daemon is used and left running, and the lease has no mask", async (context) => {
   const host = cudaHost(context);
   const daemon = runningDaemon();
-  const program = await host.started("--units 16 --start-mps", daemon);
+  const program = await host.started("--units 16 --start-mps --verbose", daemon);
   expect(program).toMatchObject({ percentage: "13", folder: daemon.CUDA_MPS_PIPE_DIRECTORY });
   expect(await host.leases()).toMatchObject([{ mask: null, units: 16, pci: "0000:c1:00.0" }]);
   expect(await host.run("--units 16", runningDaemon()).ended).toMatchObject(refusalWith("other-daemon"));
