@@ -178,7 +178,7 @@ test.each([
   [[], { everyUs: 1e13 }, "at most"],
   [[], { stream: -1 }, "whole number"],
   [[], { name: " " }, "not empty"],
-  [[], { device: "ascend-910b2" }, "NVIDIA and AMD"],
+  [[], { device: "ascend-910b2" }, "AMD and NVIDIA"],
 ])("wrong arguments are refused (%#)", async (chunks, options, message) => {
   await expect(importProfile(chunks, options)).rejects.toThrow(message);
 });
