@@ -12,7 +12,7 @@ const FORBIDDEN_PID = 77;
 vi.mock("node:fs", async (original) => {
   const fs = await original<typeof import("node:fs")>();
   const readFileSync = (path: string, encoding: "utf8") => {
-    if (path.endsWith(join("", "77", "environ")))
+    if (path.endsWith(join("/", "77", "environ")))
       throw Object.assign(new Error("denied"), { code: "EACCES" });
     return fs.readFileSync(path, encoding);
   };

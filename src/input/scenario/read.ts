@@ -170,15 +170,18 @@ function showsFault(documents: readonly Document.Parsed[], { length }: string): 
 }
 
 function parse(text: string, lineCounter: LineCounter, heapBytes: number, refuse: Refuse): Document {
-  const start = text.slice(0, FIRST_LOOK);
-  const isLost =
-    text.length > 2 * FIRST_LOOK && showsFault(parseYaml(start, new LineCounter(), refuse), start);
-  const part = isLost ? start : affordablePart(text, heapBytes);
-  const documents = parseYaml(part, lineCounter, refuse);
+  const affordable = affordablePart(text, heapBytes);
+  let part = affordable.length > 2 * FIRST_LOOK ? affordable.slice(0, FIRST_LOOK) : affordable;
+  let documents = parseYaml(part, lineCounter, refuse);
+  if (part !== affordable && !showsFault(documents, part)) {
+    lineCounter.lineStarts = [];
+    part = affordable;
+    documents = parseYaml(part, lineCounter, refuse);
+  }
   const errors = documents.flatMap((each) => each.errors);
   const overflow = errors.find(({ code }) => code === "RESOURCE_EXHAUSTION");
   if (overflow !== undefined) refuse("limit-exceeded", TOO_DEEP, overflow.pos[0]);
-  const [problem] = errors;
+  const problem = errors.find(({ pos }) => part === text || pos[1] <= part.length / 2);
   if (part !== text && !showsFault(documents, part)) {
     const message = `Reading past here would exceed the limit of ${inBytes(heapBytes)} of free heap. Raise it with NODE_OPTIONS=--max-old-space-size=MIB.`;
     refuse("limit-exceeded", message, part.length);
