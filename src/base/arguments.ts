@@ -41,7 +41,7 @@ export function checkList<List>(what: string, value: List): List {
 
 /** Refuses a Map, a Promise and the like too, which would otherwise pass for an object with no members. */
 export function checkObject(what: string, value: unknown): Readonly<Record<string, unknown>> {
-  const kind = Object.prototype.toString.call(value).slice("[object ".length, -1);
+  const kind = classOf(value);
   if (kind === "Object") return value as Record<string, unknown>;
   const found = show(value) === "an object" ? `an instance of ${kind}` : show(value);
   const hint = kind === "Map" ? " Object.fromEntries makes one of a Map." : "";
@@ -82,4 +82,9 @@ export function textMembers(noun: string, value: unknown): Record<string, string
     checkText(`The ${noun} ${quote(name)}`, text);
   }
   return Object.fromEntries(members) as Record<string, string>;
+}
+
+/** The built-in class, such as `Map` or `Object`, also of a value from another realm. */
+export function classOf(value: unknown): string {
+  return Object.prototype.toString.call(value).slice("[object ".length, -1);
 }

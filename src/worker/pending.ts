@@ -1,4 +1,4 @@
-import { checkCallbacks } from "../base/arguments.ts";
+import { checkCallbacks, classOf } from "../base/arguments.ts";
 import { cancelled } from "../base/steps.ts";
 import type { Reply } from "./protocol.ts";
 import { SLICE_MS } from "./runner.ts";
@@ -9,7 +9,7 @@ export function splitOptions<Kept extends object>(
   options: unknown,
   names: readonly (keyof Kept & string)[],
 ): [Partial<Kept>, unknown] {
-  if (Object.prototype.toString.call(options) !== "[object Object]") return [{}, options];
+  if (classOf(options) !== "Object") return [{}, options];
   checkCallbacks(options as Kept, names);
   const kept = names.map((name) => [name, (options as Kept)[name] ?? undefined]);
   const sent = Object.entries(options as object).filter(

@@ -1,6 +1,8 @@
 // How values cross between threads: devalue writes them as text, and what is large travels beside that.
 // Comlink's transfer handlers are global and see only the outermost value, so none is used.
+
 import { DevalueError, parse, type StringifyOptions, stringify } from "devalue";
+import { classOf } from "../base/arguments.ts";
 import { CoremaskError, DriverError, InputError, inputError, RefusalError } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
 import { isJsonMap, jsonMap } from "../base/values.ts";
@@ -85,8 +87,6 @@ export interface PackOptions {
 }
 
 const isObject = (value: unknown): value is object => typeof value === "object" && value !== null;
-const classOf = (value: unknown): string =>
-  Object.prototype.toString.call(value).slice("[object ".length, -1);
 const isData = (value: object): boolean =>
   classOf(value) === "Object" && inheritedMember(value) === undefined;
 

@@ -6,6 +6,7 @@ import { fileLabel } from "../../base/read-file.node.ts";
 import type { Steps } from "../../base/steps.ts";
 import { listed } from "../../base/text.ts";
 import { groupAlike } from "../../base/values.ts";
+import { NO_BOUND } from "../../engine/predict/basis.ts";
 import { checkScenario } from "../../input/scenario/check.ts";
 import type { Device } from "../../model/device.ts";
 import type { Scenario } from "../../model/scenario.ts";
@@ -108,7 +109,7 @@ async function runSimulate(terminal: Terminal, path: string, options: SimulateOp
   const needsCaveat = !terminal.showsBackground && answer.flat().length > 0;
   terminal.print(
     ...answer,
-    needsCaveat ? ["These times are predictions, and no worst-case bound."] : [],
+    needsCaveat ? [NO_BOUND] : [],
     renderDiagnostics(terminal, all.map(source.locate)),
   );
 }

@@ -9,7 +9,7 @@ import { bandwidthOf } from "../../vendors/devices.ts";
 import type { Testbed } from "./run.ts";
 import { modelOf } from "./step.ts";
 
-const NO_BOUND = "These times are predictions, and no worst-case bound.";
+export const NO_BOUND = "These times are predictions, and no worst-case bound.";
 
 function sourceOf(step: Step, device: Device): string {
   const { basis, tracedOn, isReal } = modelOf(step, device);

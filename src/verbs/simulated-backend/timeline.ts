@@ -3,6 +3,7 @@
 
 import { InputError, inputError } from "../../base/errors.ts";
 import { checkLimit, limits } from "../../base/limits.ts";
+import { complete } from "../../base/steps.ts";
 import { type LaunchRecord, LaunchStatus } from "../../core/simulation.ts";
 import { messagesOf, type Placement } from "../../driver/runtime-model.ts";
 import type { Simulator } from "../../driver/simulator.ts";
@@ -160,9 +161,7 @@ export class Timeline {
         return isCutShort;
       },
     });
-    let step = steps.next();
-    while (!step.done) step = steps.next();
-    this.#forecast(records, step.value, originUs, !records.has(awaited));
+    this.#forecast(records, complete(steps), originUs, !records.has(awaited));
     this.#foreseenUs = isCutShort ? originUs + Math.min(...reachedUs) : Infinity;
   }
 
