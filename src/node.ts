@@ -3,10 +3,11 @@
 export type { Probe } from "./driver/backend/probe.ts";
 export type { NativeOptions } from "./driver/native/runtime.node.ts";
 export { acquire } from "./host/leases/acquire.node.ts";
+export { type Application, type ApplyOptions, apply } from "./host/leases/apply.node.ts";
 export type { AcquireOptions } from "./host/leases/claim.node.ts";
 export type { Lease } from "./host/leases/lease.node.ts";
 export { type LeaseList, listLeases, release } from "./host/leases/leases.node.ts";
-export type { LedgerOptions } from "./host/leases/state-folder.node.ts";
+export type { LedgerOptions } from "./host/ledger/state-folder.node.ts";
 export { readProfile } from "./input/profile/read.node.ts";
 export { readScenarioFile, type ScenarioFile } from "./input/scenario-file.node.ts";
 export { readProcessEnvironment } from "./input/settings/process.node.ts";

@@ -26,3 +26,6 @@ export enum EntryKind {
 /** An SM hands out threads in whole warps, and shared memory in multiples of this many bytes. */
 export const WARP_THREADS = 32;
 export const SHARED_GRAIN = 128;
+
+/** MPS percentages are booked in hundredths. */
+export const WHOLE_CEILING = 10_000;

@@ -1,6 +1,17 @@
 export enum PartitionerKind {
   Amd = 1,
   Groups = 2,
+  Ceilings = 3,
+}
+
+/** What is known of the tenants to come, and so which way a share is rounded. */
+export enum PlanMode {
+  /** All tenants are known, so a share is rounded up where there is room. */
+  Plan = 0,
+  /** The same, but `units` are rounded like shares, and nothing is too much. */
+  Nearest = 1,
+  /** More may come, so a share is rounded down until equal ones fill the GPU. */
+  Lease = 2,
 }
 
 export enum AskKind {

@@ -1,5 +1,5 @@
 /** Raised when public exports are added. Those of an earlier version never change. */
-export const ABI_VERSION = 2;
+export const ABI_VERSION = 3;
 
 /** What a job returns. Exports that return a count use the same negative values for failure. */
 export enum Status {

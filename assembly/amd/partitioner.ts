@@ -27,15 +27,21 @@ export class AmdPartitioner extends Partitioner {
 
   constructor(
     private readonly topology: Topology,
-    private readonly taken: Bits,
+    taken: Bits,
   ) {
     super();
+    this.taken = taken;
+    this.hasShapes = true;
     for (let die = 0; die < topology.dies; die++) this.packers.push(this.packerFor(die));
     this.units = topology.cus;
     this.capacity = topology.effectiveCus(null);
     this.step = topology.step;
     this.room = this.distinct[0].room;
     this.takenFraction = min(1, <f64>taken.count() / this.units);
+  }
+
+  withTaken(taken: Bits): Partitioner {
+    return new AmdPartitioner(this.topology, taken);
   }
 
   leastCost(demand: Demand): i32 {

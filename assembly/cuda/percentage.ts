@@ -4,7 +4,7 @@ import { Status } from "../abi/status";
 import { beginJob, inputHolds, inputPointer, writeFloat, writeInt } from "../job";
 import { CFloat } from "./c-float";
 
-function isSmCount(count: i32, most: i32): bool {
+export function isSmCount(count: i32, most: i32): bool {
   return count >= SMS_PER_PAIR && count <= most && count % SMS_PER_PAIR === 0;
 }
 

@@ -2,6 +2,7 @@
 import { PartitionerKind } from "../abi/plan";
 import { Status } from "../abi/status";
 import { AmdPartitioner } from "../amd/partitioner";
+import { CeilingPartitioner } from "../cuda/ceilings";
 import { readInt } from "../job";
 import { GroupPartitioner } from "../plan/groups";
 import { beginPlan } from "../plan/jobs";
@@ -48,8 +49,9 @@ export { planFinish, planStep } from "../plan/jobs";
 
 /** Every way to divide a GPU. The list is here so that the planner knows no vendor. Null if the input is bad. */
 function readPartitioner(): Partitioner | null {
-  if (readInt(PartitionerKind.Amd, PartitionerKind.Groups) === PartitionerKind.Amd)
-    return AmdPartitioner.read();
+  const kind = readInt(PartitionerKind.Amd, PartitionerKind.Ceilings);
+  if (kind === PartitionerKind.Amd) return AmdPartitioner.read();
+  if (kind === PartitionerKind.Ceilings) return CeilingPartitioner.read();
   return GroupPartitioner.read();
 }
 

@@ -63,6 +63,13 @@ export class Bits {
     return nextBit(this.data, this.words, from);
   }
 
+  union(other: Bits): Bits {
+    const both = new Bits(max(this.words, other.words) << 5);
+    for (let index = 0; index < both.words; index++)
+      both.setWord(index, this.word(index) | other.word(index));
+    return both;
+  }
+
   overlaps(other: Bits): bool {
     return leavesAnyBit(MaskOperation.And, this.data, other.data, min(this.lanes, other.lanes));
   }

@@ -1,6 +1,5 @@
-import { AskKind } from "../abi/plan";
 import { KeySet, mix, mixPair } from "../hash";
-import { Demand, Effort, Partitioner } from "./partitioner";
+import { Demand, Effort, IMPOSSIBLE, Partitioner } from "./partitioner";
 import { Request } from "./request";
 
 /** A kind of GPU, with every answer that its partitioner has given. */
@@ -17,9 +16,9 @@ export class Model {
 
   /** The least of a GPU's room that the request takes at its present level. */
   costOf(request: Request): i32 {
-    return request.kind === AskKind.Whole
-      ? 0
-      : this.partitioner.leastCost(request.demandOn(this.partitioner));
+    const partitioner = this.partitioner;
+    if (request.needsShape) return partitioner.leastCost(request.demandOn(partitioner));
+    return !request.wantsAll ? 0 : partitioner.takenFraction > 0 ? IMPOSSIBLE : partitioner.room;
   }
 
   /** @param key The same for the same demands in any order. */
@@ -36,7 +35,7 @@ export class Model {
 /** One GPU and the tenants now on it. They leave in the reverse order of their coming. */
 export class Gpu {
   readonly tenants: Request[] = [];
-  /** Of those tenants that need a slice. */
+  /** Of those tenants that need a shape. */
   readonly demands: Demand[] = [];
   /** The sum of their least costs. */
   load: i32 = 0;
@@ -80,23 +79,23 @@ export class Gpu {
   add(request: Request): void {
     this.tenants.push(request);
     this.memoryUsed += request.memory;
-    if (request.kind !== AskKind.Whole) {
+    if (request.needsShape) {
       const demand = request.demandOn(this.partitioner);
       this.demands.push(demand);
       this.load += this.partitioner.leastCost(demand);
       this.demandsKey += mix(demand);
-    }
+    } else this.load += this.model.costOf(request);
     this.sumUp();
   }
 
   removeLast(): void {
     const request = this.tenants.pop();
     this.memoryUsed -= request.memory;
-    if (request.kind !== AskKind.Whole) {
+    if (request.needsShape) {
       const demand = this.demands.pop();
       this.load -= this.partitioner.leastCost(demand);
       this.demandsKey -= mix(demand);
-    }
+    } else this.load -= this.model.costOf(request);
     this.sumUp();
   }
 
@@ -111,7 +110,7 @@ export class Gpu {
     this.busyness = sliced + <f64>(this.tenants.length - this.demands.length);
     this.freeFraction = <f64>(partitioner.room - this.load) / <f64>max(1, partitioner.room);
     this.signature = mixPair(
-      this.demandsKey + this.model.id,
+      this.demandsKey + this.model.id + ((<u64>this.load) << 32),
       reinterpret<u64>(this.memory - this.memoryUsed),
     );
   }

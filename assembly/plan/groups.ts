@@ -29,7 +29,7 @@ export class GroupPartitioner extends Partitioner {
   }
 
   constructor(
-    groups: i32,
+    private readonly groups: i32,
     private readonly groupSize: i32,
     private readonly remainder: i32,
     taken: Bits,
@@ -45,7 +45,13 @@ export class GroupPartitioner extends Partitioner {
     this.units = this.capacity = groups * groupSize + remainder;
     this.step = step;
     this.room = this.freeGroups.length * this.groupSteps + this.remainderSteps;
+    this.taken = taken;
     this.takenFraction = min(1, <f64>taken.count() / this.units);
+    this.hasShapes = remainder > 0;
+  }
+
+  withTaken(taken: Bits): Partitioner {
+    return new GroupPartitioner(this.groups, this.groupSize, this.remainder, taken);
   }
 
   leastCost(demand: Demand): i32 {

@@ -1,39 +1,40 @@
 import { MAX_DEVICES, MAX_TENANTS } from "../abi/limits";
+import { PlanMode } from "../abi/plan";
 import { Status } from "../abi/status";
-import {
-  beginJob,
-  clearResult,
-  heapGeneration,
-  inputIsValid,
-  readFlag,
-  readFloat,
-  readInt,
-  writeInt,
-} from "../job";
+import { beginJob, clearResult, heapGeneration, inputIsValid, readFloat, readInt, writeInt } from "../job";
 import { Gpu, Model } from "./gpu";
-import { Partitioner } from "./partitioner";
+import { LeaseSearch } from "./lease";
+import { Effort, Partitioner } from "./partitioner";
 import { Request } from "./request";
-import { PlanSearch } from "./search";
+import { PlanSearch, Search } from "./search";
 
-let search: PlanSearch | null = null;
+let search: Search | null = null;
 let searchGeneration: i64 = -1;
 
 /** Null after `reserve` or another job, which frees it. */
-function currentSearch(): PlanSearch | null {
+function currentSearch(): Search | null {
   return searchGeneration === heapGeneration() ? search : null;
+}
+
+function areAlike(requests: Request[]): bool {
+  for (let index = 1; index < requests.length; index++)
+    if (!requests[index].isLike(requests[0])) return false;
+  return requests.length > 0;
 }
 
 /**
  * Input:
- * - a flag that asks for the nearest plan, in which `units` are rounded like shares and nothing is too much;
+ * - a `PlanMode`;
  * - a count of models, and for each a `PartitionerKind` and what that partitioner reads;
  * - a count of GPUs, and for each its model's index and, as a float, its free bytes of memory;
- * - a count of tenants, and for each what `Request.read` reads.
+ * - a count of tenants, and for each what `Request.read` reads. For a lease they must all be alike;
+ * - for a lease, what `LeaseSearch` reads.
  */
 export function beginPlan(readPartitioner: () => Partitioner | null): Status {
   beginJob();
   search = null;
-  const nearest = readFlag();
+  const mode = readInt(PlanMode.Plan, PlanMode.Lease);
+  const nearest = mode === PlanMode.Nearest;
   const models: Model[] = [];
   for (let left = readInt(1, MAX_DEVICES); left > 0; left--) {
     const partitioner = readPartitioner();
@@ -48,8 +49,13 @@ export function beginPlan(readPartitioner: () => Partitioner | null): Status {
   const requests: Request[] = [];
   for (let left = readInt(0, MAX_TENANTS); left > 0; left--)
     requests.push(Request.read(gpus.length, nearest));
+  if (!inputIsValid() || (mode === PlanMode.Lease && !areAlike(requests))) return Status.BadArgument;
+  const begun: Search =
+    mode === PlanMode.Lease
+      ? <Search>new LeaseSearch(models, gpus, requests[0], requests.length)
+      : <Search>new PlanSearch(models, gpus, requests, nearest, new Effort());
   if (!inputIsValid()) return Status.BadArgument;
-  search = new PlanSearch(models, gpus, requests, nearest);
+  search = begun;
   searchGeneration = heapGeneration();
   return Status.Running;
 }

@@ -46,8 +46,13 @@ export abstract class Partitioner {
   step: f64 = 1;
   /** Steps left to hand out. */
   room: i32 = 0;
-  /** The part of the GPU that fixed masks hold. */
+  /** The units that fixed masks and leases hold, and their part of the GPU. */
+  taken: Bits = new Bits(0);
   takenFraction: f64 = 0;
+  /** Whether it matters to later slices which units an earlier one got. */
+  hasShapes: bool = false;
+  /** How many of the GPU's units one of these is, where the books are finer than the hardware. */
+  scale: f64 = 1;
 
   /** The least of `room` that the demand uses up, or `IMPOSSIBLE`. */
   abstract leastCost(demand: Demand): i32;
@@ -61,8 +66,28 @@ export abstract class Partitioner {
   /** The slices with the fewest units, in the order of `demands`, which must fit. */
   abstract assign(demands: Demand[], effort: Effort): Grant[];
 
+  /** The same GPU, with these units taken and no others. */
+  abstract withTaken(taken: Bits): Partitioner;
+
+  /** An ask for so many of the GPU's units, in those of the books. */
+  inBooks(units: f64): f64 {
+    return units;
+  }
+
+  /** Every unit, also those that add nothing to its speed: a neighbour there would still slow it. */
+  whole(): Grant {
+    const mask = new Bits(<i32>this.units);
+    mask.setRange(0, <i32>this.units - 1);
+    return new Grant(mask, <i32>this.capacity);
+  }
+
   /** Only such GPUs can give a tenant equal slices. */
   isSameModel(other: Partitioner): bool {
-    return this.units === other.units && this.capacity === other.capacity && this.step === other.step;
+    return (
+      this.units === other.units &&
+      this.capacity === other.capacity &&
+      this.step === other.step &&
+      this.scale === other.scale
+    );
   }
 }

@@ -16,6 +16,8 @@ export class Request {
   pin: i32 = ANY_GPU;
   /** Whether it may get less than it asked for. */
   isRounded: bool = false;
+  /** A share of 100 % is a GPU with nobody else on it. */
+  wantsAll: bool = false;
   /** The fraction of its ask that it must get. */
   level: f64 = 0;
   /** Whether its slices must be worth exactly the same. */
@@ -30,21 +32,47 @@ export class Request {
   static read(gpuCount: i32, nearest: bool): Request {
     const request = new Request();
     request.kind = readInt(AskKind.Whole, AskKind.Rest);
-    request.isRounded = request.kind === AskKind.Share || (nearest && request.kind === AskKind.Units);
     request.pin = readInt(ANY_GPU, gpuCount - 1);
     request.gpus.length = readInt(1, request.pin === ANY_GPU ? gpuCount : 1);
     request.amount = readFloat(0, request.kind === AskKind.Share ? 1 : f64.MAX_SAFE_INTEGER);
     request.memory = readFloat(0, f64.MAX_SAFE_INTEGER);
     if (request.amount === 0 && request.kind !== AskKind.Whole && request.kind !== AskKind.Rest)
       rejectInput();
+    request.wantsAll = request.kind === AskKind.Share && request.amount === 1 && !nearest;
+    request.isRounded =
+      request.kind === AskKind.Units ? nearest : request.kind === AskKind.Share && !request.wantsAll;
     return request;
+  }
+
+  /** For one slice, anywhere. */
+  static of(kind: AskKind, amount: f64): Request {
+    const request = new Request();
+    request.kind = kind;
+    request.amount = amount;
+    request.gpus.length = 1;
+    return request;
+  }
+
+  /** Whether its GPU's partitioner must find it a shape. */
+  get needsShape(): bool {
+    return this.kind !== AskKind.Whole && !this.wantsAll;
+  }
+
+  /** Whether the two could swap places. */
+  isLike(other: Request): bool {
+    return (
+      this.kind === other.kind &&
+      this.amount === other.amount &&
+      this.memory === other.memory &&
+      this.pin === other.pin &&
+      this.level === other.level &&
+      this.gpus.length === other.gpus.length
+    );
   }
 
   /** A copy that insists on all of its share or units. */
   withWholeAsk(): Request {
-    const copy = new Request();
-    copy.kind = this.kind;
-    copy.amount = this.amount;
+    const copy = Request.of(this.kind, this.amount);
     copy.memory = this.memory;
     copy.pin = this.pin;
     copy.level = this.kind === AskKind.Rest ? 0 : 1;

@@ -1,6 +1,7 @@
 import { AskKind, PlanOutcome } from "../abi/plan";
 import { Climb } from "./climb";
 import { Gpu, Model } from "./gpu";
+import { Growth } from "./growth";
 import { Effort, Grant } from "./partitioner";
 import { Placement } from "./placement";
 import { Request } from "./request";
@@ -9,10 +10,11 @@ import { Volume } from "./volume";
 enum Stage {
   Smallest = 0,
   Shares = 1,
-  Rests = 2,
-  Leftovers = 3,
-  Assign = 4,
-  Done = 5,
+  SharesByGpu = 2,
+  Growth = 3,
+  Rests = 4,
+  Leftovers = 5,
+  Assign = 6,
 }
 
 export class Slice {
@@ -23,15 +25,28 @@ export class Slice {
   ) {}
 }
 
-/** Maximises the least fraction of its ask that a tenant gets, then what `rest` gets, then uses the fewest units. */
-export class PlanSearch {
+export abstract class Search {
   outcome: PlanOutcome = PlanOutcome.Planned;
   /** In order of GPUs, then of tenants. */
   slices: Slice[] = [];
+  isDone: bool = false;
+
+  constructor(readonly effort: Effort) {}
+
+  /** Does a bounded amount of work. */
+  abstract advance(): void;
+}
+
+/**
+ * Maximises the least fraction of its ask that a tenant gets, and then gives idle units to those who are short.
+ * After that it maximises what `rest` gets, and uses the fewest units.
+ */
+export class PlanSearch extends Search {
   private readonly placement: Placement;
   private stage: Stage = Stage.Smallest;
   /** What the stage has still to do, last first. */
   private readonly climbs: Climb[] = [];
+  private growth: Growth | null = null;
   private equalising: bool = false;
 
   constructor(
@@ -39,24 +54,19 @@ export class PlanSearch {
     private readonly gpus: Gpu[],
     private readonly requests: Request[],
     private readonly nearest: bool,
+    effort: Effort,
   ) {
-    this.placement = new Placement(models, gpus, requests, new Effort());
+    super(effort);
+    this.placement = new Placement(models, gpus, requests, effort);
   }
 
-  get effort(): Effort {
-    return this.placement.effort;
-  }
-
-  get isDone(): bool {
-    return this.stage === Stage.Done;
-  }
-
-  /** Does a bounded amount of work. */
   advance(): void {
     if (this.climbs.length > 0) {
       if (!this.climbs[this.climbs.length - 1].advance()) this.climbs.pop();
     } else if (this.stage === Stage.Smallest) this.placeSmallest();
-    else if (this.stage === Stage.Shares) this.beginRests();
+    else if (this.stage === Stage.Shares) this.beginSharesByGpu();
+    else if (this.stage === Stage.SharesByGpu) this.beginGrowth();
+    else if (this.stage === Stage.Growth) this.growOrBeginRests();
     else if (this.stage === Stage.Rests) this.beginLeftovers();
     else if (this.stage === Stage.Leftovers) this.preferLeanPlacement();
     else if (this.stage === Stage.Assign) this.assign();
@@ -65,7 +75,7 @@ export class PlanSearch {
   private placeSmallest(): void {
     for (let index = 0; index < this.requests.length; index++) {
       const request = this.requests[index];
-      request.level = request.kind === AskKind.Units && !request.isRounded ? 1 : 0;
+      request.level = request.kind === AskKind.Rest || request.isRounded ? 0 : 1;
       request.equalSlices = this.equalising && request.gpus.length > 1;
     }
     this.stage = Stage.Shares;
@@ -73,21 +83,12 @@ export class PlanSearch {
     else this.climbs.push(new Climb(this.placement, this.rounded(), true));
   }
 
-  private beginRests(): void {
-    this.stage = Stage.Rests;
+  /** Hands out what the tightest GPU would otherwise keep from the others. */
+  private beginSharesByGpu(): void {
+    this.stage = Stage.SharesByGpu;
     if (this.isOversubscribed()) this.fail(PlanOutcome.Oversubscribed);
-    else this.climbs.push(new Climb(this.placement, this.rests(), true));
-  }
-
-  /** Hands out what the tightest GPU, or the poorest `rest`, would otherwise keep from the others. */
-  private beginLeftovers(): void {
-    this.stage = Stage.Leftovers;
     this.placement.settle();
-    const rests = this.rests();
-    for (let index = rests.length - 1; index >= 0; index--) {
-      this.climbs.push(new Climb(this.placement, [rests[index]], false));
-    }
-    if (this.gpus.length === 1) return;
+    if (this.isDone || this.gpus.length === 1) return;
     const byGpu: Request[][] = [];
     for (let gpu = 0; gpu < this.gpus.length; gpu++) byGpu.push([]);
     const rounded = this.rounded();
@@ -98,6 +99,28 @@ export class PlanSearch {
     }
     for (let gpu = 0; gpu < byGpu.length; gpu++)
       this.climbs.push(new Climb(this.placement, byGpu[gpu], false));
+  }
+
+  private beginGrowth(): void {
+    this.stage = Stage.Growth;
+    this.growth = new Growth(this.placement, this.rounded());
+  }
+
+  private growOrBeginRests(): void {
+    const growth = this.growth;
+    if (growth !== null && growth.advance()) return;
+    this.stage = Stage.Rests;
+    this.climbs.push(new Climb(this.placement, this.rests(), true));
+  }
+
+  /** Hands out what the poorest `rest` would otherwise keep from the others. */
+  private beginLeftovers(): void {
+    this.stage = Stage.Leftovers;
+    this.placement.settle();
+    const rests = this.rests();
+    for (let index = rests.length - 1; index >= 0; index--) {
+      this.climbs.push(new Climb(this.placement, [rests[index]], false));
+    }
   }
 
   /** Tight packing can force a tenant into a wasteful shape while another GPU stands empty. */
@@ -114,14 +137,15 @@ export class PlanSearch {
       const grants = gpu.partitioner.assign(gpu.demands, this.effort);
       for (let tenant = 0, granted = 0; tenant < gpu.tenants.length; tenant++) {
         const request = gpu.tenants[tenant];
-        const grant = request.kind === AskKind.Whole ? Grant.none() : grants[granted++];
+        const unshaped = request.wantsAll ? gpu.partitioner.whole() : Grant.none();
+        const grant = request.needsShape ? grants[granted++] : unshaped;
         this.slices.push(new Slice(this.requests.indexOf(request), index, grant));
       }
     }
     // Insisting on equal slices from the start would rule out good plans, and they mostly come out equal anyway.
-    const isFinal = this.equalising || this.slicesAreEqual();
+    this.isDone = this.equalising || this.slicesAreEqual();
     this.equalising = true;
-    this.stage = isFinal ? Stage.Done : Stage.Smallest;
+    this.stage = Stage.Smallest;
   }
 
   private slicesAreEqual(): bool {
@@ -137,7 +161,7 @@ export class PlanSearch {
   /** If only the search for equal slices fails, the plan with unequal ones stands. */
   private fail(outcome: PlanOutcome): void {
     if (!this.equalising) this.outcome = outcome;
-    this.stage = Stage.Done;
+    this.isDone = true;
   }
 
   /** Tells a shortfall that comes from asking too much from one that comes from rounding. */

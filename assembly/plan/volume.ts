@@ -1,3 +1,4 @@
+import { Bits } from "../mask/bits";
 import { Demand, Effort, Grant, Partitioner, stepsOf } from "./partitioner";
 
 const STEPS = <f64>(1 << 24);
@@ -12,6 +13,10 @@ export class Volume extends Partitioner {
     this.capacity = real.capacity;
     this.step = real.capacity / STEPS;
     this.room = <i32>(STEPS * (1 - real.takenFraction)) + SLACK_STEPS;
+  }
+
+  withTaken(_taken: Bits): Partitioner {
+    return this;
   }
 
   leastCost(demand: Demand): i32 {

@@ -2,16 +2,12 @@
 import { readFileSync } from "node:fs";
 import { systemCode } from "./read-file.node.ts";
 
-const PF_KTHREAD = 0x200000;
-
 interface Stat {
-  readonly name: string;
   readonly hasEnded: boolean;
-  readonly isAsleep: boolean;
-  readonly isKernelThread: boolean;
   readonly group: number;
-  readonly isInForeground: boolean;
   readonly startTicks: number;
+  /** As wait(2) gives it, once it has ended. It is 0 to a reader who may not trace the process. */
+  readonly waitStatus: number;
 }
 
 /** Undefined if the system refuses. */
@@ -25,23 +21,32 @@ export function attempt<Result>(read: () => Result): Result | undefined {
 }
 
 export const readProc = (pid: number | string, file: string): string | undefined =>
-  attempt(() => readFileSync(`/proc/${pid}/${file}`, "latin1"));
+  attempt(() => readFileSync(`/proc/${pid}/${file}`, "utf8"));
+
+/** A resource's soft and hard limit, which are infinite if there is none. Undefined if the process cannot be seen. */
+export function limitsOf(pid: number | string, resource: string): number[] | undefined {
+  const text = readProc(pid, "limits") ?? "";
+  const at = text.indexOf(`Max ${resource} `);
+  if (at < 0) return undefined;
+  const words = text
+    .slice(at + `Max ${resource} `.length)
+    .trimStart()
+    .split(/ +/, 2);
+  return words.map((word) => (word === "unlimited" ? Number.POSITIVE_INFINITY : Number(word)));
+}
 
 export function statOf(pid: number | string): Stat | undefined {
   // The name may hold anything, brackets too. proc(5) numbers the fields after it from 3.
-  const [, name = "", rest] = /^\d+ \((.*)\) (.*)$/s.exec(readProc(pid, "stat") ?? "") ?? [];
+  const [, rest] = /^\d+ \(.*\) (.*)$/s.exec(readProc(pid, "stat") ?? "") ?? [];
   if (rest === undefined) return undefined;
   const fields = rest.split(" ");
   const field = (number: number): string => fields[number - 3] ?? "";
   return {
-    name,
     // A process whose first thread has left shows as a zombie while its others run.
     hasEnded: /[ZX]/.test(field(3)) && Number(field(20)) <= 1,
-    isAsleep: field(3) === "S",
-    isKernelThread: (Number(field(9)) & PF_KTHREAD) !== 0,
     group: Number(field(5)),
-    isInForeground: field(5) === field(8),
     startTicks: Number(field(22)),
+    waitStatus: Number(field(52)),
   };
 }
 
@@ -51,3 +56,9 @@ export function userOf(pid: number | string): number | undefined {
 }
 
 export const ownUid = (): number => process.getuid?.() ?? 0;
+
+/** Without this option, Node reserves 10 GiB of addresses for each WASM memory, which `ulimit -v` may forbid. */
+export const WITHOUT_GUARD_PAGES = "--disable-wasm-trap-handler";
+
+/** What `ulimit -v` allows, in bytes. */
+export const addressLimit = (): number => limitsOf("self", "address space")?.[0] ?? Number.POSITIVE_INFINITY;

@@ -1,5 +1,6 @@
 import { constants, fstatSync, writeSync } from "node:fs";
 import { systemCode, systemReason } from "../base/read-file.node.ts";
+import { addressLimit, WITHOUT_GUARD_PAGES } from "../base/system.node.ts";
 import { main } from "./main.ts";
 
 export { main };
@@ -31,6 +32,8 @@ function writerTo(descriptor: number, stream: () => NodeJS.WriteStream): (text: 
 }
 
 export async function runCommand(): Promise<void> {
+  // Node would open its debugger's port on this signal. Taking a listener off again leaves the system's default.
+  if (process.platform !== "win32") process.on("SIGUSR1", Boolean).off("SIGUSR1", Boolean);
   const isTerminal = isTty(1);
   process.exitCode = await main(process.argv.slice(2), {
     env: process.env,
@@ -43,9 +46,14 @@ export async function runCommand(): Promise<void> {
       process.once("SIGINT", listener);
       return () => process.off("SIGINT", listener);
     },
+    lacksAddresses: Number.isFinite(addressLimit()) && !process.execArgv.includes(WITHOUT_GUARD_PAGES),
     raise: (signal) => void process.kill(process.pid, signal),
     out: writerTo(1, () => process.stdout),
     err: writerTo(2, () => process.stderr),
+  }).catch((fault: unknown) => {
+    // Node would print the line that threw, which is the whole bundle.
+    console.error(fault);
+    return 70;
   });
 }
 

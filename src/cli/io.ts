@@ -10,6 +10,8 @@ export interface Io {
   readonly showsProgress?: boolean;
   /** Calls `listener` on Ctrl-C, in place of ending the process, until the function that it returns is called. */
   onInterrupt?(listener: () => void): () => void;
+  /** Whether `ulimit -v` is set, and this Node was not started to work under it. */
+  readonly lacksAddresses?: boolean;
   /** Ends this process as that signal would. */
   raise?(signal: string): void;
   out(text: string): void;
@@ -46,10 +48,12 @@ export class Terminal {
     if (text !== "") this.io.err(text);
   }
 
-  /** Makes a shell that evaluates the output fail, where an empty output would let it carry on unconfined. */
+  /** Makes a shell or a container engine that reads the output fail, where an empty one would let it carry on unconfined. */
   failShell(format: unknown): void {
     if (format === "sh") this.print(["false"]);
     if (format === "powershell") this.print(["throw 'coremask failed'"]);
+    if (format === "args") this.print(["--coremask-failed"]);
+    if (format === "env") this.print(["coremask failed"]);
   }
 
   printJson(value: unknown): void {

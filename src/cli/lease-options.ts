@@ -14,6 +14,9 @@ import { wholeNumber } from "./options.ts";
 export interface LeaseFlags extends DeviceOptions {
   readonly share?: string;
   readonly units?: number;
+  readonly mask?: string;
+  readonly memory?: string;
+  readonly ceiling?: true;
   readonly gpu?: string;
   readonly span?: number;
   readonly stateDir?: string;
@@ -50,10 +53,7 @@ const gpusIn = (list: string): string[] =>
     .flatMap((word) => (/^\s*\d+-\d+\s*$/.test(word) ? Array.from(Mask.parse(word), String) : word));
 
 export const withStateOption = (command: Command): Command =>
-  command.option(
-    "--state-dir <folder>",
-    "where the ledger is (default: /var/lib/coremask if it exists, or else your own)",
-  );
+  command.option("--state-dir <folder>", "where the ledger is (default: the host's, which all users share)");
 
 function unitCount(text: string): number {
   if (text.includes("%")) throw new InvalidArgumentError("For a percentage, use --share.");
@@ -67,6 +67,7 @@ export const withPlaceOptions = (command: Command): Command =>
     .option("--span <count>", "equal slices on this many GPUs, all or nothing", wholeNumber(1))
     .option("-w, --wait [time]", "queue for a slice, for ever or for a time such as 90s", duration)
     .option("--timeout <time>", "the same as --wait with a time", duration)
+    .option("--ceiling", "on NVIDIA, take an MPS percentage, which sets no SMs aside")
     .option("--start-mps", "on NVIDIA, start a private MPS daemon if none runs");
 
 export function withLeaseOptions(command: Command): Command {
@@ -79,7 +80,14 @@ export function withLeaseOptions(command: Command): Command {
       new Option("-u, --units <count>", "at least this many effective units")
         .argParser(unitCount)
         .conflicts("share"),
-    );
+    )
+    .addOption(
+      new Option(
+        "--mask <units>",
+        "exactly these units, as plan prints them; several GPUs' masks have ; between them",
+      ).conflicts(["share", "units"]),
+    )
+    .option("-m, --memory <size>", "book this much of each GPU's memory, such as 20GiB");
   withPlaceOptions(command).option("-n, --dry-run", "print the settings, and take nothing");
   return withStateOption(withDeviceOptions(command));
 }
@@ -114,14 +122,30 @@ async function takeOrLeaveQueue(
 /** @returns The options, and what there was to say about reading the devices. */
 export async function readLeaseFlags(
   terminal: Terminal,
-  { device, gpus, share, units, gpu, span, stateDir, wait, timeout, startMps, dryRun }: LeaseFlags,
+  {
+    device,
+    gpus,
+    share,
+    units,
+    mask,
+    memory,
+    ceiling,
+    gpu,
+    span,
+    stateDir,
+    wait,
+    timeout,
+    startMps,
+    dryRun,
+  }: LeaseFlags,
 ): Promise<{ readonly options: AcquireOptions; readonly diagnostics: readonly Diagnostic[] }> {
   if (device === "-")
     throw inputError("bad-usage", "A lease's device cannot come from standard input. Save it to a file.");
   const chosen = device === undefined ? undefined : await chooseDevices({ device });
   const where = { device: chosen?.devices, gpus, gpu: gpu === undefined ? undefined : gpusIn(gpu), span };
+  const what = { share, units, mask: mask?.split(";"), memory, ceiling };
   const waitMs = timeout ?? (wait === true ? Number.POSITIVE_INFINITY : wait);
-  const options = { ...where, share, units, stateDir, env: terminal.io.env, waitMs, startMps, dryRun };
+  const options = { ...where, ...what, stateDir, env: terminal.io.env, waitMs, startMps, dryRun };
   return { options, diagnostics: chosen?.diagnostics ?? [] };
 }
 

@@ -16,6 +16,7 @@ const VERBS: Record<string, () => Promise<(program: Command, terminal: Terminal)
   import: async () => (await import("./commands/import.ts")).addImport,
   measure: async () => (await import("./commands/measure.ts")).addMeasure,
   run: async () => (await import("./commands/run.ts")).addRun,
+  apply: async () => (await import("./commands/apply.ts")).addApply,
   acquire: async () => (await import("./commands/acquire.ts")).addAcquire,
   release: async () => (await import("./commands/acquire.ts")).addRelease,
   ps: async () => (await import("./commands/ps.ts")).addPs,
@@ -41,6 +42,13 @@ function diagnosticsOf(failure: unknown): readonly Diagnostic[] {
   if (failure instanceof InputError || failure instanceof RefusalError) return failure.diagnostics;
   if (failure instanceof CoremaskError) return [error(failure.code, failure.message)];
   if (failure instanceof CommanderError) return [error("bad-usage", failure.message.replace(/^error: /, ""))];
+  if ((failure as NodeJS.ErrnoException | undefined)?.syscall === "uv_cwd")
+    return [
+      error(
+        "no-working-folder",
+        "The working directory has been deleted, so a relative path leads nowhere. Change to a folder that exists.",
+      ),
+    ];
   throw failure;
 }
 
@@ -93,6 +101,7 @@ export async function main(args: readonly string[], io: Io): Promise<number> {
   for (const [, load] of named.length > 0 ? named : Object.entries(VERBS)) (await load())(program, terminal);
 
   try {
+    if (io.lacksAddresses) return await (await import("./ending.ts")).restartWithoutGuardPages(io);
     if (!STARTS_PROGRAM.includes(args[0] ?? "")) refuseLongDashes(args);
     await program.parseAsync(args, { from: "user" });
     return terminal.status;

@@ -25,7 +25,7 @@ export async function withProgress<Result>(
   { io }: Terminal,
   verb: string,
   steps: Steps<Result>,
-  job: SharedJob,
+  job: SharedJob = { name: "plan", args: [], threads: 1 },
 ): Promise<Result> {
   let dueMs = performance.now() + QUIET_MS;
   // Most plans take one step, and need none of what follows.

@@ -1,6 +1,8 @@
+import { realpathSync, statSync } from "node:fs";
 import type { Command } from "commander";
 import type { Diagnostic } from "../base/diagnostic.ts";
 import { InputError, inputError } from "../base/errors.ts";
+import { attempt } from "../base/system.node.ts";
 import { quote } from "../base/text.ts";
 import { controlFromText, tenantsFromArguments } from "../input/scenario/arguments.ts";
 import type { Scenario } from "../model/scenario.ts";
@@ -10,6 +12,8 @@ import { flagFor } from "./options.ts";
 
 interface ChosenScenario {
   readonly scenario: Scenario;
+  /** Of its file, in full and without links. */
+  readonly path?: string | undefined;
   /** What there was to say about reading the devices. */
   readonly diagnostics: readonly Diagnostic[];
   /** Adds a line and column where the scenario came from a file. */
@@ -38,7 +42,8 @@ export async function chooseScenario(path: string, options: DeviceOptions): Prom
     ...(chosen && { device: chosen.devices }),
     ...(options.gpus !== undefined && { gpus: options.gpus }),
   });
-  return { ...file, diagnostics: [...(chosen?.diagnostics ?? []), ...file.diagnostics] };
+  const real = path !== "-" && statSync(path).isFile() ? attempt(() => realpathSync(path)) : undefined;
+  return { ...file, path: real, diagnostics: [...(chosen?.diagnostics ?? []), ...file.diagnostics] };
 }
 
 /** The same for arguments that are either one file or tenants. */

@@ -40,6 +40,15 @@ function compile(half: Half): WebAssembly.Module {
   }
 }
 
+function instantiate(module: WebAssembly.Module): WebAssembly.Instance {
+  try {
+    return new WebAssembly.Instance(module);
+  } catch (cause) {
+    const message = "The core got no memory. Under ulimit -v, start Node with --disable-wasm-trap-handler.";
+    throw new CoremaskError("wasm-unavailable", message, { cause });
+  }
+}
+
 /**
  * Supplies the core, for a host that compiles no WASM at run time. Call it before anything else.
  * @param module `coremask/coremask.wasm` of this very release, as a `WebAssembly.Module`. Node's types lack that name.
@@ -60,8 +69,7 @@ export class Core<Exports = unknown> {
   readonly #encoder = new TextEncoder();
 
   constructor(half: Half = calculatorBytes) {
-    this.exports = new WebAssembly.Instance(supplied ?? compile(half)).exports as unknown as JobExports &
-      Exports;
+    this.exports = instantiate(supplied ?? compile(half)).exports as unknown as JobExports & Exports;
     this.#words = new Int32Array(this.exports.memory.buffer);
     this.#bytes = new Uint8Array(this.exports.memory.buffer);
   }

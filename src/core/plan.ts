@@ -1,9 +1,9 @@
-import { type AskKind, PartitionerKind, type PlanOutcome } from "../../assembly/abi/plan.ts";
+import { type AskKind, PartitionerKind, PlanMode, type PlanOutcome } from "../../assembly/abi/plan.ts";
 import { Status } from "../../assembly/abi/status.ts";
 import { sharedCore } from "./instance.ts";
 import { JobInput, type Words } from "./job.ts";
 
-export { AskKind, PlanOutcome } from "../../assembly/abi/plan.ts";
+export { AskKind, PlanMode, PlanOutcome } from "../../assembly/abi/plan.ts";
 
 interface PlanExports {
   planBegin(): Status;
@@ -26,8 +26,8 @@ export function groupModel({ groups, groupSize, remainder }: GroupSplit, taken: 
 }
 
 /** Any number of units can be handed out. */
-export function countModel(units: number): GpuModel {
-  return groupModel({ groups: units, groupSize: 1, remainder: 0 }, []);
+export function countModel(units: number, taken: Words): GpuModel {
+  return groupModel({ groups: units, groupSize: 1, remainder: 0 }, taken);
 }
 
 export interface PlanRequest {
@@ -40,9 +40,13 @@ export interface PlanRequest {
 }
 
 export interface PlanProblem {
-  /** Round `units` as shares are rounded, and find a plan however much was asked. */
-  readonly nearest: boolean;
-  readonly gpus: readonly { readonly model: GpuModel; readonly memoryBytes: number }[];
+  readonly mode: PlanMode;
+  readonly gpus: readonly {
+    readonly model: GpuModel;
+    readonly memoryBytes: number;
+    /** For a lease: what each slice on it is worth. */
+    readonly held?: readonly number[];
+  }[];
   readonly requests: readonly PlanRequest[];
 }
 
@@ -56,11 +60,11 @@ export interface PlanSolution {
 
 const CANDIDATES_PER_STEP = 64;
 
-function encode({ nearest, gpus, requests }: PlanProblem): JobInput {
+function encode({ mode, gpus, requests }: PlanProblem): JobInput {
   // GPUs with one model share all that the search learns about it.
   const models = new Map(gpus.map(({ model }) => [model.join(), model]));
   const keys = [...models.keys()];
-  const input = new JobInput().ints(nearest, models.size);
+  const input = new JobInput().ints(mode, models.size);
   for (const model of models.values()) input.ints(...model);
   input.ints(gpus.length);
   for (const { model, memoryBytes } of gpus) input.ints(keys.indexOf(model.join())).floats(memoryBytes);
@@ -68,6 +72,7 @@ function encode({ nearest, gpus, requests }: PlanProblem): JobInput {
   for (const { kind, pin = -1, span, amount, memoryBytes } of requests) {
     input.ints(kind, pin, span).floats(amount, memoryBytes);
   }
+  if (mode === PlanMode.Lease) for (const { held = [] } of gpus) input.ints(held.length, ...held);
   return input;
 }
 

@@ -1,18 +1,13 @@
 import type { Diagnostic } from "../base/diagnostic.ts";
+import type { GpuModel } from "../core/plan.ts";
 import type { Device } from "../model/device.ts";
 import { Mask } from "../model/mask.ts";
 import type { Ask } from "../model/scenario.ts";
-import type { Slice, SliceData } from "../model/slice.ts";
+import type { LeasedSlice, Slice } from "../model/slice.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
-export type LeaseAsk = Extract<Ask, { kind: "units" | "share" | "rest" }>;
-
-/** A part of one GPU that a whole process is confined to. */
-export interface LeasedSlice extends SliceData {
-  /** On NVIDIA: the MPS percentage. */
-  readonly percentage?: number;
-}
+export type LeaseAsk = Extract<Ask, { kind: "units" | "share" | "rest" | "mask" }>;
 
 /** A GPU that a lease may go on. */
 export interface Candidate<D extends Device = Device> {
@@ -42,10 +37,21 @@ export interface Surroundings<D extends Device = Device> {
   readonly selectBy?: SelectBy | undefined;
 }
 
-/** How a GPU is divided among processes. */
+/** A lease's part of a GPU, wherever that is. */
+export type Part = Omit<LeasedSlice, "gpu">;
+
+/** How the core's allocator counts what processes hold of a GPU. */
 export interface Books<D extends Device = Device> {
-  /** `count` slices that overlap neither each other nor the held ones; undefined if they do not all fit. */
-  carve(candidate: Candidate<D>, ask: LeaseAsk, count: number): PlacedSlice<D>[] | undefined;
+  /** If false, every lease shares all of the GPU. */
+  readonly isDivisible: boolean;
+  /** How the core may divide what the held slices leave. */
+  model(device: D, held: readonly LeasedSlice[]): GpuModel;
+  /** A held slice, in the model's units. */
+  worthOf(slice: LeasedSlice): number;
+  /** What the core granted. The mask is empty where the model has none. */
+  granted(device: D, mask: Mask, worth: number): Part;
+  /** The part that has these very units, or as many of them where none can be named, and what is wrong with it. */
+  exactly(candidate: Candidate<D>, mask: Mask): Part & { readonly diagnostics: readonly Diagnostic[] };
   /** The part of the device that is in no slice, from 0 to 1. */
   freeFraction(device: D, held: readonly LeasedSlice[]): number;
 }
@@ -62,7 +68,7 @@ export interface Launcher<D extends Device = Device> {
     readonly diagnostics: readonly Diagnostic[];
   };
   /** Absent if a process gets the same slices as a stream, which the planner makes. */
-  readonly books?: Books<D>;
+  books?(ofStreams: Books<D>): Books<D>;
   /** The variables to set, over the inherited ones. `slices` are in rising order of GPUs. */
   environment(slices: readonly PlacedSlice<D>[], surroundings: Surroundings<D>): Record<string, string>;
   /** What those variables cannot promise. */

@@ -26,8 +26,14 @@ export interface Planner<D extends Device = Device, Controls extends StreamContr
   readonly isDivisible: boolean;
   /** If absent, slices are counts, and a tenant's mask is reported and counts as that many units. */
   readonly masks?: MaskSupport<D>;
-  /** How the core may divide what fixed masks leave of the device. */
+  /** How the core may divide what fixed masks and leases leave of the device. */
   model(device: D, taken: Mask): GpuModel;
+  /** Whether the slices are planned as ceilings on whole processes, which name no particular units. */
+  readonly givesCeilings?: boolean;
+  /** The fewest units that a slice really gets, where the model would hand out fewer. */
+  leastUnits?(device: D): number;
+  /** Whether it is a part of the CPU. Beside a card, such a GPU is used only where it is named. */
+  isIntegrated?(device: D): boolean;
   /** Effective units with no mask: what a share is a fraction of. */
   capacity(device: D): number;
   /** The variables that confine a process to these slices, one for each GPU in rising order, out of `gpuCount`. */

@@ -1,10 +1,11 @@
 // The parts of a vendor that touch the host, and so need Node.
 import type { Diagnostic } from "../base/diagnostic.ts";
 import type { Device } from "../model/device.ts";
+import type { LeasedSlice } from "../model/slice.ts";
 import type { Probe } from "./backend/probe.ts";
 import type { Backend } from "./backend/types.ts";
 import type { ImportedDevices } from "./devices/importer.ts";
-import type { Environment, LeasedSlice } from "./launcher.ts";
+import type { Environment } from "./launcher.ts";
 
 export interface VendorHost {
   readonly id: string;
@@ -45,6 +46,8 @@ export interface Service {
   isRunning(folder: string): boolean;
   /** A folder for a private instance. Nothing is made yet. */
   newFolder(): string;
+  /** Whether it is such a folder, and no other user has made it. */
+  isPrivate(folder: string): boolean;
   /** Does nothing if it runs already. `env` hides and confines no GPU. @throws RefusalError */
   start(folder: string, env: Environment): Promise<void>;
   stop(folder: string): void;

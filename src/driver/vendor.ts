@@ -1,6 +1,7 @@
 import type { GenericSchema } from "valibot";
 import type { Control, ControlValues } from "../model/control.ts";
 import type { CatalogueEntry, Device } from "../model/device.ts";
+import type { CheckedTenant } from "../model/scenario.ts";
 import type { Slice } from "../model/slice.ts";
 import type { ContainerAccess, ContainerOptions } from "./container.ts";
 import type { Importer } from "./devices/importer.ts";
@@ -37,7 +38,7 @@ export interface Vendor<D extends Device = Device> {
   /** The scenario members that it understands, beyond those of every device. */
   controls(): readonly Control[];
   /** @param controls Those that stand at the top of the scenario. */
-  planner(controls: ControlValues): Planner<D>;
+  planner(controls: ControlValues, tenants?: readonly CheckedTenant[]): Planner<D>;
   simulator(controls: ControlValues): Simulator<D>;
   readonly launcher: Launcher<D>;
   /** Lets the simulated backend stand in for the vendor's runtime. */

@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { error } from "../base/diagnostic.ts";
 import { packageFolder } from "../base/package.node.ts";
+import { WITHOUT_GUARD_PAGES } from "../base/system.node.ts";
 import type { ImportedDevices } from "../driver/devices/importer.ts";
 import type { Environment } from "../driver/launcher.ts";
 import type { HostReport } from "../driver/vendor-host.ts";
@@ -13,7 +14,11 @@ import { vendors } from "../vendors/registry.ts";
 const REPORT_TIMEOUT_S = 30;
 
 export function askRuntimes(env: Environment, backend?: string): Promise<HostReport> {
-  const args = [join(packageFolder(), "dist/host-report.js"), ...(backend ? [backend] : [])];
+  const args = [
+    WITHOUT_GUARD_PAGES,
+    join(packageFolder(), "dist/host-report.js"),
+    ...(backend ? [backend] : []),
+  ];
   const options = {
     // Under Electron, execPath is the app.
     env: { ...env, ELECTRON_RUN_AS_NODE: "1" },

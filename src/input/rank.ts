@@ -18,6 +18,8 @@ interface Engine {
   readonly size: string;
   /** Variables that tell one job from another. */
   readonly job: readonly string[];
+  /** Where `size` is not simply this node's number of ranks. */
+  readonly localSize?: (env: Environment) => number;
 }
 
 /** Innermost first: torchrun is started by mpirun or srun, and mpirun inside a Slurm job. */
@@ -35,11 +37,20 @@ const ENGINES: readonly Engine[] = [
     job: ["PMIX_NAMESPACE"],
   },
   { name: "MPICH", rank: "MPI_LOCALRANKID", size: "MPI_LOCALNRANKS", job: ["SLURM_JOB_ID"] },
+  { name: "Cray PALS", rank: "PALS_LOCAL_RANKID", size: "PALS_LOCAL_SIZE", job: ["PALS_APID"] },
+  {
+    name: "Flux",
+    rank: "FLUX_TASK_LOCAL_ID",
+    size: "FLUX_JOB_SIZE",
+    job: ["FLUX_JOB_ID"],
+    localSize: fluxTasks,
+  },
   {
     name: "Slurm",
     rank: "SLURM_LOCALID",
     size: "SLURM_STEP_TASKS_PER_NODE",
     job: ["SLURM_JOB_ID", "SLURM_STEP_ID"],
+    localSize: slurmTasks,
   },
 ];
 
@@ -66,7 +77,12 @@ function slurmTasks(env: Environment): number {
   throw inputError("bad-rank", `${name} has no entry for node ${node}.`);
 }
 
-/** The local rank and size that Open MPI, MPICH, Slurm or torchrun gave a process. */
+/** Flux gives only the whole job's size. It spreads tasks evenly, so no node has more than this. */
+function fluxTasks({ FLUX_JOB_SIZE: tasks, FLUX_JOB_NNODES: nodes = "1" }: Environment): number {
+  return Math.ceil(numberIn("FLUX_JOB_SIZE", tasks) / Math.max(1, numberIn("FLUX_JOB_NNODES", nodes)));
+}
+
+/** The local rank and size that Open MPI, MPICH, Cray PALS, Flux, Slurm or torchrun gave a process. */
 export function readRank(env: Environment): Rank {
   // `process.env` is no plain object everywhere.
   if (!isRecord(env)) throw invalidArgument(`The environment must be an object, not ${show(env)}.`);
@@ -78,7 +94,7 @@ export function readRank(env: Environment): Rank {
     throw inputError("no-rank", `This process is no rank of a job. None of these is set: ${names}.`);
   }
   const index = numberIn(engine.rank, env[engine.rank]);
-  const size = engine.name === "Slurm" ? slurmTasks(env) : numberIn(engine.size, env[engine.size]);
+  const size = engine.localSize?.(env) ?? numberIn(engine.size, env[engine.size]);
   if (index >= size)
     throw inputError("bad-rank", `${engine.rank} is ${index}, but the node has ${size} ranks.`);
   checkLimit("ranks on one node", size, limits.tenants);

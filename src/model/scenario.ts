@@ -2,6 +2,7 @@ import type { ControlValues, KernelControls, ScenarioControls, TenantControls } 
 import type { Device } from "./device.ts";
 import type { Mask } from "./mask.ts";
 import type { SavedDevices } from "./saved-devices.ts";
+import type { LeasedSlice } from "./slice.ts";
 
 /** Who shares which devices. `plan` and `simulate` take the same object. */
 export interface Scenario extends ScenarioControls {
@@ -18,6 +19,8 @@ export interface Scenario extends ScenarioControls {
   readonly gpus?: number;
   /** Fixes every random draw of a simulation. Defaults to 0. */
   readonly seed?: number;
+  /** Slices that others hold, as in the `slices` of leases. The plan avoids their units and memory. */
+  readonly held?: readonly LeasedSlice[];
   /** From 1 to 1,024, each with a name of its own. */
   readonly tenants: readonly Tenant[];
 }
@@ -42,7 +45,7 @@ export interface Tenant extends TenantControls {
   readonly gpu?: number;
   /** Spans this many GPUs with equal slices, as tensor parallelism needs. Defaults to 1. */
   readonly gpus?: number;
-  /** Its need on each GPU: bytes, or text such as `"20GiB"`. It guides placement and is not enforced. */
+  /** Its need on each GPU: bytes, or text such as `"20GiB"`. It guides placement, and `apply` books it. */
   readonly memory?: number | string;
   /** Tenants are streams of one process unless they name different ones. */
   readonly process?: string | number;
@@ -141,12 +144,18 @@ export interface Kernel extends KernelControls {
   readonly afterWaitUs?: number;
 }
 
+/** Where a tenant stays whose GPUs are given, and whose masks may differ among them. */
+export interface Place {
+  readonly gpu: number;
+  readonly mask: Mask;
+}
+
 /** What a tenant asks for, on each GPU that it uses. */
 export type Ask =
   | { readonly kind: "units"; readonly units: number }
   | { readonly kind: "share"; readonly fraction: number }
   | { readonly kind: "rest" }
-  | { readonly kind: "mask"; readonly mask: Mask }
+  | { readonly kind: "mask"; readonly mask: Mask; readonly places?: readonly Place[] }
   | { readonly kind: "target"; readonly p99Us: number }
   | { readonly kind: "whole" };
 
@@ -156,6 +165,7 @@ export interface CheckedScenario {
   readonly devices: readonly Device[];
   readonly controls: ControlValues;
   readonly seed: number;
+  readonly held: readonly LeasedSlice[];
   readonly tenants: readonly CheckedTenant[];
 }
 

@@ -22,6 +22,14 @@ export interface SliceData {
   readonly effectiveUnits: number;
 }
 
+/** A part of one GPU that a whole process is confined to. */
+export interface LeasedSlice extends SliceData {
+  /** On NVIDIA: the MPS percentage. */
+  readonly percentage?: number;
+  /** What is booked of the GPU's memory, if any is. */
+  readonly memoryBytes?: number;
+}
+
 export const wholeOf = (device: Device): Slice => ({
   gpu: 0,
   device,

@@ -171,11 +171,27 @@ describe("the command", () => {
         env: { HSA_CU_MASK: "0:0" },
       });
       expect(stdout).toBe(planDeployment(scenario, { format: format.replace("k8s", "kubernetes") }).text);
-      expect(status).toBe(0);
-      expect(stderr).toContain("warning");
+      expect([status, stderr]).toEqual(
+        format.startsWith("k")
+          ? [1, expect.stringMatching(/error.*Pass\s+--resource/s)]
+          : [0, expect.stringContaining("warning")],
+      );
       expect(stderr).not.toContain("replaces-setting");
     },
   );
+
+  test("predicts containers as the separate processes that they are", async () => {
+    const write = (flags) => coremask(`plan examples/noisy-neighbour.yaml --format compose${flags}`);
+    expect(await write("")).toMatchObject({
+      status: 1,
+      stdout: "",
+      stderr: expect.stringMatching(/target-missed.*2\.\d+ ms.*mps: true/s),
+    });
+    expect(await write(" --mps true")).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining("PERCENTAGE"),
+    });
+  });
 
   test("writes no file for a request that cannot be met", async () => {
     expect(await coremask("plan --device mi210 a=80% b=80% --format cdi")).toMatchObject({

@@ -20,7 +20,10 @@ describe("Kubernetes' API server", { timeout: 120_000 }, () => {
   afterAll(async () => (await server)?.stop());
 
   test.for(DEVICES)("admits a pod for %s, with names intact", async (device, context) => {
-    const pod = await admit(context, written(awkward(device), { format: "kubernetes", image }));
+    const pod = await admit(
+      context,
+      written(awkward(device), { format: "kubernetes", image, resource: "example.com/shared" }),
+    );
     expect(pod.spec.containers).toHaveLength(NAMES.length);
     expect(
       namesIn(pod.spec.containers.map(({ name }) => pod.metadata.annotations[`tenants.coremask/${name}`])),

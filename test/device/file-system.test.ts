@@ -93,6 +93,17 @@ describe("a live KFD tree", () => {
     });
   });
 
+  test("says so if /dev/kfd may not be opened", () => {
+    const root = host({ "dev/kfd": "" });
+    forbidden.add(join(root, "dev/kfd"));
+    expect(readKfdHost(root)).toMatchObject({
+      devices: [],
+      diagnostics: [
+        { code: "driver-forbidden", message: expect.stringMatching(/kfd.*may not open.*render/) },
+      ],
+    });
+  });
+
   test("gives the reason when there is none", () => {
     expect(readKfdHost(folderWith({}))).toMatchObject({ devices: [], diagnostics: [{ code: "no-driver" }] });
   });

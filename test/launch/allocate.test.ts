@@ -1,6 +1,15 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { allocateSlices, amd, explain, findDevice, Mask, plan, readRank } from "../../src/index.ts";
+import {
+  allocateSlices,
+  amd,
+  catalogue,
+  explain,
+  findDevice,
+  Mask,
+  plan,
+  readRank,
+} from "../../src/index.ts";
 
 const AMD = ["radeon-vii", "mi210", "mi300x", "mi300a", "rx6900xt", "rx7900xtx"];
 const codes = ({ diagnostics }) => diagnostics.map(({ code }) => code);
@@ -282,6 +291,18 @@ test.each([
   [{ LOCAL_RANK: "5", LOCAL_WORLD_SIZE: "8", SLURM_LOCALID: "0", SLURM_STEP_TASKS_PER_NODE: "1" }, 5, 8],
   [{ SLURM_LOCALID: "1", SLURM_NODEID: "2", SLURM_STEP_TASKS_PER_NODE: "4(x3),2" }, 1, 4],
   [{ SLURM_LOCALID: "1", SLURM_NODEID: "3", SLURM_TASKS_PER_NODE: "4(x3),2" }, 1, 2],
+  [{ PALS_LOCAL_RANKID: "3", PALS_LOCAL_SIZE: "12" }, 3, 12],
+  [
+    {
+      FLUX_TASK_LOCAL_ID: "2",
+      FLUX_JOB_SIZE: "7",
+      FLUX_JOB_NNODES: "2",
+      SLURM_LOCALID: "0",
+      SLURM_STEP_TASKS_PER_NODE: "1",
+    },
+    2,
+    4,
+  ],
 ])("%o is rank %i of %i", (env, index, size) => {
   expect(readRank(env)).toMatchObject({ index, size });
 });
@@ -291,6 +312,7 @@ test.each([
   [{ LOCAL_RANK: "0" }, "LOCAL_WORLD_SIZE is not set"],
   [{ MPI_LOCALRANKID: "2", MPI_LOCALNRANKS: "2" }, "MPI_LOCALRANKID is 2"],
   [{ SLURM_LOCALID: "0", SLURM_NODEID: "2\r", SLURM_STEP_TASKS_PER_NODE: "1(x2)" }, "no entry for node 2."],
+  [{ FLUX_TASK_LOCAL_ID: "0" }, "FLUX_JOB_SIZE is not set"],
 ])("%o is no rank", (env, cause) => {
   expect(() => readRank(env)).toThrow(cause);
 });
@@ -305,4 +327,80 @@ test.each([
   [{ units: 8, held: [{ gpu: 1, mask: "0xff", units: 8, effectiveUnits: 8 }] }, "held[0].gpu"],
 ])("the options %o are refused", (options, cause) => {
   expect(() => allocateSlices({ device: "mi300x", ...options })).toThrow(cause);
+});
+
+test.each(catalogue().map(({ device }) => device))(
+  "on $name, equal shares that make 100 % all get leases",
+  (device) => {
+    for (const ceiling of device.vendor === "cuda" ? [false, true] : [false]) {
+      const smallest = inTurn({ device, ceiling }, Array(16).fill({ share: 0.001 }));
+      const most = smallest.filter(({ slices }) => slices.length > 0).length;
+      expect(most).toBeGreaterThanOrEqual(Math.min(device.units, 2));
+      for (let count = 1; count <= most; count++) {
+        const granted = inTurn({ device, ceiling }, Array(count).fill({ share: `1/${count}` })).flatMap(
+          ({ slices }) => slices,
+        );
+        expect([count, granted.length, overlapping(granted.filter(({ mask }) => mask))]).toEqual([
+          count,
+          count,
+          [],
+        ]);
+      }
+    }
+  },
+);
+
+test.each([{ share: "100%" }, { share: "rest" }, { units: 288 }])(
+  "%o of an idle card leaves nothing for a neighbour",
+  (whole) => {
+    const results = inTurn({ device: "mi300x", gpus: 8 }, [whole, { units: 8 }, { share: 1 }]);
+    expect(results.map(({ slices: [{ gpu, units }] }) => [gpu, units])).toEqual([
+      [0, 304],
+      [1, 8],
+      [2, 304],
+    ]);
+  },
+);
+
+test("100 % is not had beside a slice on the CUs that add no speed", () => {
+  const held = [{ gpu: 0, mask: Mask.range(296, 303).toHex(), units: 8, effectiveUnits: 8 }];
+  expect(allocateSlices({ device: "mi300x", share: 1, held }).slices).toEqual([]);
+});
+
+test("a lone lease rounds down where a plan rounds up", () => {
+  const [planned] = plan({ device: "mi300x", tenants: [{ name: "a", share: "10%" }] }).tenants;
+  expect([planned.units, allocateSlices({ device: "mi300x", share: "10%" }).slices[0].units]).toEqual([
+    32, 24,
+  ]);
+});
+
+test("a mask is granted as it is, if it is safe and free", () => {
+  const results = inTurn({ device: "mi300x" }, [{ mask: "32-63" }, { mask: "56-71" }, { mask: "0-3" }]);
+  expect(results.map((result) => result.env.HSA_CU_MASK ?? result.diagnostics[0].severity)).toEqual([
+    "0:32-63",
+    "error",
+    "error",
+  ]);
+  expect(codes(results[1])).toEqual(["full"]);
+});
+
+test("an integrated GPU beside a card is used only when it is named", () => {
+  const device = ["radeon-8060s", "rx7900xtx"].map((name) => findDevice(name));
+  const results = inTurn({ device }, [
+    { share: "75%" },
+    { share: "50%" },
+    { share: "50%", gpu: 0 },
+    { units: 2, env: { ROCR_VISIBLE_DEVICES: "0" } },
+  ]);
+  expect(results.map(({ slices }) => slices[0]?.gpu)).toEqual([1, undefined, 0, 0]);
+  const tenants = [
+    { name: "a", share: "50%" },
+    { name: "b", mask: "0-11" },
+    { name: "c", units: 2, gpu: 0 },
+    { name: "d" },
+  ];
+  expect(plan({ device, tenants }).tenants.map(({ gpu }) => gpu)).toEqual([1, 1, 0, 1]);
+  expect(codes(plan({ device, tenants: [tenants[0], { name: "b", share: "75%" }] }))[0]).toBe(
+    "oversubscribed",
+  );
 });

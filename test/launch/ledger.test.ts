@@ -6,19 +6,18 @@ import {
   readdirSync,
   readFileSync,
   statSync,
+  symlinkSync,
   writeFileSync,
 } from "node:fs";
-import { hostname } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { findProgram, holderOf, startMarked, thisProcess } from "../../src/host/leases/holder.node.ts";
-import { lockFile } from "../../src/host/leases/lock.node.ts";
-import { findLedger } from "../../src/host/leases/state-folder.node.ts";
+import { lockLedger } from "../../src/host/ledger/lock.node.ts";
+import { thisProcess } from "../../src/host/programs/holder.node.ts";
 import { findDevice } from "../../src/index.ts";
 import { acquire, listLeases, release } from "../../src/node.ts";
 import { coremask } from "../support/cli.ts";
 import { fromRoot, scratchFolder } from "../support/files.ts";
-import { hostWith, needLinux, start, until } from "./support.ts";
+import { hostWith, needLinux, start } from "./support.ts";
 
 function editLedger({ stateDir }, edit) {
   const path = join(stateDir, "ledger.json");
@@ -42,27 +41,6 @@ test.for([
   expect((await host.leases()).map(({ state }) => state)).toEqual(states);
   expect(await release(id, { stateDir: host.stateDir })).toBe(states.length > 0);
   expect((await acquire({ ...host.options, share: 1 })).pid).toBe(process.pid);
-});
-
-test("a program whose launcher died before recording it is found, by its variable or its mark", async (context) => {
-  const host = hostWith(context);
-  const { id } = await acquire({ ...host.options, share: 1 });
-  const gone = start(["sleep", "60"]);
-  const launcher = holderOf(gone.child.pid);
-  gone.killAll();
-  await gone.ended;
-  const program = start(["sleep", "60"], { COREMASK_LEASE: id });
-  editLease(host, (lease) => Object.assign(lease, { holder: launcher, startingIn: program.child.pid }));
-  await until(async () =>
-    expect(await host.leases()).toMatchObject([{ pid: program.child.pid, state: "running" }]),
-  );
-  program.killAll();
-  await until(async () => expect(await host.leases()).toEqual([]));
-  expect(
-    startMarked(id, () => findProgram(id, { holder: thisProcess(), uid: process.getuid(), group: 0 })),
-  ).toMatchObject({
-    pid: process.pid,
-  });
 });
 
 test("a lease can be handed to a process, and ends with it", async (context) => {
@@ -240,16 +218,12 @@ test("a ledger of version 1 opens whole, and keeps members that it does not know
   editLease(host, ({ later }) => expect(later).toBe(1));
 });
 
-test("a GPU is the same with or without its bandwidth, which release 0.1.0 could not read in the ledger", async (context) => {
+test("a GPU is the same with or without its bandwidth, which release 0.1.0 did not record", async (context) => {
   const host = hostWith(context, "mi300x");
   const { memoryBytesPerSecond: _bandwidth, ...older } = findDevice("mi300x");
   const take = (device, name) => acquire({ ...host.options, device, name, units: 32 });
   const first = await take(older, "a");
   expect((await take(findDevice("mi300x"), "a")).id).toBe(first.id);
-  await take(findDevice("mi300x"), "b");
-  editLedger(host, ({ leases }) =>
-    expect(leases.map(({ slices }) => slices[0].device)).toEqual([older, older]),
-  );
   await expect(acquire({ ...host.options, share: 1 })).rejects.toMatchObject({ code: "full" });
 });
 
@@ -272,8 +246,8 @@ test("a write that runs out of room leaves the ledger whole, and starts no progr
 
 test("the lock of a dead holder is taken at once, and a holder that lost it cannot commit", async (context) => {
   const path = join(hostWith(context).stateDir, "ledger.json");
-  const stale = await lockFile(path, { ...thisProcess(), startTicks: 1 });
-  const live = await lockFile(path, thisProcess());
+  const stale = await lockLedger({ path }, { ...thisProcess(), startTicks: 1 });
+  const live = await lockLedger({ path }, thisProcess());
   expect(stale.commit("stale")).toBe(false);
   stale.unlock();
   expect([live.commit("live"), readFileSync(path, "utf8")]).toEqual([true, "live"]);
@@ -282,26 +256,18 @@ test("the lock of a dead holder is taken at once, and a holder that lost it cann
 
 test("the lock of a holder that cannot be checked is broken in the end", async (context) => {
   const host = hostWith(context);
-  const stuck = await lockFile(join(host.stateDir, "ledger.json"), { ...thisProcess(), namespace: "1-1" });
+  const stuck = await lockLedger(
+    { path: join(host.stateDir, "ledger.json") },
+    { ...thisProcess(), namespace: "1-1" },
+  );
   await acquire({ ...host.options, units: 8 });
   expect([stuck.commit(""), (await host.leases()).length]).toEqual([false, 1]);
   stuck.unlock();
 });
 
-test("the ledger is host-wide where its folder exists, else the user's, unless one is chosen", async (context) => {
+test("in a sticky folder the ledger goes one further down, where all can replace it", async (context) => {
   needLinux(context);
-  const shared = join(scratchFolder(), "shared");
-  const env = { HOME: "/home/a" };
-  expect(findLedger({ env }, shared)).toEqual({
-    scope: "user",
-    path: `/home/a/.local/state/coremask/${hostname()}/ledger.json`,
-  });
-  mkdirSync(shared);
-  expect(findLedger({ env }, shared)).toEqual({ scope: "host", path: `${shared}/ledger.json` });
-  expect(findLedger({ env: { COREMASK_STATE_DIR: "/b" } }, shared)).toEqual({
-    scope: "chosen",
-    path: "/b/ledger.json",
-  });
+  const shared = scratchFolder();
   chmodSync(shared, 0o1777);
   const { ledger } = await acquire({ stateDir: shared, device: "mi210", units: 8, env: {} });
   expect([join(ledger.path, ".."), ledger.path].map((path) => statSync(path).mode & 0o7777)).toEqual([
@@ -319,9 +285,62 @@ test("the folders inside a group's sticky folder are that group's, whoever makes
   chownSync(stateDir, -1, gid);
   chmodSync(stateDir, 0o1770);
   const { ledger } = await acquire({ ...options, units: 8 });
-  const lock = await lockFile(ledger.path, thisProcess());
+  const lock = await lockLedger(ledger, thisProcess());
   for (const folder of ["coremask-leases", "coremask-leases/lock"])
     expect(statSync(join(stateDir, folder))).toMatchObject({ gid, mode: 0o40770 });
   lock.unlock();
   expect(readdirSync(stateDir)).toEqual(["coremask-leases"]);
+});
+
+test.for([
+  ["lock", "folder"],
+  ["lock.999999999_1_NAMESPACE_BOOT_0", "folder"],
+  ["ledger.json", "file"],
+  [".", "folder"],
+])("a link planted at %s leads no write to the %s that it names", async ([name, kind], context) => {
+  const { stateDir, options } = hostWith(context);
+  const victim = scratchFolder();
+  const { namespace, bootId } = thisProcess();
+  // A name that looks like a dead holder's ticket.
+  const file = `999999999_1_${namespace}_${bootId}_0`;
+  writeFileSync(join(victim, file), "kept");
+  chmodSync(stateDir, 0o1777);
+  const inner = join(stateDir, "coremask-leases");
+  if (name !== ".") mkdirSync(inner);
+  const link = join(inner, name.replace("NAMESPACE", namespace).replace("BOOT", bootId));
+  symlinkSync(kind === "file" ? join(victim, file) : victim, link);
+  const outcome = await acquire({ ...options, units: 8 }).catch((cause) => cause);
+  expect(outcome.code).toBe({ ".": "planted-link", "ledger.json": "damaged-ledger" }[name]);
+  expect([readdirSync(victim), readFileSync(join(victim, file), "utf8")]).toEqual([[file], "kept"]);
+});
+
+test("a daemon's folder that somebody wrote into the ledger is given to no program", async (context) => {
+  const host = hostWith(context, "mi300x");
+  await acquire({ ...host.options, name: "a", units: 8 });
+  const device = findDevice("h100");
+  editLease(host, (lease) => {
+    const slices = [{ ...lease.slices[0], device, mask: null, percentage: 25 }];
+    Object.assign(lease, { daemon: host.stateDir, slices });
+  });
+  for (const request of [{ name: "a" }, { share: 0.25 }])
+    await expect(acquire({ ...host.options, device, dryRun: true, ...request })).rejects.toMatchObject({
+      code: "other-daemon",
+    });
+});
+
+test("memory is booked against the card, and a request that does not fit waits or is refused", async (context) => {
+  const host = hostWith(context, "mi300x", 2);
+  const take = (memory, more) => acquire({ ...host.options, units: 8, memory, ...more });
+  const first = await take("150GiB");
+  expect([first.gpu, (await take("100GiB")).gpu, (await take("42GiB")).gpu]).toEqual([0, 1, 0]);
+  await expect(take("93GiB")).rejects.toMatchObject({
+    code: "memory-full",
+    message: expect.stringContaining("92 GiB"),
+  });
+  await expect(take("193GiB", { waitMs: Infinity })).rejects.toMatchObject({ code: "not-enough-memory" });
+  await expect(take("lots")).rejects.toMatchObject({ code: "invalid-memory" });
+  const { stdout } = await coremask(host.words("ps", "--gpus 2").slice(2));
+  expect((await host.leases()).map(({ memoryBytes }) => memoryBytes / 2 ** 30)).toEqual([150, 100, 42]);
+  expect(stdout).toMatch(/150 GiB.*92 GiB of 192 GiB not booked/s);
+  expect((await take("93GiB", { waitMs: Infinity, onWait: () => first.release() })).gpu).toBe(0);
 });

@@ -14,12 +14,13 @@ import { hostWith, start, until } from "./support.ts";
 const TIME = ["--pattern", "took (\\S+)"];
 const REPORT = "echo took $((28800 / cus)) us";
 
-/** A script that knows the CUs of its first GPU as `cus`. It logs each run. */
+/** A script that knows the effective CUs of its first GPU as `cus`. It logs each run. */
 const script = (body) => [
   "bash",
   "-c",
   `cus=0; IFS=, read -ra parts <<< "$(cut -d';' -f1 <<< $HSA_CU_MASK | cut -d: -f2)"
    for part in "\${parts[@]}"; do ((cus += \${part#*-} - \${part%-*} + 1)); done
+   ((cus == 304)) && cus=288
    echo $cus $ROCR_VISIBLE_DEVICES >> runs; ${body}`,
 ];
 

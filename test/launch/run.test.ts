@@ -219,18 +219,20 @@ test.for(["--gpus 999", "--json --device nonsense"])("ps %s is not ignored", asy
 });
 
 test("the overlap finder finds an overlap", () => {
-  expect(findOverlaps("start a 0,1 0:0-7;1:8-15\nstart b 1 0:15\nend a\nstart c 0 0:0-7").overlaps).toEqual([
-    "b and a",
+  const holders = ["a 0,1 0:0-7;1:8-15", "b 1 0:15", "c 0 0:8-15", "a 0,1 0:0-7;1:8-15"];
+  expect(findOverlaps(holders.map((holder) => holder.split(" ")))).toEqual([
+    [0, 1],
+    [1, 3],
   ]);
 });
 
-test("32 launchers that are killed at random never overlap, and leak nothing", {
+test("launchers that are killed at random never overlap, and leak nothing", {
   timeout: 240_000,
 }, async (context) => {
   needLinux(context);
-  const { killed, mostAtOnce, overlaps, leaks } = await stressLeases(100);
+  const { killed, applied, mostAtOnce, overlaps, leaks } = await stressLeases(100);
   expect({ overlaps, leaks }).toEqual({ overlaps: [], leaks: [] });
-  expect(Math.min(killed, mostAtOnce)).toBeGreaterThan(2);
+  expect(Math.min(killed, applied, mostAtOnce)).toBeGreaterThan(1);
 });
 
 function expectDisjointAndSafe(masks, count) {

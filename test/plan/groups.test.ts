@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { AskKind, groupModel, PlanOutcome, searchPlan } from "../../src/core/plan.ts";
+import { AskKind, groupModel, PlanMode, PlanOutcome, searchPlan } from "../../src/core/plan.ts";
 import { Mask, maskOf, wordsOf } from "../../src/model/mask.ts";
 
 const RUNS = { numRuns: Number(process.env.COREMASK_RUNS ?? 400) };
@@ -45,7 +45,7 @@ const bestOf = (scores) =>
 
 function search(split, takens, requests) {
   const { outcome, exhaustive, slices } = searchPlan({
-    nearest: false,
+    mode: PlanMode.Plan,
     gpus: takens.map((taken) => ({ model: groupModel(split, wordsOf(taken)), memoryBytes: 0 })),
     requests: requests.map((request) => ({ span: 1, memoryBytes: 0, ...request })),
   });

@@ -83,14 +83,27 @@ function expectOptimal(device, tenants, taken) {
   const masks = result.tenants.slice(0, tenants.length).map(({ mask }) => BigInt(mask));
   const worths = masks.map((mask) => worstEffective(device, mask));
   const bits = masks.reduce((total, mask) => total + bitCount(mask), 0);
-  expect(
-    masks.length === 0 ? undefined : score(tenants, result.gpus[0].effectiveUnits, worths, bits),
-  ).toEqual(best);
+  const capacity = result.gpus[0].effectiveUnits;
+  const found = masks.length === 0 ? undefined : score(tenants, capacity, worths, bits);
+  expect(found?.[0]).toEqual(best?.[0]);
+  if (found !== undefined) {
+    // Shares come first. Given what each has of its ask, none could have more, and the rest and the bits are the best.
+    const has = tenants.map(({ share }, at) =>
+      share > 0 ? Math.min(worths[at], Math.ceil(share * capacity - 1e-9)) : 0,
+    );
+    const keeping = (floors) =>
+      tenants.map((tenant, at) => (floors[at] > 0 ? { units: floors[at] } : tenant));
+    expect(found.slice(1)).toEqual(bruteForce(device, keeping(has), taken).best.slice(1));
+    for (const [at, { share }] of tenants.entries())
+      if (has[at] < share * capacity - 1e-9)
+        expect(bruteForce(device, keeping(has.with(at, has[at] + 1)), taken).best).toBe(undefined);
+  }
   expect(result.exhaustive).toBe(true);
 }
 
+/** No share is 100 %, which is not rounded at all. */
 function tenantsFor({ weights, spare, last }) {
-  const total = weights.reduce((a, b) => a + b, spare);
+  const total = weights.reduce((a, b) => a + b, weights.length === 1 ? spare || 0.01 : spare);
   return weights.map((weight, index) => {
     const kind = index === weights.length - 1 ? last : "share";
     return {

@@ -34,7 +34,9 @@ test("planned masks are disjoint, and explain without an error and keep their pr
     fc.property(models, shareLists, fc.boolean(), (device, shares, withRest) => {
       const result = plan({
         device,
-        tenants: named([...shares, ...(withRest ? ["rest"] : [])].map((share) => ({ share }))),
+        tenants: named(
+          [...shares, ...(withRest && shares[0] < 1 ? ["rest"] : [])].map((share) => ({ share })),
+        ),
       });
       expect(errorsOf(result)).toEqual([]);
       expectDisjoint(result);

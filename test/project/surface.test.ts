@@ -62,6 +62,7 @@ test("the fields of each verb's JSON are as recorded", async () => {
     import: [REAL_PATH],
     run: [`--device mi300x --share 25% --dry-run ${ledger}`],
     acquire: [`--device mi300x --name chat --share 25% ${ledger}`],
+    apply: [`--device mi300x embed=32 ${ledger}`, `--device mi300x embed=64 ${ledger}`],
     ps: [`--device mi300x ${ledger}`],
     release: [`chat ${ledger}`],
     verify: ["--device h100 --backend simulated chat=16"],

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { quote } from "../../base/text.ts";
 import { acquire } from "../../host/leases/acquire.node.ts";
 import { release } from "../../host/leases/leases.node.ts";
-import { findLedger } from "../../host/leases/state-folder.node.ts";
+import { findLedger } from "../../host/ledger/state-folder.node.ts";
 import { commentLine, formatSettings, quoteForShell } from "../../input/settings/write.ts";
 import type { Terminal } from "../io.ts";
 import { type LeaseFlags, takeLease, withLeaseOptions, withStateOption } from "../lease-options.ts";
@@ -24,9 +24,9 @@ Formats:
   sh    exports for a process of this host
 
 Examples:
-  coremask acquire --name chat --share 25% > chat.env
-  mapfile -t gpu < <(coremask acquire --name chat --share 25% --format args)
-  docker run "\${gpu[@]}" IMAGE
+  args=$(coremask acquire --name chat --share 25% --format args) &&
+    mapfile -t gpu <<<"$args" && docker run "\${gpu[@]}" IMAGE
+  coremask acquire --name chat --format sh
   coremask release chat`;
 
 async function runAcquire(terminal: Terminal, flags: AcquireFlags): Promise<void> {
@@ -51,7 +51,7 @@ async function runAcquire(terminal: Terminal, flags: AcquireFlags): Promise<void
 export function addAcquire(program: Command, terminal: Terminal): void {
   const command = program
     .command("acquire")
-    .description("take a slice under a name, for a container; asking again gives the same one")
+    .description("take a slice under a name, for a container; the name alone gives the lease that has it")
     .requiredOption("--name <name>", "what to call the lease");
   withVerboseOption(withFormatOptions(withLeaseOptions(command), FORMATS), terminal)
     .addHelpText("after", EXAMPLES)

@@ -5,8 +5,8 @@ import { quote } from "../../base/text.ts";
 import type { Planner } from "../../driver/planner.ts";
 import { checkScenario, indexOfTenant } from "../../input/scenario/check.ts";
 import { commentLine, formatSettings } from "../../input/settings/write.ts";
-import type { CheckedScenario } from "../../model/scenario.ts";
-import { controlsLeftOut, writeDeployment } from "../../verbs/deploy/deployment.ts";
+import type { CheckedScenario, Scenario } from "../../model/scenario.ts";
+import { asDeployed, controlsLeftOut, writeDeployment } from "../../verbs/deploy/deployment.ts";
 import {
   checkApplicable,
   checkDeploymentOptions,
@@ -14,6 +14,7 @@ import {
   type DeploymentFormat,
   type DeploymentOptions,
 } from "../../verbs/deploy/options.ts";
+import { runCommands } from "../../verbs/plan/commands.ts";
 import { arrange } from "../../verbs/plan/plan.ts";
 import type { PlannedTenant } from "../../verbs/plan/result.ts";
 import type { DeviceOptions } from "../device-options.ts";
@@ -25,7 +26,7 @@ import { renderPlan } from "../render/plan.ts";
 import { chooseScenarioOrTenants, locating, withScenarioOptions } from "../scenario-source.ts";
 
 const SETTINGS_FORMATS = ["sh", "powershell", "env", "streams"] as const;
-const FORMATS = ["table", "json", ...SETTINGS_FORMATS, ...DEPLOYMENT_FORMATS, "k8s"] as const;
+const FORMATS = ["table", "json", "run", ...SETTINGS_FORMATS, ...DEPLOYMENT_FORMATS, "k8s"] as const;
 type SettingsFormat = (typeof SETTINGS_FORMATS)[number];
 type Format = (typeof FORMATS)[number];
 
@@ -35,6 +36,8 @@ const isDeployment = (format: Format): format is DeploymentFormat =>
 interface PlanOptions extends DeviceOptions, Omit<DeploymentOptions, "format"> {
   readonly format: Format;
   readonly threads?: number;
+  readonly leases?: true;
+  readonly stateDir?: string;
 }
 
 const EXAMPLES = `
@@ -81,6 +84,30 @@ function notesOn(tenants: readonly PlannedTenant[], diagnostics: readonly Diagno
   );
 }
 
+async function planAsAsked(
+  terminal: Terminal,
+  written: Scenario,
+  source: string | undefined,
+  options: PlanOptions,
+) {
+  const scenario = checkScenario(written);
+  checkSelection(scenario, options);
+  if (options.leases || options.stateDir !== undefined) {
+    const { planBesideLeases } = await import("../../host/leases/apply.node.ts");
+    const steps = await planBesideLeases(written, {
+      stateDir: options.stateDir,
+      env: terminal.io.env,
+      source,
+    });
+    return withProgress(terminal, "Planning", steps);
+  }
+  const job = { name: "plan", args: [written], threads: options.threads } as const;
+  return {
+    scenario,
+    arrangement: await withProgress(terminal, "Planning", arrange(written.tenants, scenario), job),
+  };
+}
+
 async function runPlan(terminal: Terminal, args: readonly string[], options: PlanOptions): Promise<void> {
   const format = options.format === "k8s" ? "kubernetes" : options.format;
   const { tenant, image, resource, mpsPipeDirectory } = options;
@@ -88,19 +115,14 @@ async function runPlan(terminal: Terminal, args: readonly string[], options: Pla
   if (isDeployment(format)) checkDeploymentOptions({ format, ...details });
   else checkApplicable(format, details);
   const source = await chooseScenarioOrTenants(args, options);
-  const scenario = checkScenario(source.scenario);
-  checkSelection(scenario, options);
-  const arrangement = await locating(source, () =>
-    withProgress(terminal, "Planning", arrange(source.scenario.tenants, scenario), {
-      name: "plan",
-      args: [source.scenario],
-      threads: options.threads,
-    }),
+  const written = isDeployment(format) ? asDeployed(source.scenario) : source.scenario;
+  const { arrangement, scenario } = await locating(source, () =>
+    planAsAsked(terminal, written, source.path, options),
   );
   const result = arrangement.plan;
   const tenants = result.tenants.filter(({ name }) => name === (options.tenant ?? name));
   // A container or a service does not inherit this shell's variables.
-  const inherited = isDeployment(format) ? [] : inheritedSettings(terminal, tenants);
+  const inherited = isDeployment(format) || format === "run" ? [] : inheritedSettings(terminal, tenants);
   const diagnostics = [...source.diagnostics, ...result.diagnostics, ...inherited];
   if (hasErrors(diagnostics)) terminal.status = ExitStatus.Finding;
 
@@ -121,6 +143,9 @@ async function runPlan(terminal: Terminal, args: readonly string[], options: Pla
       const deployment = writeDeployment(scenario, arrangement, { format, ...details });
       terminal.io.out(deployment.text);
       findings.push(...deployment.diagnostics, ...notes);
+      if (hasErrors(findings)) terminal.status = ExitStatus.Finding;
+    } else if (format === "run") {
+      terminal.print(runCommands(arrangement.planning.planner, result, tenants));
     } else {
       const { planner } = arrangement.planning;
       terminal.print(...tenants.map((each) => settingsOf(each, format, planner)));
@@ -141,6 +166,8 @@ export function addPlan(program: Command, terminal: Terminal): void {
     .option("--image <image>", "kubernetes, compose: every container's image")
     .option("--resource <name>", "kubernetes: the device plugin's resource; {gpu} stands for a GPU's number")
     .option("--mps-pipe-directory <path>", "kubernetes, cdi, compose: where the host's MPS daemon listens")
+    .option("--leases", "plan beside the host's leases, as apply would")
+    .option("--state-dir <folder>", "the same, with the ledger in this folder")
     .addOption(threadsOption());
   withVerboseOption(command, terminal)
     .addHelpText("after", EXAMPLES)

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { currentLedger, listOf } from "../../host/leases/leases.node.ts";
-import { findLedger } from "../../host/leases/state-folder.node.ts";
+import { openLedger } from "../../host/ledger/ledger.node.ts";
 import { discoverDevices } from "../../vendors/devices.node.ts";
 import { gpuRecords } from "../../verbs/lease/gpu-identity.ts";
 import { chooseDevices, type DeviceOptions, withDeviceOptions } from "../device-options.ts";
@@ -15,7 +15,7 @@ interface PsOptions extends DeviceOptions {
 
 async function runPs(terminal: Terminal, options: PsOptions): Promise<void> {
   const chosen = (options.device ?? options.gpus) === undefined ? undefined : await chooseDevices(options);
-  const place = findLedger({ stateDir: options.stateDir, env: terminal.io.env });
+  const place = await openLedger({ stateDir: options.stateDir, env: terminal.io.env });
   const ledger = await currentLedger(place);
   const list = listOf(ledger, place);
   if (options.json) return terminal.printJson(list);

@@ -1,17 +1,16 @@
-import { constants } from "node:os";
 import { type Command, Option } from "commander";
 import { type Diagnostic, warning } from "../../base/diagnostic.ts";
 import { inputError } from "../../base/errors.ts";
+import { quote } from "../../base/text.ts";
 import type { SelectBy } from "../../driver/launcher.ts";
 import { acquireLease } from "../../host/leases/acquire.node.ts";
-import {
-  checkContainer,
-  checkEncoding,
-  inheritedDescriptors,
-  runProgram,
-} from "../../host/leases/program.node.ts";
+import { runInLease } from "../../host/leases/tenancy.node.ts";
+import { checkContainer, checkEncoding } from "../../host/programs/cautions.node.ts";
+import { readDescriptors } from "../../host/programs/descriptors.node.ts";
+import { newMark } from "../../host/programs/mark.node.ts";
 import { type Rank, readRank } from "../../input/rank.ts";
 import { formatSettings } from "../../input/settings/write.ts";
+import { endLike } from "../ending.ts";
 import type { Terminal } from "../io.ts";
 import { type LeaseFlags, takeLease, withLeaseOptions } from "../lease-options.ts";
 import { withChoices, withVerboseOption } from "../options.ts";
@@ -19,6 +18,7 @@ import { renderDiagnostics } from "../render/diagnostics.ts";
 import { summariseLease } from "../render/leases.ts";
 
 interface RunFlags extends LeaseFlags {
+  readonly lease?: string;
   readonly perRank?: true;
   readonly selectBy?: SelectBy;
   readonly quiet?: true;
@@ -26,13 +26,11 @@ interface RunFlags extends LeaseFlags {
 
 const EXAMPLES = `
 Examples:
-  coremask run --share 25% -- python serve.py
+  coremask run --share 25% --memory 20GiB -- python serve.py
+  coremask run --lease chat -- python serve.py
   coremask run --units 32 --span 4 --wait 10m -- ./train
   mpirun -n 8 coremask run --per-rank -- ./solver
   coremask run --device mi300x --gpus 8 --share 25% --dry-run`;
-
-/** Node gives these a meaning of its own, so raising one would not end it. */
-const UNRAISABLE = ["SIGPIPE", "SIGXFSZ", "SIGUSR1"];
 
 function cautions(words: readonly string[], rank: Rank | undefined): Diagnostic[] {
   const device =
@@ -44,29 +42,36 @@ function cautions(words: readonly string[], rank: Rank | undefined): Diagnostic[
 }
 
 async function run(terminal: Terminal, words: readonly string[], flags: RunFlags): Promise<void> {
-  const { env, raise } = terminal.io;
+  const { env } = terminal.io;
   if (flags.json && !flags.dryRun)
     throw inputError("bad-usage", "Standard output is the program's, so --json needs --dry-run.");
   if (words.length === 0 && !flags.dryRun)
     throw inputError("bad-usage", "Name a program, as in: coremask run --share 25% -- python serve.py");
-  const descriptors = inheritedDescriptors();
+  const descriptors = readDescriptors();
+  const mark = newMark();
   const rank = flags.perRank && readRank(env);
   const warnings = [...cautions(words, rank), ...checkEncoding(words, env)];
   const { lease, diagnostics: findings } = await takeLease(terminal, flags, (options) =>
-    acquireLease({ ...options, rank, selectBy: flags.selectBy, command: words[0] }, true),
+    acquireLease({ ...options, rank, selectBy: flags.selectBy, command: words[0], name: flags.lease }, mark),
   );
   const diagnostics = [...warnings, ...findings];
   if (flags.json) return terminal.printJson({ ...lease, diagnostics });
 
   if (flags.dryRun) terminal.print(formatSettings(lease.env, "sh"));
   const holder = rank ? `rank ${rank.index} ` : "";
-  const summary = `coremask: ${holder}${flags.dryRun ? "would take" : "takes"} ${summariseLease(lease)}`;
+  const [will, would] =
+    lease.name === null
+      ? ["takes", "would take"]
+      : [`runs in ${quote(lease.name)},`, `would run in ${quote(lease.name)},`];
+  const summary = `coremask: ${holder}${flags.dryRun ? would : will} ${summariseLease(lease)}`;
   const shown = diagnostics.filter(({ severity }) => !flags.quiet || severity !== "info");
   terminal.printToError(flags.quiet ? [] : [summary], renderDiagnostics(terminal, shown));
   if (flags.dryRun) return;
-  const ending = await runProgram(lease, words, env, descriptors);
-  terminal.status = "status" in ending ? ending.status : 128 + constants.signals[ending.signal];
-  if ("signal" in ending && !UNRAISABLE.includes(ending.signal)) raise?.(ending.signal);
+  const onWarning = (finding: Diagnostic) => terminal.printToError(renderDiagnostics(terminal, [finding]));
+  terminal.status = endLike(
+    terminal.io,
+    await runInLease(lease, words, { env, descriptors, mark, onWarning }),
+  );
 }
 
 export function addRun(program: Command, terminal: Terminal): void {
@@ -75,6 +80,11 @@ export function addRun(program: Command, terminal: Terminal): void {
     .description("start a program in a slice that nobody else holds")
     .argument("[program...]", "the program and its arguments, which no shell reads")
     .passThroughOptions()
+    .addOption(
+      new Option("-l, --lease <name>", "run in a lease that apply or acquire booked").conflicts([
+        ...["share", "units", "mask", "memory", "gpu", "span", "ceiling", "perRank", "wait", "timeout"],
+      ]),
+    )
     .option(
       "--per-rank",
       "give each local rank of mpirun, srun or torchrun its own slice; by default equal ones",

@@ -1,11 +1,12 @@
 import { NOISE } from "../../base/numbers.ts";
-import { counted, listed, printable } from "../../base/text.ts";
-import { booksOf } from "../../engine/allocate/books.ts";
-import { largestOn } from "../../engine/allocate/choose.ts";
+import { counted, inBytes, listed, printable } from "../../base/text.ts";
+import { booksOf, freeMemoryOf, memoryOf } from "../../engine/allocate/books.ts";
+import { largestOn } from "../../engine/allocate/lease.ts";
 import type { Lease } from "../../host/leases/lease.node.ts";
 import type { LeaseList, ListedLease } from "../../host/leases/leases.node.ts";
-import type { LeaseRecord } from "../../host/leases/ledger-format.ts";
-import type { LedgerPlace } from "../../host/leases/state-folder.node.ts";
+import { slicesHeldBy } from "../../host/leases/turn.node.ts";
+import { describeHolder, type LeaseRecord } from "../../host/ledger/ledger-format.ts";
+import type { LedgerPlace } from "../../host/ledger/state-folder.node.ts";
 import { Mask } from "../../model/mask.ts";
 import { vendorOf } from "../../vendors/registry.ts";
 import { type GpuRecord, isSameGpu, isSameShape } from "../../verbs/lease/gpu-identity.ts";
@@ -22,8 +23,11 @@ export const describeLedger = ({ path, scope }: LedgerPlace): string =>
 const gpusOf = ({ slices }: ListedLease): string => Mask.fromIndexes(slices.map(({ gpu }) => gpu)).toRanges();
 
 /** One line on what a lease holds. */
-export function summariseLease(lease: Lease): string {
-  const { units, effectiveUnits, percentage, slices, unit, device } = lease;
+export const summariseLease = (lease: Lease): string =>
+  `${describeSlices(lease)}, ${printable(lease.device)}. Ledger: ${describeLedger(lease.ledger)}`;
+
+export function describeSlices(lease: ListedLease): string {
+  const { units, effectiveUnits, percentage, memoryBytes, slices, unit } = lease;
   const worth =
     percentage !== undefined
       ? ` (a ceiling of ${percentage}%)`
@@ -31,15 +35,15 @@ export function summariseLease(lease: Lease): string {
         ? ` (${effectiveUnits} effective)`
         : "";
   const where = `${slices.length > 1 ? "each of GPUs" : "GPU"} ${gpusOf(lease)}`;
-  return `${counted(units, unit)}${worth} of ${where}, ${printable(device)}. Ledger: ${describeLedger(lease.ledger)}`;
+  return `${counted(units, unit)}${worth}${memoryBytes > 0 ? ` and ${inBytes(memoryBytes)}` : ""} of ${where}`;
 }
 
 function renderGpu(terminal: Terminal, gpu: GpuRecord, leases: readonly LeaseRecord[]): string[] {
   const { device } = gpu;
   const vendor = vendorOf(device);
   const books = booksOf(vendor);
-  const held = leases.flatMap(({ slices }, index) =>
-    slices
+  const held = leases.flatMap((lease, index) =>
+    slicesHeldBy(lease)
       .filter((slice) => isSameGpu(slice, gpu) && isSameShape(slice.device, device))
       .map((slice) => ({ ...slice, paint: paintOf(terminal, index) })),
   );
@@ -47,7 +51,11 @@ function renderGpu(terminal: Terminal, gpu: GpuRecord, leases: readonly LeaseRec
   const free = Math.floor(books.freeFraction(device, held) * device.units + NOISE);
   const title = `${printable(device.title ?? device.name)}, `;
   if (held.length === 0) return [`${title}all ${counted(device.units, vendor.unit)} free`];
-  const heading = `${title}${free} of ${counted(device.units, vendor.unit)} free (.), largest free slice worth ${largest}`;
+  const isBooked = device.memoryBytes !== undefined && held.some(({ memoryBytes }) => memoryBytes);
+  const memory = isBooked
+    ? `, ${inBytes(freeMemoryOf(device, held))} of ${inBytes(memoryOf(device))} not booked`
+    : "";
+  const heading = `${title}${free} of ${counted(device.units, vendor.unit)} free (.), largest free slice worth ${largest}${memory}`;
   const unheld: Paint = { glyph: ".", color: terminal.colors.dim };
   const view = held.every(({ mask }) => mask !== null) ? vendor.planner({}).masks?.draw(device) : undefined;
   if (view !== undefined) {
@@ -63,6 +71,28 @@ function renderGpu(terminal: Terminal, gpu: GpuRecord, leases: readonly LeaseRec
     (_, cell) => held[ends.findIndex((end) => cell + 0.5 < end)]?.paint ?? unheld,
   );
   return [heading, `  ${bar.map(({ glyph, color = String }) => color(glyph)).join("")}`];
+}
+
+function holderText({ name, formerName, pids, state }: ListedLease): string {
+  const notes = [formerName !== null && `was ${formerName}`, state === "unchecked" && "unchecked"];
+  return [name, pids.length > 0 && `pid ${pids.join(", ")}`, ...notes].filter(Boolean).join(", ");
+}
+
+/** Only leases that were carried over from private ledgers can overlap. */
+function overlapsAmong(records: readonly LeaseRecord[]): string[] {
+  const meet = (a: LeaseRecord, b: LeaseRecord): boolean =>
+    a.slices.some((one) =>
+      b.slices.some((other) => isSameGpu(one, other) && BigInt(one.mask ?? 0) & BigInt(other.mask ?? 0)),
+    );
+  return records.flatMap((lease, at) =>
+    records
+      .slice(0, at)
+      .filter((earlier) => meet(earlier, lease))
+      .map(
+        (earlier) =>
+          `Overlap: ${describeHolder(lease)} shares units with ${describeHolder(earlier)}. Release one, and take it again.`,
+      ),
+  );
 }
 
 const paintOf = (terminal: Terminal, index: number): Required<Paint> => ({
@@ -95,13 +125,14 @@ export function renderLeases(
       { title: "Id", cell: (row) => row.id },
       {
         title: "Holder",
-        cell: (row) => row.name ?? `pid ${row.pid}${row.state === "unchecked" ? ", unchecked" : ""}`,
+        cell: holderText,
       },
       { title: "User", cell: (row) => row.user },
       { title: "GPU", cell: gpusOf },
       { title: "Units", cell: (row) => row.units, alignRight: true },
       { title: "Effective", cell: (row) => row.effectiveUnits, alignRight: true },
       figure("Ceiling", (row) => (row.percentage ? `${row.percentage}%` : "")),
+      figure("Memory", (row) => (row.memoryBytes > 0 ? inBytes(row.memoryBytes) : "")),
       { title: "Since", cell: (row) => row.since.replace(/T(\d\d:\d\d).*/, " $1 UTC") },
       { title: "Program", cell: (row) => row.command, optional: true },
     ],
@@ -114,6 +145,7 @@ export function renderLeases(
       `${terminal.colors.bold(title)}: ${heading}`,
       ...picture,
     ]),
+    overlapsAmong(records).map(printable),
     queue.length > 0 ? [`Waiting, in order: ${listed(queue)}`] : [],
     leases.some(({ state }) => state === "unchecked")
       ? [

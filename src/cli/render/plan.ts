@@ -1,8 +1,11 @@
 import { counted, inBytes, inMicroseconds, percent, printable } from "../../base/text.ts";
+import { takenBy } from "../../engine/allocate/books.ts";
 import { quoteForShell } from "../../input/settings/write.ts";
 import type { Device } from "../../model/device.ts";
 import { Mask } from "../../model/mask.ts";
 import type { CheckedScenario, CheckedTenant } from "../../model/scenario.ts";
+import type { LeasedSlice } from "../../model/slice.ts";
+import { runCommands } from "../../verbs/plan/commands.ts";
 import { type Planning, planningFor } from "../../verbs/plan/planning.ts";
 import type { Plan, PlannedGpu, PlannedTenant } from "../../verbs/plan/result.ts";
 import { rangeText, rateText } from "../../verbs/simulate/wording.ts";
@@ -11,6 +14,7 @@ import { foldAlike, OWNER_KEYS, ownerColor, type Paint, renderChip } from "./chi
 import { figure, renderTable } from "./table.ts";
 
 const UNASSIGNED = ".";
+const HELD = "#";
 const OVERLAP = "*";
 
 interface Row extends PlannedTenant {
@@ -63,7 +67,7 @@ function renderTenants(terminal: Terminal, plan: Plan, rows: readonly Row[], uni
       figure("p99 range", (row) => (row.maxRequestsPerSecond === undefined ? "" : rangeText(row.p99RangeUs))),
       figure("Most requests/s", (row) => rateText(row.maxRequestsPerSecond)),
       figure("Rounding", roundingText),
-      figure("Memory (not enforced)", (row) => (row.memoryBytes > 0 ? inBytes(row.memoryBytes) : "")),
+      figure("Memory", (row) => (row.memoryBytes > 0 ? inBytes(row.memoryBytes) : "")),
     ],
     rows,
   );
@@ -75,6 +79,7 @@ function renderGpu(
   gpu: PlannedGpu,
   device: Device,
   rows: readonly Row[],
+  held: readonly LeasedSlice[],
 ): string[] {
   const owners = new Map<number, Paint>();
   const overlap = { glyph: OVERLAP, color: terminal.colors.red };
@@ -83,6 +88,9 @@ function renderGpu(
     for (const bit of Mask.parse(mask ?? ""))
       owners.set(bit, owners.has(bit) ? overlap : { glyph: key, color });
   }
+  const others = held.filter((slice) => slice.gpu === gpu.index);
+  const taken = others.length > 0 ? takenBy(device, others, Mask.fromIndexes([...owners.keys()])) : [];
+  for (const bit of taken) if (!owners.has(bit)) owners.set(bit, { glyph: HELD, color: terminal.colors.dim });
   const title = printable(device.title ?? device.name);
   const size =
     counted(gpu.units, unit) + (gpu.effectiveUnits < gpu.units ? `, ${gpu.effectiveUnits} effective` : "");
@@ -93,7 +101,7 @@ function renderGpu(
   const shared = overlaps ? `, some shared (${OVERLAP})` : "";
   const unassigned = { glyph: UNASSIGNED, color: terminal.colors.dim };
   return [
-    `${title}, ${size}${spare}${shared}`,
+    `${title}, ${size}${spare}${shared}${others.length > 0 ? `, some held (${HELD})` : ""}`,
     ...renderChip(terminal, planner.masks.draw(device), (bit) => owners.get(bit) ?? unassigned, true),
   ];
 }
@@ -115,8 +123,9 @@ export function renderPlan(
   const { summariseControls } = planning.planner;
   const rows = withKeys(terminal, plan, scenario);
   const shown = rows.filter(({ name }) => only === undefined || name === only);
+  const leasable = shown.filter(({ ask }) => ask.kind !== "whole" && planning.planner.isDivisible);
   const pictures = plan.gpus.map((gpu) =>
-    renderGpu(terminal, planning, gpu, scenario.devices[gpu.index] as Device, rows),
+    renderGpu(terminal, planning, gpu, scenario.devices[gpu.index] as Device, rows, scenario.held),
   );
   return [
     renderTenants(terminal, plan, shown, planning.unit),
@@ -133,5 +142,11 @@ export function renderPlan(
       ],
       shown,
     ),
+    leasable.length > 0
+      ? [
+          "coremask apply books all of these slices at once. These commands each lease one:",
+          ...runCommands(planning.planner, plan, leasable).map((line) => `  ${line}`),
+        ]
+      : [],
   ];
 }

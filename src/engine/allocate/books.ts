@@ -1,50 +1,72 @@
-// Leased slices as the planner makes them, for vendors whose processes get the same slices as their streams.
+// What leases take of a GPU, for vendors whose processes get the same slices as their streams.
 
-import type { Books, LeaseAsk, LeasedSlice } from "../../driver/launcher.ts";
+import { error } from "../../base/diagnostic.ts";
+import { NOISE, sum } from "../../base/numbers.ts";
+import { quote } from "../../base/text.ts";
+import type { Books, Part } from "../../driver/launcher.ts";
+import type { Planner } from "../../driver/planner.ts";
 import type { Vendor } from "../../driver/vendor.ts";
 import type { Device } from "../../model/device.ts";
 import { Mask } from "../../model/mask.ts";
-import type { Slice } from "../../model/slice.ts";
-import { Room } from "./room.ts";
-import { shapeShare, unitsOfShare } from "./share.ts";
+import type { LeasedSlice } from "../../model/slice.ts";
 
-/** Counts take the lowest numbers, which only keep the books. */
-function takenBy(device: Device, held: readonly LeasedSlice[]): Mask {
-  const counted = held.reduce((total, { mask, units }) => total + (mask === null ? units : 0), 0);
-  return held.reduce(
-    (taken, { mask }) => (mask === null ? taken : taken.or(Mask.parse(mask).and(Mask.full(device.units)))),
-    Mask.full(Math.min(counted, device.units)),
+export const memoryOf = (device: Device): number => device.memoryBytes ?? Number.MAX_SAFE_INTEGER;
+
+export const freeMemoryOf = (device: Device, held: readonly LeasedSlice[]): number =>
+  Math.max(0, memoryOf(device) - sum(held.map(({ memoryBytes = 0 }) => memoryBytes)));
+
+/** The units of the held slices and of `fixed`. Counts take the lowest free numbers, which only keep the books. */
+export function takenBy(device: Device, held: readonly LeasedSlice[], fixed = Mask.empty): Mask {
+  const all = Mask.full(device.units);
+  // Joining numbers is quicker than asking the core for each union.
+  const union = held.reduce((bits, { mask }) => bits | BigInt(mask ?? 0), 0n);
+  const named = Mask.parse(`0x${union.toString(16)}`)
+    .or(fixed)
+    .and(all);
+  const counts = held.map(({ mask, units, percentage }) =>
+    mask !== null ? 0 : percentage === undefined ? units : (percentage * device.units) / 100,
   );
+  const counted = Math.ceil(sum(counts) - NOISE);
+  return counted <= 0 ? named : named.or(Mask.fromIndexes([...all.difference(named)].slice(0, counted)));
 }
 
-function slicesFor(
-  room: Room,
-  held: readonly LeasedSlice[],
-  ask: LeaseAsk,
-  count: number,
-): Slice[] | undefined {
-  if (ask.kind === "rest") return room.divide(count);
-  const units = ask.kind === "units" ? ask.units : unitsOfShare(room, ask.fraction);
-  // Full GPUs are tried first, and most need no search to be passed over.
-  if (units * count > room.units) return undefined;
-  const slices = room.fitLeavingMost(units, count);
-  if (ask.kind === "units" || !room.planner.masks || count > 1) return slices;
-  return slices?.map((best) => shapeShare(room, held, ask.fraction, best));
+/** Of these GPUs, those that work goes to when it names none. */
+export function usualGpus(
+  planner: Planner,
+  devices: readonly Device[],
+  gpus: readonly number[],
+): readonly number[] {
+  const cards = gpus.filter((gpu) => !planner.isIntegrated?.(devices[gpu] as Device));
+  return cards.length > 0 ? cards : gpus;
 }
 
-const booksByPlan = (vendor: Vendor): Books => ({
-  carve({ gpu, device, held }, ask, count) {
-    const planner = vendor.planner({});
-    const room = new Room(planner, device, takenBy(device, held));
-    return slicesFor(room, held, ask, count)?.map(({ mask, effectiveUnits }) => ({
-      gpu,
-      device,
-      mask: (planner.masks && mask?.toHex()) ?? null,
-      units: mask?.count() ?? device.units,
-      effectiveUnits,
-    }));
-  },
-  freeFraction: (device, held) => (device.units - takenBy(device, held).count()) / device.units,
-});
+function booksByPlan(planner: Planner): Books {
+  const { isDivisible, masks } = planner;
+  const taken = (device: Device, held: readonly LeasedSlice[]): Mask =>
+    takenBy(device, isDivisible ? held : []);
+  const granted = (device: Device, mask: Mask, effectiveUnits: number): Part =>
+    isDivisible
+      ? { mask: masks ? mask.toHex() : null, units: mask.count(), effectiveUnits }
+      : { mask: null, units: device.units, effectiveUnits: device.units };
+  return {
+    isDivisible,
+    model: (device, held) => planner.model(device, taken(device, held)),
+    worthOf: ({ effectiveUnits }) => effectiveUnits,
+    granted,
+    exactly({ device }, mask) {
+      const { effectiveUnits, diagnostics } = masks?.weigh(device, mask) ?? {
+        effectiveUnits: mask.count(),
+        diagnostics: [
+          error("unsupported-mask", `${quote(device.name)} has no masks. Ask for units or a share.`),
+        ],
+      };
+      return { ...granted(device, mask.and(Mask.full(device.units)), effectiveUnits), diagnostics };
+    },
+    freeFraction: (device, held) => 1 - taken(device, held).count() / device.units,
+  };
+}
 
-export const booksOf = (vendor: Vendor): Books => vendor.launcher.books ?? booksByPlan(vendor);
+export function booksOf(vendor: Vendor): Books {
+  const ofStreams = booksByPlan(vendor.planner({}));
+  return vendor.launcher.books?.(ofStreams) ?? ofStreams;
+}

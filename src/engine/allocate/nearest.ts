@@ -3,7 +3,8 @@ import type { Planner } from "../../driver/planner.ts";
 import type { Device } from "../../model/device.ts";
 import type { CheckedTenant, Tenant } from "../../model/scenario.ts";
 import type { Slice } from "../../model/slice.ts";
-import { allocate, memoryOf, type Problem } from "./allocate.ts";
+import { allocate, type Problem } from "./allocate.ts";
+import { memoryOf } from "./books.ts";
 
 const MEBIBYTE = 2 ** 20;
 
@@ -20,6 +21,7 @@ export function fitsAlone(planner: Planner, devices: readonly Device[], tenant: 
   };
   return fits(planner, {
     devices: tenant.gpu === undefined ? devices.filter(isNeeded) : devices,
+    held: [],
     tenants: [tenant],
   });
 }
@@ -54,7 +56,7 @@ function trim(
   };
 }
 
-function asMemory(bytes: number): number | string {
+export function asMemory(bytes: number): number | string {
   if (bytes % MEBIBYTE !== 0) return bytes;
   return bytes % (1024 * MEBIBYTE) === 0 ? `${bytes / MEBIBYTE / 1024}GiB` : `${bytes / MEBIBYTE}MiB`;
 }
@@ -63,11 +65,11 @@ function asMemory(bytes: number): number | string {
 export function nearestTenants(
   planner: Planner,
   written: readonly Tenant[],
-  { devices, tenants }: Problem,
+  { devices, held, tenants }: Problem,
 ): Tenant[] {
   const capacities = devices.map(planner.capacity);
   const trimmed = tenants.map((tenant) => trim(planner, devices, capacities, tenant));
-  const first = (count: number): Problem => ({ devices, tenants: trimmed.slice(0, count) });
+  const first = (count: number): Problem => ({ devices, held, tenants: trimmed.slice(0, count) });
   const kept = fits(planner, first(tenants.length), true)
     ? tenants.length
     : firstPassing(1, tenants.length - 1, (count) => !fits(planner, first(count), true)) - 1;

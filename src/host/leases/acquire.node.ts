@@ -7,16 +7,17 @@ import { validate } from "../../base/validate.ts";
 import { label } from "../../driver/devices/members.ts";
 import type { Device } from "../../model/device.ts";
 import { resolveDevices } from "../../vendors/devices.ts";
-import { demandOf } from "../../verbs/lease/allocate.ts";
+import { demandOf } from "../../verbs/lease/demand.ts";
 import { isBusy } from "../../verbs/lease/refusal.ts";
-import { requestEntries } from "../../verbs/lease/request.ts";
+import { hasAsk, requestEntries } from "../../verbs/lease/request.ts";
 import { hostDevices } from "../host.node.ts";
+import { openLedger, readLedger, updateLedger } from "../ledger/ledger.node.ts";
+import { type LedgerPlace, reviewPlace } from "../ledger/state-folder.node.ts";
 import { type AcquireOptions, Claim, type Outcome } from "./claim.node.ts";
 import { readyDaemon } from "./daemon.node.ts";
 import { type Lease, leaseOf } from "./lease.node.ts";
 import { dropEntry, tidily } from "./leases.node.ts";
-import { readLedger, updateLedger } from "./ledger.node.ts";
-import { findLedger } from "./state-folder.node.ts";
+import { useLease } from "./named.node.ts";
 import { queueFor } from "./turn.node.ts";
 
 const POLL_MS = 50;
@@ -52,12 +53,12 @@ export async function devicesOf(options: AcquireOptions): Promise<readonly Devic
 
 async function obtain(
   claim: Claim,
-  path: string,
+  place: LedgerPlace,
   { waitMs = 0, onWait, signal, dryRun }: AcquireOptions,
 ): Promise<Outcome> {
-  if (dryRun) return claim.settle(readLedger(path), false);
+  if (dryRun) return claim.settle(readLedger(place), false);
   const deadlineMs = performance.now() + waitMs;
-  const settle = (mayWait: boolean) => updateLedger(path, (ledger) => claim.settle(ledger, mayWait));
+  const settle = (mayWait: boolean) => updateLedger(place, (ledger) => claim.settle(ledger, mayWait));
   const isPending = ({ record, diagnostics }: Outcome): boolean =>
     record === undefined && isBusy(diagnostics);
   let outcome = await settle(waitMs > 0);
@@ -67,7 +68,7 @@ async function obtain(
   for (let seen = "", turns = 0; isPending(outcome) && performance.now() < deadlineMs; ) {
     const pauseMs = Math.min(POLL_MS * (1 + turns), LONGEST_POLL_MS, deadlineMs - performance.now());
     await sleep(Math.max(0, pauseMs), undefined, { signal }).catch(() => checkCancelled(signal));
-    const ledger = readLedger(path);
+    const ledger = readLedger(place);
     const state = [ledger.leases, ledger.waiting].map((entries) => entries.map(({ id }) => id)).join(" ");
     const { ahead, unclaimed } = queueFor(claim.demand, ledger, claim.id);
     turns = unclaimed.length > 0 ? 0 : ahead.length;
@@ -87,8 +88,8 @@ function checkCancelled(signal: AbortSignal | undefined): void {
   if (signal?.aborted) throw cancelled(signal);
 }
 
-/** @param isStarting This process is about to start the program, which will hold the lease in its place. */
-export async function acquireLease(given: AcquireOptions, isStarting: boolean): Promise<Lease> {
+/** @param mark That of the program which this process is about to start, and which will hold the lease in its place. */
+export async function acquireLease(given: AcquireOptions, mark?: number): Promise<Lease> {
   checkOptions(given);
   const options = { ...given, env: { ...(given.env ?? process.env) } };
   checkCancelled(options.signal);
@@ -98,19 +99,26 @@ export async function acquireLease(given: AcquireOptions, isStarting: boolean): 
       `No variable confines a process on this system (${process.platform}): CU masks and MPS need Linux.`,
     );
   }
-  const place = findLedger(options);
+  const place = await openLedger(options);
+  if (options.name !== undefined && !hasAsk(options)) return useLease(place, options.name, options, mark);
   const demand = demandOf(options, await devicesOf(options));
   if (hasErrors(demand.diagnostics)) throw new RefusalError(demand.diagnostics);
-  const claim = new Claim(options, demand, isStarting);
+  const claim = new Claim(options, demand, mark);
   try {
-    const { ledger, record, diagnostics } = await obtain(claim, place.path, options);
+    const { record, diagnostics } = await obtain(claim, place, options);
     if (record === undefined) throw new RefusalError(diagnostics);
-    const lease = leaseOf(record, demand, place, diagnostics, options.dryRun === true);
-    if (!options.dryRun) await readyDaemon(demand, record, ledger, lease.env);
+    const lease = leaseOf(
+      record,
+      demand,
+      place,
+      [...diagnostics, ...reviewPlace(place)],
+      options.dryRun === true,
+    );
+    if (!options.dryRun) await readyDaemon(demand, record, lease.env);
     checkCancelled(options.signal);
     return lease;
   } catch (cause) {
-    if (!options.dryRun) await tidily(dropEntry(place.path, claim.id));
+    if (!options.dryRun) await tidily(dropEntry(place, claim.id));
     throw cause;
   }
 }
@@ -120,4 +128,4 @@ export async function acquireLease(given: AcquireOptions, isStarting: boolean): 
  * process ends.
  * @throws RefusalError if it cannot be had, and InputError if the options or the ledger are unusable.
  */
-export const acquire = (options: AcquireOptions): Promise<Lease> => acquireLease(options, false);
+export const acquire = (options: AcquireOptions): Promise<Lease> => acquireLease(options);

@@ -2,25 +2,27 @@ import { userInfo } from "node:os";
 import type { Diagnostic } from "../../base/diagnostic.ts";
 import { refusal } from "../../base/errors.ts";
 import { randomHex } from "../../base/random-hex.ts";
-import { attempt, ownUid, statOf } from "../../base/system.node.ts";
+import { attempt, ownUid } from "../../base/system.node.ts";
 import { quote } from "../../base/text.ts";
 import type { PlacedSlice } from "../../driver/launcher.ts";
 import type { Scenario } from "../../model/scenario.ts";
-import type { Demand } from "../../verbs/lease/allocate.ts";
-import { asStored, type GpuRecord, nameOf } from "../../verbs/lease/gpu-identity.ts";
+import type { LeasedSlice } from "../../model/slice.ts";
+import type { Demand, Site } from "../../verbs/lease/demand.ts";
+import { type GpuRecord, nameOf } from "../../verbs/lease/gpu-identity.ts";
 import { isBusy } from "../../verbs/lease/refusal.ts";
 import type { LeaseRequest } from "../../verbs/lease/request.ts";
+import type { LeaseRecord, Ledger } from "../ledger/ledger-format.ts";
+import type { LedgerOptions } from "../ledger/state-folder.node.ts";
+import { requireHolder } from "../programs/holder.node.ts";
 import { chooseDaemon } from "./daemon.node.ts";
-import { requireHolder } from "./holder.node.ts";
-import type { LeaseRecord, Ledger } from "./ledger-format.ts";
-import type { LedgerOptions } from "./state-folder.node.ts";
+import { ownLease } from "./leases.node.ts";
 import { allocateForContainer, allocateInTurn } from "./turn.node.ts";
 
 export interface AcquireOptions
   extends LeaseRequest,
     LedgerOptions,
     Partial<Pick<Scenario, "device" | "gpus">> {
-  /** Ties the lease to no process: it lasts until `release`, and asking again gives the same one. */
+  /** Ties the lease to no process: it lasts until `release`. Asking again, or for the name alone, gives the same one. */
   readonly name?: string | undefined;
   /** What `ps` shows for it. */
   readonly command?: string | undefined;
@@ -42,17 +44,44 @@ export interface Outcome {
   readonly diagnostics: readonly Diagnostic[];
 }
 
+function newEntry(id: string, command = "") {
+  const uid = ownUid();
+  const user = attempt(() => userInfo().username) ?? `uid ${uid}`;
+  return { id, uid, user, since: new Date().toISOString(), command };
+}
+
+/** A lease that has neither a name nor a holder yet. */
+export function newLease(
+  site: Site,
+  slices: readonly LeasedSlice[],
+  id = randomHex(12),
+  command?: string,
+): LeaseRecord {
+  return {
+    ...newEntry(id, command),
+    holder: null,
+    name: null,
+    startingIn: null,
+    request: "",
+    job: null,
+    daemon: null,
+    hostGpus: site.devices.length,
+    slices: slices.map((slice) => ({ ...slice, ...(site.gpus[slice.gpu] as GpuRecord) })),
+  };
+}
+
 /** One request on its way through the ledger. */
 export class Claim {
   readonly id = randomHex(12);
   readonly demand: Demand;
   readonly #options: AcquireOptions;
-  readonly #isStarting: boolean;
+  readonly #mark: number | undefined;
 
-  constructor(options: AcquireOptions, demand: Demand, isStarting: boolean) {
+  /** @param mark That of the program which this process is about to start. */
+  constructor(options: AcquireOptions, demand: Demand, mark?: number) {
     this.demand = demand;
     this.#options = options;
-    this.#isStarting = isStarting;
+    this.#mark = mark;
   }
 
   /** The ledger with the lease in it, or else with this request in its queue if it may wait. */
@@ -71,17 +100,15 @@ export class Claim {
     if (free.length === 0)
       return { ledger: mayWait && isBusy(diagnostics) ? this.#queuedIn(ledger) : others, diagnostics };
 
-    const slices = free.map((slice) => ({ ...slice, ...asStored(demand.gpus[slice.gpu] as GpuRecord) }));
-    const daemon = chooseDaemon(demand, slices, ledger, this.#options);
+    const lease = newLease(demand, free, id, this.#options.command);
+    const daemon = chooseDaemon(demand, lease.slices, ledger, this.#options);
     const record = {
-      ...this.#entry,
-      holder: name !== null || dryRun ? null : { ...requireHolder() },
+      ...lease,
+      holder: name !== null || dryRun ? null : { ...requireHolder(), mark: this.#mark },
       name,
-      startingIn: this.#isStarting ? (statOf("self")?.group ?? 0) : null,
       request: this.#request,
       job: rank?.job ?? null,
       daemon: daemon.folder,
-      slices,
     };
     return {
       ledger: { ...others, leases: [...ledger.leases, record], daemons: daemon.daemons },
@@ -90,24 +117,18 @@ export class Claim {
     };
   }
 
-  get #entry() {
-    const uid = ownUid();
-    const user = attempt(() => userInfo().username) ?? `uid ${uid}`;
-    return { id: this.id, uid, user, since: new Date().toISOString(), command: this.#options.command ?? "" };
-  }
-
   get #request(): string {
-    const { ask, span, vendor, candidates } = this.demand;
+    const { ask, span, memoryBytes, vendor, candidates } = this.demand;
     const named = this.#options.gpu === undefined ? null : [...candidates].sort((a, b) => a - b);
-    return JSON.stringify([ask, span, vendor.id, named]);
+    return JSON.stringify([ask, span, vendor.id, named, ...(memoryBytes > 0 ? [memoryBytes] : [])]);
   }
 
-  #repeatIn({ leases }: Ledger): LeaseRecord | undefined {
+  #repeatIn(ledger: Ledger): LeaseRecord | undefined {
     const { name } = this.#options;
-    const same = name === undefined ? undefined : leases.find((lease) => lease.name === name);
-    if (same === undefined || (same.request === this.#request && same.uid === ownUid())) return same;
-    const whose = same.uid === ownUid() ? "for another request. Release it first" : `of ${same.user}'s`;
-    throw refusal("name-in-use", `There is already a lease ${quote(String(name))} ${whose}.`);
+    const same = name === undefined ? undefined : ownLease(ledger, name);
+    if (same === undefined || same.request === this.#request) return same;
+    const message = `There is already a lease ${quote(String(name))} for another request. Release it first, or ask for its name alone to use it as it is.`;
+    throw refusal("name-in-use", message);
   }
 
   #queuedIn(ledger: Ledger): Ledger {
@@ -115,7 +136,10 @@ export class Claim {
     const gpus = this.demand.candidates.map((gpu) => nameOf(this.demand.gpus[gpu] as GpuRecord));
     return {
       ...ledger,
-      waiting: [...ledger.waiting, { ...this.#entry, holder: { ...requireHolder() }, gpus }],
+      waiting: [
+        ...ledger.waiting,
+        { ...newEntry(this.id, this.#options.command), holder: { ...requireHolder() }, gpus },
+      ],
     };
   }
 }

@@ -1,15 +1,17 @@
 // Programs on one GPU are confined beside each other only as clients of one daemon.
 
+import { lstatSync } from "node:fs";
 import { type Diagnostic, warning } from "../../base/diagnostic.ts";
 import { RefusalError, refusal } from "../../base/errors.ts";
 import { fileLabel } from "../../base/read-file.node.ts";
-import { ownUid } from "../../base/system.node.ts";
+import { attempt, ownUid } from "../../base/system.node.ts";
 import type { Environment } from "../../driver/launcher.ts";
+import type { Service } from "../../driver/vendor-host.ts";
 import { serviceOf } from "../../vendors/registry.node.ts";
-import type { Demand } from "../../verbs/lease/allocate.ts";
+import type { Site } from "../../verbs/lease/demand.ts";
 import { isSameGpu } from "../../verbs/lease/gpu-identity.ts";
 import { askRuntimes, unconfined } from "../host.node.ts";
-import type { LeaseRecord, Ledger } from "./ledger-format.ts";
+import type { LeaseRecord, Ledger } from "../ledger/ledger-format.ts";
 
 interface DaemonChoice {
   /** Null if the slices need no daemon. */
@@ -19,9 +21,17 @@ interface DaemonChoice {
   readonly diagnostics: readonly Diagnostic[];
 }
 
+/** Anybody can write to the ledger, so a folder that it names must prove itself before a program is led there. */
+export function isTrusted(service: Service, folder: string, env: Environment): boolean {
+  if ([service.folderIn(env), service.defaultFolder].includes(folder) || service.isPrivate(folder))
+    return true;
+  const stats = attempt(() => lstatSync(folder));
+  return stats?.isDirectory() === true && [0, ownUid()].includes(stats.uid) && service.isRunning(folder);
+}
+
 /** @throws RefusalError if no daemon can confine the slices. */
 export function chooseDaemon(
-  { vendor: { id: vendor }, env }: Demand,
+  { vendor: { id: vendor }, env }: Site,
   slices: LeaseRecord["slices"],
   { leases, daemons }: Ledger,
   { startMps, dryRun }: { readonly startMps?: boolean | undefined; readonly dryRun?: boolean | undefined },
@@ -39,8 +49,9 @@ export function chooseDaemon(
   }
 
   const inherited = service.folderIn(env);
-  const own = daemons.find((daemon) => daemon.vendor === vendor && daemon.uid === ownUid())?.folder;
-  const existing = inherited ?? inUse[0] ?? own ?? service.defaultFolder;
+  const own = daemons.find(({ folder, uid }) => uid === ownUid() && service.isPrivate(folder))?.folder;
+  const shared = inUse.find((folder) => isTrusted(service, folder, env));
+  const existing = inherited ?? shared ?? own ?? service.defaultFolder;
   const isUsable = existing === own || service.isRunning(existing);
   const folder = isUsable || !startMps ? existing : (own ?? service.newFolder());
   const other = inUse.find((used) => used !== folder);
@@ -69,13 +80,12 @@ export function chooseDaemon(
  * @throws RefusalError unless a program with those is really confined.
  */
 export async function readyDaemon(
-  { vendor, env }: Demand,
+  { vendor, env }: Site,
   { daemon, slices }: LeaseRecord,
-  { daemons }: Ledger,
   settings: Environment,
 ): Promise<void> {
   const service = serviceOf(vendor.id);
   if (service === undefined || daemon === null) return;
-  if (daemons.some(({ folder }) => folder === daemon)) await service.start(daemon, unconfined(env));
+  if (service.isPrivate(daemon)) await service.start(daemon, unconfined(env));
   await service.confirm(daemon, slices, (backend) => askRuntimes({ ...env, ...settings }, backend));
 }

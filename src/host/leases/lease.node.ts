@@ -1,19 +1,21 @@
 import { type Diagnostic, warning } from "../../base/diagnostic.ts";
 import { inputError, refusal } from "../../base/errors.ts";
 import { checkInteger } from "../../base/limits.ts";
+import { fileLabel } from "../../base/read-file.node.ts";
 import { quote } from "../../base/text.ts";
 import { deepFreeze } from "../../base/values.ts";
 import { dockerArguments } from "../../driver/container.ts";
 import { asSlice, type PlacedSlice } from "../../driver/launcher.ts";
 import { serviceOf } from "../../vendors/registry.node.ts";
 import { checkPipeDirectory } from "../../verbs/deploy/options.ts";
-import type { Demand } from "../../verbs/lease/allocate.ts";
+import type { Site } from "../../verbs/lease/demand.ts";
 import { isSameGpu, isSameNode, isSameShape } from "../../verbs/lease/gpu-identity.ts";
-import { holderOf } from "./holder.node.ts";
+import { updateLedger } from "../ledger/ledger.node.ts";
+import type { LeaseRecord } from "../ledger/ledger-format.ts";
+import type { LedgerPlace } from "../ledger/state-folder.node.ts";
+import { holderOf } from "../programs/holder.node.ts";
+import { isTrusted } from "./daemon.node.ts";
 import { dropEntry, type ListedLease, listedLease } from "./leases.node.ts";
-import { updateLedger } from "./ledger.node.ts";
-import type { LeaseRecord } from "./ledger-format.ts";
-import type { LedgerPlace } from "./state-folder.node.ts";
 
 /** What a container needs in order to use a lease. */
 export interface LeaseContainer {
@@ -38,7 +40,7 @@ export interface Lease extends ListedLease, AsyncDisposable {
 }
 
 /** A repeat of a named lease may come from a caller that numbers the GPUs otherwise. */
-function slicesFor({ slices, name }: LeaseRecord, { gpus, visible }: Demand): PlacedSlice[] {
+function slicesFor({ slices, name }: LeaseRecord, { gpus, visible }: Site): PlacedSlice[] {
   return slices.map((slice) => {
     const same = gpus.filter((gpu) => visible.includes(gpu.gpu) && isSameGpu(gpu, slice));
     const here =
@@ -58,9 +60,9 @@ const NOT_SHAREABLE =
   "Take all of it, or turn on the driver's device sharing.";
 
 function containerOf(
-  { vendor }: Demand,
+  { vendor }: Site,
   slices: readonly PlacedSlice[],
-  daemon: string | null,
+  { daemon, plan }: LeaseRecord,
 ): LeaseContainer {
   const isWhole = ({ mask, units, device }: PlacedSlice): boolean => mask === null && units === device.units;
   const access = vendor.container(
@@ -69,14 +71,20 @@ function containerOf(
   );
   const sharing =
     access.isShareable || slices.every(isWhole) ? [] : [warning("device-not-shareable", NOT_SHAREABLE)];
-  return { env: access.env, args: dockerArguments(access), diagnostics: [...sharing, ...access.diagnostics] };
+  // By this, a later `apply` sees that the container still runs.
+  const mark = plan ? [`--ulimit=locks=${plan.mark}:${plan.mark}`] : [];
+  return {
+    env: access.env,
+    args: [...dockerArguments(access), ...mark],
+    diagnostics: [...sharing, ...access.diagnostics],
+  };
 }
 
-async function handOver(path: string, id: string, pid: number): Promise<void> {
+async function handOver(place: LedgerPlace, id: string, pid: number): Promise<void> {
   const holder = holderOf(checkInteger("The pid", pid, 1, 2 ** 31 - 1));
   if (holder === undefined) throw inputError("no-such-process", `There is no process ${pid}.`);
-  const handed = { holder: { ...holder }, name: null, startingIn: null };
-  await updateLedger(path, (live) => {
+  const handed = { holder: { ...holder }, name: null };
+  await updateLedger(place, (live) => {
     if (!live.leases.some((lease) => lease.id === id))
       throw refusal("lease-ended", "This lease is not held.");
     const leases = live.leases.map((lease) => (lease.id === id ? { ...lease, ...handed } : lease));
@@ -86,23 +94,28 @@ async function handOver(path: string, id: string, pid: number): Promise<void> {
 
 export function leaseOf(
   record: LeaseRecord,
-  demand: Demand,
+  site: Site,
   ledger: LedgerPlace,
   diagnostics: readonly Diagnostic[],
   isDryRun: boolean,
 ): Lease {
   const { id, name, daemon } = record;
-  const slices = slicesFor(record, demand);
+  const slices = slicesFor(record, site);
   if (name !== null && daemon !== null) checkPipeDirectory(daemon);
+  const service = serviceOf(site.vendor.id);
+  if (daemon !== null && service && !isTrusted(service, daemon, site.env)) {
+    const message = `The lease's daemon in ${fileLabel(daemon)} does not answer, or is another user's. Start it, or release the lease and take it again.`;
+    throw refusal("other-daemon", message);
+  }
   const env = {
-    ...demand.launcher.environment(slices, demand),
-    ...(daemon !== null && serviceOf(demand.vendor.id)?.settings(daemon)),
+    ...site.launcher.environment(slices, site),
+    ...(daemon !== null && service?.settings(daemon)),
   };
-  const container = containerOf(demand, slices, daemon);
-  const release = async (): Promise<void> => (isDryRun ? undefined : dropEntry(ledger.path, id));
+  const container = containerOf(site, slices, record);
+  const release = async (): Promise<void> => (isDryRun ? undefined : dropEntry(ledger, id));
   return Object.freeze({
     ...deepFreeze({ ...listedLease(record), env, container, ledger, diagnostics }),
-    handTo: (pid: number) => handOver(ledger.path, id, pid),
+    handTo: (pid: number) => handOver(ledger, id, pid),
     release,
     [Symbol.asyncDispose]: release,
   });

@@ -1,17 +1,27 @@
 // Listing and releasing leases.
 import { checkMembers, checkText } from "../../base/arguments.ts";
-import { CoremaskError, refusal } from "../../base/errors.ts";
+import { CoremaskError, type RefusalError, refusal } from "../../base/errors.ts";
 import { ownUid } from "../../base/system.node.ts";
-import { quote } from "../../base/text.ts";
+import { printable, quote } from "../../base/text.ts";
 import { deepFreeze } from "../../base/values.ts";
-import type { LeasedSlice } from "../../driver/launcher.ts";
+import type { LeasedSlice } from "../../model/slice.ts";
 import { vendorOf } from "../../vendors/registry.ts";
-import { livenessOf } from "./holder.node.ts";
-import { checkLease, idleDaemons, readLedger, updateLedger } from "./ledger.node.ts";
-import { describeHolder, type LeaseRecord, type Ledger } from "./ledger-format.ts";
-import { findLedger, type LedgerOptions, type LedgerPlace } from "./state-folder.node.ts";
+import { amendLedger, idleDaemons, openLedger, readLedger, updateLedger } from "../ledger/ledger.node.ts";
+import {
+  describeHolder,
+  holdersOf,
+  type LeaseRecord,
+  type Ledger,
+  withoutName,
+} from "../ledger/ledger-format.ts";
+import { Roll } from "../ledger/liveness.node.ts";
+import type { LedgerOptions, LedgerPlace } from "../ledger/state-folder.node.ts";
+import { livenessOf } from "../programs/holder.node.ts";
+import { slicesHeldBy } from "./turn.node.ts";
 
 export interface ListedSlice extends LeasedSlice {
+  /** What is booked of the GPU's memory; 0 if nothing is. */
+  readonly memoryBytes: number;
   /** The device's name. */
   readonly device: string;
   /** What its vendor calls a unit. */
@@ -26,6 +36,10 @@ export interface ListedLease extends ListedSlice {
   /** Its program's, in the program's own pid namespace. Null for a lease with a name. */
   readonly pid: number | null;
   readonly name: string | null;
+  /** The name that it had, if it was released or replaced while its program still ran. */
+  readonly formerName: string | null;
+  /** A live process of each program that runs in it. */
+  readonly pids: readonly number[];
   /** `unchecked`: its holder cannot be seen from here, so it is kept. */
   readonly state: "running" | "named" | "unchecked";
   readonly user: string;
@@ -46,23 +60,41 @@ export interface LeaseList {
   readonly ledger: LedgerPlace;
 }
 
+const isUnchecked = (lease: LeaseRecord): boolean =>
+  holdersOf(lease).every((holder) => new Roll().follow(holder, lease.uid).liveness === "unchecked");
+
 export function listedLease(lease: LeaseRecord): ListedLease {
-  const { id, holder, name, user, command, since } = lease;
-  const slices = lease.slices.map(({ gpu, mask, units, effectiveUnits, percentage, device, partition }) => ({
-    gpu,
-    mask,
-    units,
-    effectiveUnits,
-    ...(percentage !== undefined && { percentage }),
-    device: device.name,
-    unit: vendorOf(device).unit,
-    pci: device.pci ?? null,
-    partition,
-  }));
-  const state =
-    holder === null ? "named" : checkLease(lease).liveness === "unchecked" ? "unchecked" : "running";
+  const { id, holder, name, formerName = null, user, command, since } = lease;
+  const slices = slicesHeldBy(lease).map(
+    ({ gpu, mask, units, effectiveUnits, percentage, memoryBytes = 0, device, partition }) => ({
+      gpu,
+      mask,
+      units,
+      effectiveUnits,
+      ...(percentage !== undefined && { percentage }),
+      memoryBytes,
+      device: device.name,
+      unit: vendorOf(device).unit,
+      pci: device.pci ?? null,
+      partition,
+    }),
+  );
+  const state = holder === null ? "named" : isUnchecked(lease) ? "unchecked" : "running";
   const pid = holder?.pid ?? null;
-  return { id, pid, name, state, user, command, since, ...(slices[0] as ListedSlice), slices };
+  const pids = holdersOf(lease).map((program) => program.pid);
+  return {
+    id,
+    pid,
+    name,
+    formerName,
+    pids,
+    state,
+    user,
+    command,
+    since,
+    ...(slices[0] as ListedSlice),
+    slices,
+  };
 }
 
 export function listOf({ leases, waiting }: Ledger, ledger: LedgerPlace): LeaseList {
@@ -80,9 +112,9 @@ export function listOf({ leases, waiting }: Ledger, ledger: LedgerPlace): LeaseL
 }
 
 /** Reads the ledger. A daemon whose last program outlived its launcher is stopped on the way, if that can be done. */
-export async function currentLedger({ path }: LedgerPlace): Promise<Ledger> {
-  const ledger = readLedger(path);
-  if (idleDaemons(ledger).length > 0) await tidily(updateLedger(path, (live) => ({ ledger: live })));
+export async function currentLedger(place: LedgerPlace): Promise<Ledger> {
+  const ledger = readLedger(place);
+  if (idleDaemons(ledger).length > 0) await tidily(updateLedger(place, (live) => ({ ledger: live })));
   return ledger;
 }
 
@@ -98,43 +130,66 @@ export async function tidily(change: Promise<unknown>): Promise<void> {
 /** The live leases, and the requests that wait. */
 export async function listLeases(options: LedgerOptions = {}): Promise<LeaseList> {
   checkMembers("The options", options, ["stateDir", "env"]);
-  const place = findLedger(options);
+  const place = await openLedger(options);
   return listOf(await currentLedger(place), place);
 }
 
-/** Takes a lease or a waiter off the ledger. */
-export async function dropEntry(path: string, id: string): Promise<void> {
-  const isOther = (entry: { readonly id: string }): boolean => entry.id !== id;
-  await updateLedger(path, (live) => ({
-    ledger: { ...live, leases: live.leases.filter(isOther), waiting: live.waiting.filter(isOther) },
+/** Changes one lease into none, one or more. */
+export async function replaceLease(
+  place: LedgerPlace,
+  id: string,
+  change: (lease: LeaseRecord) => readonly LeaseRecord[],
+): Promise<void> {
+  await amendLedger(place, (ledger) => ({
+    ledger: {
+      ...ledger,
+      leases: ledger.leases.flatMap((lease) => (lease.id === id ? change(lease) : [lease])),
+      waiting: ledger.waiting.filter((waiter) => waiter.id !== id),
+    },
   }));
+}
+
+/** Takes a lease or a waiter off the ledger. Programs that run in a lease with a name keep its slices until they end. */
+export async function dropEntry(place: LedgerPlace, id: string): Promise<void> {
+  const left = (lease: LeaseRecord) =>
+    lease.name === null
+      ? lease.formerName === undefined
+        ? []
+        : [lease]
+      : withoutName(new Roll().withContainer(lease));
+  await replaceLease(place, id, left);
+}
+
+/** Each user has names of their own. */
+export const ownLease = ({ leases }: Ledger, name: string): LeaseRecord | undefined =>
+  leases.find((lease) => lease.name === name && lease.uid === ownUid());
+
+export function notYours(name: string, { user, id }: Pick<LeaseRecord, "user" | "id">): RefusalError {
+  const forRoot = ownUid() === 0 ? ` Root can release it by its id, ${id}.` : "";
+  return refusal("not-yours", `${quote(name)} belongs to ${printable(user)}.${forRoot}`);
 }
 
 /**
  * Ends a lease that has a name, or by its id a lease or waiter that cannot be checked. False if there was none.
- * @throws RefusalError if it is another user's, or its program is seen to run.
+ * @throws RefusalError if it is another user's, or it has no name and its program is seen to run.
  */
 export async function release(nameOrId: string, options: LedgerOptions = {}): Promise<boolean> {
   checkMembers("The options", options, ["stateDir", "env"]);
   checkText("A lease's name or id", nameOrId);
-  const { path } = findLedger(options);
-  const ledger = readLedger(path);
+  const place = await openLedger(options);
+  const ledger = readLedger(place);
   const lease =
-    ledger.leases.find(({ name }) => name === nameOrId) ?? ledger.leases.find(({ id }) => id === nameOrId);
+    ownLease(ledger, nameOrId) ?? ledger.leases.find(({ id, name }) => [id, name].includes(nameOrId));
   const entry = lease ?? ledger.waiting.find(({ id }) => id === nameOrId);
   if (entry === undefined) return false;
-  if (entry.uid !== ownUid() && ownUid() !== 0)
-    throw refusal(
-      "not-yours",
-      `${quote(nameOrId)} belongs to ${entry.user}. Only that user or root can release it.`,
-    );
-  if (entry.holder && (lease ? checkLease(lease).liveness : livenessOf(entry.holder)) === "alive") {
+  if (entry.uid !== ownUid() && (ownUid() !== 0 || entry.id !== nameOrId)) throw notYours(nameOrId, entry);
+  if (entry.holder && (lease ? !isUnchecked(lease) : livenessOf(entry.holder) === "alive")) {
     const what = lease ? "lease" : "request";
     throw refusal(
       "still-running",
       `This ${what} lasts as long as ${describeHolder(entry)}, which still runs.`,
     );
   }
-  await dropEntry(path, entry.id);
+  await (entry.holder ? replaceLease(place, entry.id, () => []) : dropEntry(place, entry.id));
   return true;
 }

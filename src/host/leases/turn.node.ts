@@ -3,39 +3,63 @@
 import { error } from "../../base/diagnostic.ts";
 import { ownUid } from "../../base/system.node.ts";
 import { counted, listed, quote } from "../../base/text.ts";
-import type { Candidate, Holder, LeasedSlice } from "../../driver/launcher.ts";
+import type { Candidate, Holder } from "../../driver/launcher.ts";
 import type { Device } from "../../model/device.ts";
+import { Mask } from "../../model/mask.ts";
+import type { LeasedSlice } from "../../model/slice.ts";
 import { wholeOf } from "../../model/slice.ts";
-import { allocateFor, type Demand, type SliceAllocation } from "../../verbs/lease/allocate.ts";
+import { allocateFor, type SliceAllocation } from "../../verbs/lease/allocate.ts";
+import type { Demand, Site } from "../../verbs/lease/demand.ts";
 import { type GpuRecord, isSameGpu, isSameShape } from "../../verbs/lease/gpu-identity.ts";
-import { livenessOf } from "./holder.node.ts";
-import { describeHolder, type Ledger, type WaiterRecord } from "./ledger-format.ts";
+import {
+  describeHolder,
+  holdersOf,
+  type LeaseRecord,
+  type Ledger,
+  type WaiterRecord,
+} from "../ledger/ledger-format.ts";
+import { livenessOf } from "../programs/holder.node.ts";
 
-/** Everybody's slices, on the GPUs as this caller numbers them. */
-function heldIn({ leases }: Ledger, { gpus, books }: Demand): Candidate["held"] {
+/** A program keeps the memory that it was started with, even if its lease has less by now. */
+export function slicesHeldBy(lease: LeaseRecord): LeaseRecord["slices"] {
+  const most = Math.max(0, ...holdersOf(lease).map(({ memoryBytes = 0 }) => memoryBytes));
+  return lease.slices.map((slice) =>
+    most > (slice.memoryBytes ?? 0) ? { ...slice, memoryBytes: most } : slice,
+  );
+}
+
+/** A slice that leaves nothing of the GPU. */
+export function allOf({ books }: Site, { gpu, device }: GpuRecord): LeasedSlice {
+  const { diagnostics: _faults, ...part } = books.exactly({ gpu, device, held: [] }, Mask.full(device.units));
+  return { gpu, ...part };
+}
+
+/** These leases' slices, on the GPUs as this caller numbers them. */
+export function heldIn(leases: readonly LeaseRecord[], site: Site): Candidate["held"] {
   return leases.flatMap((lease) =>
-    lease.slices.flatMap((slice) =>
-      gpus
+    slicesHeldBy(lease).flatMap((slice) =>
+      site.gpus
         .filter((gpu) => isSameGpu(gpu, slice))
-        .map(({ gpu, device }): LeasedSlice & Holder => {
+        .map((here): LeasedSlice & Holder => {
           const holder = describeHolder(lease);
-          if (isSameShape(device, slice.device))
-            return {
-              ...(slice as LeasedSlice),
-              gpu,
-              holder,
-              job: (lease.uid === ownUid() && lease.job) || undefined,
-            };
-          const [whole] = books.carve({ gpu, device, held: [] }, { kind: "rest" }, 1) ?? [];
-          const other = `${holder}, which took this GPU for a ${quote(slice.device.name)},`;
-          return { mask: null, effectiveUnits: 0, ...whole, units: device.units, gpu, holder: other };
+          const job = (lease.uid === ownUid() && lease.job) || undefined;
+          if (isSameShape(here.device, slice.device))
+            return { ...(slice as LeasedSlice), gpu: here.gpu, holder, job };
+          return {
+            ...allOf(site, here),
+            holder: `${holder}, which took this GPU for a ${quote(slice.device.name)},`,
+          };
         }),
     ),
   );
 }
 
 /** The waiters before this request that want one of its GPUs, and the GPUs that none of them wants. */
-export function queueFor({ gpus, candidates }: Demand, { waiting }: Ledger, id: string) {
+export function queueFor(
+  { gpus, candidates }: Pick<Demand, "gpus" | "candidates">,
+  { waiting }: Ledger,
+  id: string,
+) {
   const place = waiting.findIndex((waiter) => waiter.id === id);
   const waitsFor = (waiter: WaiterRecord, gpu: number) =>
     waiter.gpus.some((other) => isSameGpu(other, gpus[gpu] as GpuRecord));
@@ -47,7 +71,7 @@ export function queueFor({ gpus, candidates }: Demand, { waiting }: Ledger, id: 
 
 /** A GPU that an earlier request waits for goes to nobody behind it, or a large request might never be served. */
 export function allocateInTurn(demand: Demand, ledger: Ledger, id: string): SliceAllocation {
-  const held = heldIn(ledger, demand);
+  const held = heldIn(ledger.leases, demand);
   const { ahead, unclaimed: candidates } = queueFor(demand, ledger, id);
   const unqueued = allocateFor(demand, held);
   if (ahead.length === 0 || unqueued.slices.length === 0) return unqueued;
@@ -66,7 +90,7 @@ export function allocateForContainer(demand: Demand, ledger: Ledger, id: string)
   const packed = allocateInTurn(demand, ledger, id);
   const { isShareable } = demand.vendor.container([wholeOf(demand.devices[0] as Device)], {});
   if (packed.slices.length === 0 || isShareable) return packed;
-  const held = heldIn(ledger, demand);
+  const held = heldIn(ledger.leases, demand);
   const candidates = demand.candidates.filter((gpu) => !held.some((slice) => slice.gpu === gpu));
   const apart = candidates.length > 0 ? allocateInTurn({ ...demand, candidates }, ledger, id) : undefined;
   return apart?.slices.length ? apart : packed;

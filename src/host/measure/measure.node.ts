@@ -10,8 +10,9 @@ import { isSameGpu } from "../../verbs/lease/gpu-identity.ts";
 import { acquireLease } from "../leases/acquire.node.ts";
 import type { Lease } from "../leases/lease.node.ts";
 import { tidily } from "../leases/leases.node.ts";
-import { readLedger } from "../leases/ledger.node.ts";
-import { describeHolder } from "../leases/ledger-format.ts";
+import { readLedger } from "../ledger/ledger.node.ts";
+import { describeHolder } from "../ledger/ledger-format.ts";
+import { newMark } from "../programs/mark.node.ts";
 import type { Sizes } from "./sizes.node.ts";
 import { type Benchmark, Output, timedRun } from "./timed-run.node.ts";
 
@@ -46,7 +47,7 @@ export interface Measurement {
 function watchNeighbours({ id, ledger, effectiveUnits, unit }: Lease, { gpus }: Sizes): () => Diagnostic[] {
   const holders = new Map<string, string>();
   const look = async (): Promise<void> => {
-    for (const other of readLedger(ledger.path).leases)
+    for (const other of readLedger(ledger).leases)
       if (other.id !== id && other.slices.some((slice) => gpus.some((gpu) => isSameGpu(gpu, slice))))
         holders.set(other.id, describeHolder(other));
   };
@@ -102,11 +103,16 @@ export async function measure(sizes: Sizes, options: MeasureOptions): Promise<Me
     const output = new Output(pattern, onLine);
     try {
       const request = sizes.requests[Math.floor(index / repeat)];
-      const lease = await acquireLease({ ...request, signal, command: words[0] }, true);
+      const mark = newMark();
+      const lease = await acquireLease({ ...request, signal, command: words[0] }, mark);
       const run = { number: index + 1, count, lease };
       onStart(run);
       const neighbours = watchNeighbours(lease, sizes);
-      const us = await timedRun(lease, options, output).finally(() => findings.push(...neighbours()));
+      const us = await timedRun(
+        lease,
+        { ...options, mark, onWarning: (finding) => findings.push(finding) },
+        output,
+      ).finally(() => findings.push(...neighbours()));
       // A program may answer Ctrl-C with the time of a part of its work.
       if (signal.aborted) throw cancelled(signal);
       findings.push(...lease.diagnostics.filter(({ severity }) => severity !== "info"));

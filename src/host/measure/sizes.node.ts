@@ -2,18 +2,18 @@
 import { hasErrors } from "../../base/diagnostic.ts";
 import { RefusalError, refusal } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
-import type { LeasedSlice } from "../../driver/launcher.ts";
 import { type Device, withoutIdentity } from "../../model/device.ts";
+import type { LeasedSlice } from "../../model/slice.ts";
 import { lookUpDevice } from "../../vendors/devices.ts";
-import { allocateFor, demandOf } from "../../verbs/lease/allocate.ts";
+import { allocateFor } from "../../verbs/lease/allocate.ts";
+import { demandOf } from "../../verbs/lease/demand.ts";
 import type { GpuRecord } from "../../verbs/lease/gpu-identity.ts";
 import { isBusy } from "../../verbs/lease/refusal.ts";
 import type { LeaseRequest } from "../../verbs/lease/request.ts";
 import { devicesOf } from "../leases/acquire.node.ts";
 import { type AcquireOptions, Claim } from "../leases/claim.node.ts";
-import { readLedger } from "../leases/ledger.node.ts";
-import { findLedger } from "../leases/state-folder.node.ts";
 import { allocateInTurn } from "../leases/turn.node.ts";
+import { openLedger, readLedger } from "../ledger/ledger.node.ts";
 
 /** Effective units, or the whole card. */
 export type Size = number | "all";
@@ -34,7 +34,7 @@ export interface Sizes {
 /** @throws RefusalError if a size cannot be had, or cannot be had now and `options` do not wait. */
 export async function chooseSizes(options: AcquireOptions, sizes?: readonly Size[]): Promise<Sizes> {
   const devices = await devicesOf(options);
-  const ledger = readLedger(findLedger(options).path);
+  const ledger = readLedger(await openLedger(options));
   const whenIdle = (request: LeaseRequest): readonly LeasedSlice[] => {
     const { slices, diagnostics } = allocateFor(demandOf({ ...options, ...request }, devices), []);
     if (hasErrors(diagnostics)) throw new RefusalError(diagnostics);
@@ -64,7 +64,7 @@ export async function chooseSizes(options: AcquireOptions, sizes?: readonly Size
   );
   for (const request of requests) {
     // This takes nothing. Unlike a dry run, it refuses a slice that lacks its daemon.
-    const claim = new Claim(request, demandOf(request, devices), false);
+    const claim = new Claim(request, demandOf(request, devices));
     const { record, diagnostics } = claim.settle(ledger, false);
     if (record === undefined && !(options.waitMs && isBusy(diagnostics))) throw new RefusalError(diagnostics);
   }

@@ -9,7 +9,8 @@ import { toNanosecond } from "../../base/numbers.ts";
 import { counted, quote } from "../../base/text.ts";
 import type { Environment } from "../../driver/launcher.ts";
 import type { Lease } from "../leases/lease.node.ts";
-import { runProgram } from "../leases/program.node.ts";
+import { runInLease, type Tenancy } from "../leases/tenancy.node.ts";
+import { readDescriptors } from "../programs/descriptors.node.ts";
 import { printedTime, type TimeUnit } from "./printed-time.ts";
 
 // What is kept of a benchmark's output, however long it is: its last lines, and a pattern's last match.
@@ -78,10 +79,14 @@ export interface Benchmark {
   readonly signal: AbortSignal;
 }
 
-async function runCaptured(lease: Lease, { words, env, signal }: Benchmark, output: Output) {
+async function runCaptured(
+  lease: Lease,
+  { words, env, signal, mark, onWarning }: Benchmark & Tenancy,
+  output: Output,
+) {
   let wallUs = 0;
   let read: Promise<unknown> | undefined;
-  const ending = await runProgram(lease, words, env, [], (child: ChildProcess) => {
+  const onStart = (child: ChildProcess): void => {
     const startMs = performance.now();
     const pipes = [child.stdout, child.stderr] as Readable[];
     const stop = addAbortListener(signal, () => setTimeout(() => child.kill("SIGKILL"), GRACE_MS).unref());
@@ -92,6 +97,15 @@ async function runCaptured(lease: Lease, { words, env, signal }: Benchmark, outp
       // What is in a pipe is read before an immediate, even if this process was held up for all that time.
       for (const pipe of pipes) setTimeout(() => setImmediate(() => pipe.destroy()), DRAIN_MS).unref();
     });
+  };
+  const descriptors = { ...readDescriptors(), inherited: [] };
+  const ending = await runInLease(lease, words, {
+    env,
+    descriptors,
+    isCaptured: true,
+    mark,
+    onWarning,
+    onStart,
   });
   await read;
   return { ending, wallUs };
@@ -102,7 +116,11 @@ async function runCaptured(lease: Lease, { words, env, signal }: Benchmark, outp
  * @returns A step's microseconds.
  * @throws RefusalError if the program fails or gives no time.
  */
-export async function timedRun(lease: Lease, benchmark: Benchmark, output: Output): Promise<number> {
+export async function timedRun(
+  lease: Lease,
+  benchmark: Benchmark & Tenancy,
+  output: Output,
+): Promise<number> {
   const { words, pattern, unit, steps = 1 } = benchmark;
   const { ending, wallUs } = await runCaptured(lease, benchmark, output);
   const subject = `On ${counted(lease.effectiveUnits, lease.unit)}, ${quote(words[0] ?? "")}`;

@@ -17,6 +17,7 @@ import type {
 } from "../../model/scenario.ts";
 import { resolveDevices } from "../../vendors/devices.ts";
 import { controlsFor } from "../../vendors/registry.ts";
+import { checkHeldGpus } from "./held.ts";
 import { readMemory, readShare } from "./quantities.ts";
 import { checkRequests } from "./requests.ts";
 import { ASKING_MEMBERS, SCENARIO_VERSION, scenarioSchema } from "./schema.ts";
@@ -61,7 +62,7 @@ class Problems {
   }
 }
 
-function readMask(text: string): Ask {
+export function readMask(text: string): Extract<Ask, { kind: "mask" }> {
   const mask = Mask.parse(text);
   if (mask.isEmpty()) throw inputError("empty-mask", `The mask ${quote(text)} selects no unit.`);
   return { kind: "mask", mask };
@@ -232,7 +233,9 @@ export function checkScenario(input: unknown): CheckedScenario {
   });
   const controls = controlPicker("scenario", problems)(input, "");
   problems.throwIfAny();
-  return { devices: devices ?? [], controls, seed: input.seed ?? 0, tenants };
+  const { seed = 0, held = [] } = input;
+  checkHeldGpus(held, devices?.length ?? 0);
+  return { devices: devices ?? [], controls, seed, held, tenants };
 }
 
 /** @throws InputError if no tenant has that name. */

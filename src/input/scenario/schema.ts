@@ -4,6 +4,7 @@ import { limits } from "../../base/limits.ts";
 import type { ControlScope } from "../../model/control.ts";
 import { isMask } from "../../model/mask.ts";
 import { controlsFor } from "../../vendors/registry.ts";
+import { sliceEntries } from "./held.ts";
 import { MEMORY_TEXT, SHARE_TEXT } from "./quantities.ts";
 
 export const SCENARIO_VERSION = 1;
@@ -197,7 +198,7 @@ function tenantSchema() {
         described(v.string(), "Such as 20GiB.", { pattern: MEMORY_TEXT.source }),
         described(wholeNumber(0), "Bytes."),
       ]),
-      "Its need on each GPU. It guides placement and is not enforced.",
+      "Its need on each GPU. It guides placement, and coremask apply books it.",
       { examples: ["20GiB", "512 MB"] },
     ),
     process: optional(
@@ -234,6 +235,10 @@ function createSchema() {
     ),
     gpus: optional(wholeNumber(1, limits.devices), "How many of the device there are."),
     seed: optional(wholeNumber(0, 2 ** 32 - 1), "Fixes every random draw of a simulation.", { default: 0 }),
+    held: optional(
+      v.array(v.object(sliceEntries())),
+      "Slices that others hold, as coremask ps --json lists them. The plan avoids their units and memory.",
+    ),
     ...controlMembers("scenario"),
     tenants: described(
       v.pipe(

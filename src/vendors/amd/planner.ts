@@ -5,6 +5,7 @@ import type { Slice } from "../../model/slice.ts";
 import type { PlacedTenant } from "../../model/tenant.ts";
 import { amdModel } from "./core/layout.ts";
 import type { AmdDevice } from "./device.ts";
+import { isIntegrated } from "./devices/gfx.ts";
 import { checkMask } from "./rules/check-mask.ts";
 import { formatHsaCuMask } from "./rules/hsa-format.ts";
 import { drawBits, layOutMask } from "./rules/layout.ts";
@@ -55,6 +56,8 @@ export const amdPlanner: Planner<AmdDevice, AmdStreamControls> = {
   model: (device, taken) => amdModel(device, wordsOf(taken)),
 
   capacity: (device) => layOutMask(device, null).unmaskedUnits,
+
+  isIntegrated: ({ gfx }) => isIntegrated(gfx),
 
   masks: {
     weigh: (device, mask) => ({

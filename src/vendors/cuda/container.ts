@@ -17,7 +17,7 @@ export function cudaContainer(
   slices: readonly Slice<CudaDevice>[],
   { controls, mpsPipeDirectory, hasDevicePlugin, percentage: given }: ContainerOptions = {},
 ): ContainerAccess {
-  const percentage = given ?? percentageOf(slices, controls?.granularity === "fine");
+  const percentage = given ?? percentageOf(slices, true);
   const usesMps = percentage !== undefined || mpsPipeDirectory !== undefined || controls?.mps === true;
   const pipes = mpsPipeDirectory ?? DEFAULT_PIPE_DIRECTORY;
   const access = {

@@ -10,9 +10,10 @@ import { randomHex } from "../../base/random-hex.ts";
 import { fileLabel, systemCode } from "../../base/read-file.node.ts";
 import { attempt, ownUid, readProc, userOf } from "../../base/system.node.ts";
 import { listed } from "../../base/text.ts";
-import type { Environment, LeasedSlice } from "../../driver/launcher.ts";
+import type { Environment } from "../../driver/launcher.ts";
 import type { HostReport, Service } from "../../driver/vendor-host.ts";
-import { WHOLE_CARD } from "./launcher.ts";
+import type { LeasedSlice } from "../../model/slice.ts";
+import { WHOLE_CARD } from "./ceilings.ts";
 import { DEFAULT_PIPE_DIRECTORY, PIPE_DIRECTORY } from "./variables.ts";
 
 const CONTROL = "nvidia-cuda-mps-control";
@@ -120,6 +121,8 @@ export const mpsService: Service = {
   folderIn: ({ [PIPE_DIRECTORY]: folder }) => (folder ? resolve(folder) : undefined),
   isRunning,
   newFolder: () => `/tmp/coremask-mps-${randomHex(16)}`,
+  isPrivate: (folder) =>
+    isOwnFolder(folder) || (PRIVATE_FOLDER.test(folder) && !attempt(() => lstatSync(folder))),
   start,
   confirm,
   settings: (folder) => ({ [PIPE_DIRECTORY]: folder }),

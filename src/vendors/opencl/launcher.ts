@@ -7,11 +7,6 @@ export const openclLauncher: Launcher<OpenClDevice> = {
   visibility: [],
   confinement: [],
   inherit: ({ devices }) => ({ visible: [...devices.keys()], diagnostics: [] }),
-  books: {
-    carve: ({ gpu, device }, _ask, count) =>
-      Array(count).fill({ gpu, device, mask: null, units: device.units, effectiveUnits: device.units }),
-    freeFraction: () => 1,
-  },
   environment: () => ({}),
   review: () => [
     warning(

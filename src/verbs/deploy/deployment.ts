@@ -24,6 +24,20 @@ export interface Deployment {
   readonly diagnostics: readonly Diagnostic[];
 }
 
+/** A container or a service is a process of its own, and must be predicted as one. */
+export function asDeployed(scenario: Scenario): Scenario {
+  const { tenants } = checkScenario(scenario);
+  const named = new Set(tenants.map(({ process }) => process));
+  const processOf = (name: string): string => (named.has(name) ? processOf(`${name} `) : name);
+  return {
+    ...scenario,
+    tenants: scenario.tenants.map((tenant, at) => ({
+      ...tenant,
+      process: tenants[at]?.process || processOf(tenant.name),
+    })),
+  };
+}
+
 /** For any output that sets only variables. */
 export function controlsLeftOut(planner: Planner, tenants: readonly PlannedTenant[]): Diagnostic[] {
   const incomplete = tenants.filter(({ slices }) =>
@@ -97,8 +111,8 @@ export function writeDeployment(
   const names = new Set(chosen.flatMap(({ tenants }) => tenants));
   const tenants = plan.tenants.filter(({ name }) => names.has(name));
   return {
-    text: `${lines.join("\n")}\n`,
-    workloads: chosen.map(({ name, tenants }) => ({ name, tenants })),
+    text: hasErrors(diagnostics) ? "" : `${lines.join("\n")}\n`,
+    workloads: hasErrors(diagnostics) ? [] : chosen.map(({ name, tenants }) => ({ name, tenants })),
     diagnostics: [...controlsLeftOut(planner, tenants), ...diagnostics],
   };
 }
@@ -109,7 +123,7 @@ export function writeDeployment(
  */
 export function planDeployment(scenario: Scenario, options: DeploymentOptions): Deployment {
   checkDeploymentOptions(options);
-  const checked = checkScenario(scenario);
+  const checked = checkScenario(asDeployed(scenario));
   if (options.tenant !== undefined) indexOfTenant(checked, options.tenant);
   const arrangement = complete(arrange(scenario.tenants, checked), {});
   const { diagnostics } = arrangement.plan;

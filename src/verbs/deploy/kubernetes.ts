@@ -1,4 +1,4 @@
-import { type Diagnostic, warning } from "../../base/diagnostic.ts";
+import { type Diagnostic, error, warning } from "../../base/diagnostic.ts";
 import { inputError, invalidArgument } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
 import { type Container, escapeDollars, tenantList, type Written } from "./workload.ts";
@@ -67,12 +67,13 @@ function placementFindings(containers: readonly Container[], options: PodOptions
   }
   const whole =
     `The plan puts several containers on one GPU, but ${resource} is a whole GPU unless its device plugin is set up to share. ` +
-    "Each container would then take GPUs of its own, or the pod would stay pending. Name a shared resource with --resource.";
+    "Each container would then take GPUs of its own, or the pod would stay pending. " +
+    `Pass --resource with the name of a resource that your plugin shares. If that is this one, pass --resource ${resource}.`;
   const picked =
     "The device plugin picks the GPUs, so the plan's placement is not kept, and slices planned for different GPUs can meet on a shared one. " +
     `To keep it, advertise each GPU as its own resource, and give --resource a name with ${GPU} in it.`;
   return [
-    ...(options.sharesGpu && options.resource === undefined ? [warning("whole-gpus", whole)] : []),
+    ...(options.sharesGpu && options.resource === undefined ? [error("whole-gpus", whole)] : []),
     ...(options.gpuCount > 1 && !resource.includes(GPU) ? [warning("placement-not-kept", picked)] : []),
   ];
 }

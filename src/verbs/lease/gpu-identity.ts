@@ -23,14 +23,6 @@ export function gpuRecords(devices: readonly Identity[]): GpuRecord[] {
   }));
 }
 
-/** Release 0.1.0 may share the ledger, and takes it for damaged if a device has a member that is new to it. */
-export function asStored({
-  device: { memoryBytesPerSecond: _bandwidth, ...device },
-  ...place
-}: GpuRecord): GpuRecord {
-  return { ...place, device };
-}
-
 /** As much of a record as tells its GPU from others. */
 type GpuName = Omit<GpuRecord, "device"> & {
   readonly device: Pick<Identity, "vendor" | "pci" | "uuid" | "renderMinor">;

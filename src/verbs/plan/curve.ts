@@ -1,10 +1,10 @@
 import { deepFreeze } from "../../base/values.ts";
-import { Room } from "../../engine/allocate/room.ts";
 import { checkScenario } from "../../input/scenario/check.ts";
 import type { Device } from "../../model/device.ts";
 import { Mask } from "../../model/mask.ts";
 import type { Scenario } from "../../model/scenario.ts";
 import { planningFor } from "./planning.ts";
+import { sizesOf } from "./sizes.ts";
 
 /** Speeds are those of a large compute-bound kernel, where 1 is the unmasked device's. */
 export interface CurvePoint {
@@ -18,18 +18,16 @@ export interface CurvePoint {
 /** Speed against the size of a slice, for each size on the scenario's first device. Empty if it cannot be divided. */
 export function speedCurve(scenario: Omit<Scenario, "tenants">): readonly CurvePoint[] {
   const checked = checkScenario({ ...scenario, tenants: [{ name: "slice" }] });
-  const { planner } = planningFor(checked);
+  const planning = planningFor(checked);
+  const { planner } = planning;
   const device = checked.devices[0] as Device;
   if (!planner.isDivisible) return [];
   const capacity = planner.capacity(device);
-  const room = new Room(planner, device);
-  const slices: { units: number; worth: number }[] = [];
-  for (let units = 1; units <= capacity; units++) {
-    const [slice] = room.fit(units, 1) ?? [];
-    if (slice === undefined) break;
-    slices.push({ units: slice.mask?.count() ?? device.units, worth: slice.effectiveUnits });
-    units = slice.effectiveUnits;
-  }
+  const alone = { ...checked, devices: [device], held: [] };
+  const slices = Array.from(sizesOf(planning, alone, alone, 0), ({ granted, effectiveUnits }) => ({
+    units: granted[0]?.slices[0]?.mask?.count() ?? device.units,
+    worth: effectiveUnits,
+  }));
   const points = Array.from({ length: device.units }, (_, index): CurvePoint => {
     const units = index + 1;
     const weighed = planner.masks?.weigh(device, Mask.full(units));

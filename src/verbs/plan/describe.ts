@@ -1,6 +1,6 @@
 import type { Planner } from "../../driver/planner.ts";
 import type { Allocation } from "../../engine/allocate/allocate.ts";
-import type { Device } from "../../model/device.ts";
+import { takenBy } from "../../engine/allocate/books.ts";
 import { Mask } from "../../model/mask.ts";
 import type { CheckedScenario } from "../../model/scenario.ts";
 import { joinSlices, type Slice } from "../../model/slice.ts";
@@ -78,18 +78,17 @@ export function describeTenants(
 
 export function describeGpus(
   planner: Planner,
-  devices: readonly Device[],
+  { devices, held }: CheckedScenario,
   slices: readonly Slice[],
 ): PlannedGpu[] {
-  const unassigned = devices.map(({ units }) => Mask.full(units));
-  for (const { gpu, mask } of slices) {
-    if (mask !== null) unassigned[gpu] = (unassigned[gpu] as Mask).difference(mask);
-  }
+  const assigned = devices.map(() => Mask.empty);
+  for (const { gpu, mask } of slices) if (mask !== null) assigned[gpu] = (assigned[gpu] as Mask).or(mask);
+  const heldOn = (index: number) => held.filter(({ gpu }) => gpu === index && planner.isDivisible);
   return devices.map((device, index) => ({
     index,
     device: device.name,
     units: device.units,
     effectiveUnits: planner.capacity(device),
-    unassignedUnits: (unassigned[index] as Mask).count(),
+    unassignedUnits: device.units - takenBy(device, heldOn(index), assigned[index]).count(),
   }));
 }

@@ -3,6 +3,9 @@ import { counted, listed, namesOf, percent, quote } from "../../base/text.ts";
 import { groupAlike } from "../../base/values.ts";
 import type { Planner } from "../../driver/planner.ts";
 import type { Allocation, Problem } from "../../engine/allocate/allocate.ts";
+import { Mask } from "../../model/mask.ts";
+import type { LeasedSlice } from "../../model/slice.ts";
+import { memoryFindings } from "../lease/demand.ts";
 import type { Planning } from "./planning.ts";
 import type { PlannedTenant } from "./result.ts";
 
@@ -25,7 +28,7 @@ function roundingFindings(unit: string, tenant: PlannedTenant): Diagnostic[] {
 /** What is wrong with the masks that the user chose. */
 export function maskFaults(planner: Planner, { tenants }: Problem, allocation: Allocation): Diagnostic[] {
   return tenants.flatMap(({ name, ask }, index) => {
-    if (ask.kind !== "mask") return [];
+    if (ask.kind !== "mask" || ask.places) return [];
     return (allocation.slices[index] ?? []).flatMap(({ gpu, device }) => {
       const faults = planner.masks?.weigh(device, ask.mask).diagnostics ?? [];
       return faults.map((fault) => ({ ...fault, tenant: name, gpu, path: `tenants[${index}].mask` }));
@@ -55,13 +58,25 @@ function sharingFindings({ unit }: Planning, { tenants }: Problem, allocation: A
   });
 }
 
-function memoryFindings({ devices, tenants }: Problem): Diagnostic[] {
+function heldFindings({ unit }: Planning, { held, tenants }: Problem, allocation: Allocation): Diagnostic[] {
+  return tenants.flatMap(({ name, ask }, index) => {
+    if (ask.kind === "mask" ? ask.places : ask.kind !== "whole") return [];
+    return (allocation.slices[index] ?? []).flatMap(({ gpu, mask }) => {
+      const meets = (other: LeasedSlice) =>
+        other.gpu === gpu && (mask?.overlaps(Mask.parse(other.mask ?? "")) ?? true);
+      const message = `${quote(name)} would also run on ${unit}s that others hold.`;
+      return held.some(meets) ? [warning("overlap", message, { tenant: name, gpu })] : [];
+    });
+  });
+}
+
+function memoryNotes({ devices, tenants }: Problem): Diagnostic[] {
   if (tenants.every(({ memoryBytes }) => memoryBytes === 0)) return [];
-  if (devices.some(({ memoryBytes }) => memoryBytes === undefined)) {
-    const message = "A device does not say how much memory it has, so any need counts as fitting there.";
-    return [warning("memory-unknown", `${message} Add memoryBytes to its description.`)];
-  }
-  return [info("memory-not-enforced", "Memory needs decide placement only. They are not enforced.")];
+  const [unknown] = memoryFindings(devices);
+  return [
+    unknown ??
+      info("memory-not-enforced", "Memory needs decide placement. These settings do not enforce them."),
+  ];
 }
 
 /** What a user should know about a plan that was found, whatever the vendor. */
@@ -75,8 +90,9 @@ export function reviewPlan(
   return [
     ...maskFaults(planning.planner, scenario, allocation),
     ...sharingFindings(planning, scenario, allocation),
+    ...(planning.planner.isDivisible ? heldFindings(planning, scenario, allocation) : []),
     ...planned.flatMap((tenant) => roundingFindings(planning.unit, tenant)),
-    ...memoryFindings(scenario),
+    ...memoryNotes(scenario),
     ...(allocation.exhaustive ? [] : [info("search-cut-short", cutShort)]),
   ];
 }

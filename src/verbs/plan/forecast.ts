@@ -1,6 +1,6 @@
 // What tenants with latency targets can expect of the slices that they finally got.
-import { type Diagnostic, error } from "../../base/diagnostic.ts";
-import { counted, inMicroseconds, quote } from "../../base/text.ts";
+import { type Diagnostic, error, warning } from "../../base/diagnostic.ts";
+import { counted, inMicroseconds, namesOf, quote } from "../../base/text.ts";
 import { checkSize } from "../../engine/predict/measure.ts";
 import { highestRate, predictP99, TOP } from "../../engine/predict/predict.ts";
 import type { Bound } from "../../engine/predict/step.ts";
@@ -66,6 +66,19 @@ export function describeMiss(
       : "Its launches arrive faster than they are served, time out or never end.";
   const message = `No slice gives ${quote(name)} a p99 of ${inMicroseconds(p99Us)} beside the others. ${closest}`;
   return error("target-missed", message, { tenant: name, path: `${path}.targetP99Us` });
+}
+
+/** A held slice says nothing of its work, so its memory traffic is in no prediction. */
+export function unknownNeighbours(
+  held: CheckedScenario["held"],
+  granted: readonly PlacedTenant[],
+): Diagnostic[] {
+  const exposed = granted.filter(
+    ({ ask, slices }) =>
+      ask.kind === "target" && slices.some(({ gpu }) => held.some((other) => other.gpu === gpu)),
+  );
+  const message = `The prediction for ${namesOf(exposed)} leaves out the work of those who hold other slices of the same GPU, which may slow it.`;
+  return exposed.length > 0 ? [warning("unknown-neighbours", message)] : [];
 }
 
 /** Each missed target raised to what can be had, or where nothing can, replaced by the slice that it was left. */

@@ -5,11 +5,11 @@ import { PlanOutcome } from "../../core/plan.ts";
 import { allocate, type Problem } from "../../engine/allocate/allocate.ts";
 import { modelLimits } from "../../engine/predict/basis.ts";
 import { checkScenario } from "../../input/scenario/check.ts";
-import type { CheckedScenario, Scenario, Tenant } from "../../model/scenario.ts";
+import type { CheckedScenario, CheckedTenant, Place, Scenario, Tenant } from "../../model/scenario.ts";
 import type { PlacedTenant } from "../../model/tenant.ts";
 import { describeGpus, describeTenants, withSlices } from "./describe.ts";
 import { reviewPlan } from "./findings.ts";
-import { describeMiss, forecast, nearestTargets } from "./forecast.ts";
+import { describeMiss, forecast, nearestTargets, unknownNeighbours } from "./forecast.ts";
 import { adaptToDevice, type Planning, planningFor } from "./planning.ts";
 import { explainRefusal } from "./refusal.ts";
 import type { Plan } from "./result.ts";
@@ -25,16 +25,25 @@ export interface Arrangement {
   readonly granted: readonly PlacedTenant[];
 }
 
-export function* arrange(written: readonly Tenant[], scenario: CheckedScenario): Steps<Arrangement> {
-  const { devices } = scenario;
+/** @param staying By name, the tenants that keep the slices that they have. Their targets are still checked. */
+export function* arrange(
+  written: readonly Tenant[],
+  scenario: CheckedScenario,
+  staying: ReadonlyMap<string, readonly Place[]> = new Map(),
+): Steps<Arrangement> {
+  const { devices, held } = scenario;
   const planning = planningFor(scenario);
   const { planner } = planning;
   const adapted = adaptToDevice(planning, scenario);
-  const problem = yield* sizeTargets(planning, scenario, adapted.problem);
+  const asking = adapted.problem.tenants.map((tenant): CheckedTenant => {
+    const places = staying.get(tenant.name) ?? [];
+    return places[0] ? { ...tenant, ask: { kind: "mask", mask: places[0].mask, places } } : tenant;
+  });
+  const problem = yield* sizeTargets(planning, scenario, { ...adapted.problem, tenants: asking });
   const allocation = allocate(planner, problem);
   const { exhaustive } = allocation;
   const refused = (nearest: Plan["nearest"], diagnostics: Plan["diagnostics"]): Plan => {
-    return { gpus: describeGpus(planner, devices, []), tenants: [], exhaustive, nearest, diagnostics };
+    return { gpus: describeGpus(planner, scenario, []), tenants: [], exhaustive, nearest, diagnostics };
   };
   if (allocation.outcome !== PlanOutcome.Planned) {
     const { nearest, diagnostics: reasons } = explainRefusal(planning, written, problem, allocation);
@@ -44,7 +53,7 @@ export function* arrange(written: readonly Tenant[], scenario: CheckedScenario):
 
   const granted = withSlices(planner, scenario, allocation);
   const { forecasts, misses } = yield* scaled(forecast(planning, scenario, granted), () => 1);
-  const gpus = describeGpus(planner, devices, allocation.slices.flat());
+  const gpus = describeGpus(planner, scenario, allocation.slices.flat());
   const tenants = describeTenants(planner, granted, gpus).map((tenant, index) => ({
     ...tenant,
     ...forecasts.get(index),
@@ -59,6 +68,7 @@ export function* arrange(written: readonly Tenant[], scenario: CheckedScenario):
     // Notes on slices that are not handed out would mislead.
     ...reviews.filter(({ severity }) => misses.length === 0 || severity !== "info"),
     ...(forecasts.size + misses.length > 0 ? modelLimits(planning.testbed, granted) : []),
+    ...unknownNeighbours(held, granted),
   ];
   const plan =
     misses.length > 0

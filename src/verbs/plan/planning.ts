@@ -16,10 +16,10 @@ export interface Planning {
   readonly testbed: Testbed;
 }
 
-export function planningFor({ devices, controls, seed }: CheckedScenario): Planning {
+export function planningFor({ devices, controls, seed, tenants }: CheckedScenario): Planning {
   const vendor = vendorOf(devices[0] as Device);
   return {
-    planner: vendor.planner(controls),
+    planner: vendor.planner(controls, tenants),
     unit: vendor.unit,
     testbed: { simulator: vendor.simulator(controls), devices, seed },
   };
@@ -61,7 +61,7 @@ export function adaptToDevice(
   { planner, unit }: Planning,
   scenario: CheckedScenario,
 ): { readonly problem: Problem; readonly diagnostics: readonly Diagnostic[] } {
-  const { devices, tenants } = scenario;
+  const { devices, held, tenants } = scenario;
   const adapt = (ask: Ask): Ask => {
     if (!planner.isDivisible) return ask.kind === "whole" ? ask : { kind: "whole" };
     return ask.kind === "mask" && planner.masks === undefined
@@ -85,5 +85,5 @@ export function adaptToDevice(
           ),
     );
   }
-  return { problem: { devices, tenants: adapted }, diagnostics };
+  return { problem: { devices, held, tenants: adapted }, diagnostics };
 }

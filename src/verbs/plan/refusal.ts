@@ -1,10 +1,11 @@
 import { type Diagnostic, error, hasErrors, info } from "../../base/diagnostic.ts";
 import { limits } from "../../base/limits.ts";
 import { sum } from "../../base/numbers.ts";
-import { counted, inBytes, namesOf, quote } from "../../base/text.ts";
+import { counted, inBytes, listed, namesOf, quote } from "../../base/text.ts";
 import { PlanOutcome } from "../../core/plan.ts";
 import type { Planner } from "../../driver/planner.ts";
-import { type Allocation, memoryOf, type Problem } from "../../engine/allocate/allocate.ts";
+import type { Allocation, Problem } from "../../engine/allocate/allocate.ts";
+import { freeMemoryOf, memoryOf, usualGpus } from "../../engine/allocate/books.ts";
 import { firstPassing, fits, fitsAlone, mostFor, nearestTenants } from "../../engine/allocate/nearest.ts";
 import { tenantToArgument } from "../../input/scenario/arguments.ts";
 import type { Device } from "../../model/device.ts";
@@ -38,17 +39,34 @@ function faultOf(
 
 /** Why the tenants do not fit together. */
 function conflictOf({ planner, unit }: Planning, scenario: Problem, allocation: Allocation): Diagnostic {
-  const { devices, tenants } = scenario;
-  const withoutMemory = { devices, tenants: tenants.map((tenant) => ({ ...tenant, memoryBytes: 0 })) };
+  const { held, tenants } = scenario;
+  const usual = usualGpus(planner, scenario.devices, [...scenario.devices.keys()]);
+  const gpus = [...scenario.devices.entries()].filter(
+    ([gpu]) => usual.includes(gpu) || tenants.some((tenant) => tenant.gpu === gpu),
+  );
+  const withoutMemory = { ...scenario, tenants: tenants.map((tenant) => ({ ...tenant, memoryBytes: 0 })) };
   if (fits(planner, withoutMemory)) {
     const need = inBytes(sum(tenants.map(({ memoryBytes, gpus }) => memoryBytes * gpus)));
-    const have = `${counted(devices.length, "GPU")} with ${inBytes(sum(devices.map(memoryOf)))}`;
+    const free = gpus.map(([gpu, device]) =>
+      freeMemoryOf(
+        device,
+        held.filter((slice) => slice.gpu === gpu),
+      ),
+    );
+    const have = `${counted(gpus.length, "GPU")} with ${inBytes(sum(free))}${held.length > 0 ? " that is not booked" : ""}`;
     return error(
       "not-enough-memory",
       `The tenants need ${need} of memory, which cannot be arranged on ${have}.`,
     );
   }
-  const besideMasks = tenants.some(({ ask }) => ask.kind === "mask") ? " beside the fixed masks" : "";
+  const obstacles = [
+    ...(tenants.some(({ ask }) => ask.kind === "mask" && !ask.places) ? ["the fixed masks"] : []),
+    ...(tenants.some(({ ask }) => ask.kind === "mask" && ask.places)
+      ? ["the tenants that stay in place"]
+      : []),
+    ...(held.length > 0 ? ["the slices that are held"] : []),
+  ];
+  const besideMasks = obstacles.length > 0 ? ` beside ${listed(obstacles)}` : "";
   if (!fits(planner, withoutMemory, true)) {
     const slices = sum(
       tenants.map(({ ask, gpus }) => (ask.kind === "mask" || ask.kind === "whole" ? 0 : gpus)),
@@ -56,19 +74,25 @@ function conflictOf({ planner, unit }: Planning, scenario: Problem, allocation: 
     const message = `There is no room${besideMasks} for ${counted(slices, "slice")}, even of the smallest safe size.`;
     return error("too-many-tenants", message);
   }
-  const capacities = devices.map(planner.capacity);
+  const capacities = scenario.devices.map(planner.capacity);
+  const total = sum(gpus.map(([, device]) => planner.capacity(device)));
   const askedOf = (tenant: CheckedTenant): number => {
     if (tenant.ask.kind === "share") return tenant.ask.fraction * mostFor(tenant, capacities);
     return tenant.ask.kind === "units" ? tenant.ask.units : 0;
   };
   const asked = sum(tenants.map((tenant) => tenant.gpus * askedOf(tenant)));
-  const asks = `The tenants ask for ${Number(asked.toFixed(1))} effective ${unit}s of ${sum(capacities)}`;
-  if (asked > sum(capacities)) return error("oversubscribed", `${asks}.`);
+  const asks = `The tenants ask for ${Number(asked.toFixed(1))} effective ${unit}s of ${total}`;
+  if (asked > total) return error("oversubscribed", `${asks}.`);
   if (allocation.outcome === PlanOutcome.Oversubscribed) {
     return error(
       "oversubscribed",
       `${asks}, but some GPU would be asked for more than it has${besideMasks}.`,
     );
+  }
+  const whole = tenants.filter(({ ask }) => ask.kind === "share" && ask.fraction === 1);
+  if (whole.length > 0) {
+    const message = `A share of 100% is a GPU with nobody else on it, and there is none for ${namesOf(whole)}${besideMasks || " beside the others"}.`;
+    return error("does-not-fit", message);
   }
   const verdict = allocation.exhaustive ? "no arrangement fits" : "the search found no arrangement that fits";
   return error(
@@ -77,11 +101,12 @@ function conflictOf({ planner, unit }: Planning, scenario: Problem, allocation: 
   );
 }
 
-function gpuCountHint(planner: Planner, { devices, tenants }: Problem): Diagnostic[] {
+function gpuCountHint(planner: Planner, { devices, held, tenants }: Problem): Diagnostic[] {
   const device = devices[0] as Device;
   if (devices.some(({ name }) => name !== device.name)) return [];
   const most = Math.min(limits.devices, devices.length + sum(tenants.map(({ gpus }) => gpus)));
-  const fitsOn = (count: number): boolean => fits(planner, { devices: Array(count).fill(device), tenants });
+  const fitsOn = (count: number): boolean =>
+    fits(planner, { devices: Array(count).fill(device), held, tenants });
   const count = firstPassing(devices.length + 1, most, fitsOn);
   return count > most ? [] : [info("fits-on-more-gpus", `The request fits as it is on ${count} GPUs.`)];
 }

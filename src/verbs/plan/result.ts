@@ -22,7 +22,7 @@ export interface PlannedGpu {
   readonly units: number;
   /** With no mask: what a share is a fraction of. */
   readonly effectiveUnits: number;
-  /** Units that are in no tenant's slice. */
+  /** Units that are in no tenant's slice, and that nobody holds. */
   readonly unassignedUnits: number;
 }
 
@@ -40,7 +40,7 @@ export interface PlannedTenant extends PlannedSlice {
   readonly roundingUnits: number | null;
   /** Its effective units as a fraction of the unmasked GPU's. */
   readonly effectiveShare: number;
-  /** What it said that it needs on each GPU. Nothing enforces it. */
+  /** What it said that it needs on each GPU. */
   readonly memoryBytes: number;
   /** Only for a latency target: its simulated p99, and the range whose top meets the target. */
   readonly predictedP99Us?: number;

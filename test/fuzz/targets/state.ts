@@ -1,6 +1,6 @@
 // What coremask stores or is handed by a scheduler.
 import { deepStrictEqual } from "node:assert";
-import { formatLedger, parseLedger } from "../../../src/host/leases/ledger-format.ts";
+import { formatLedger, parseLedger } from "../../../src/host/ledger/ledger-format.ts";
 import { allocateSlices, readRank } from "../../../src/index.ts";
 import { readLink, writeLink } from "../../../src/studio/link.ts";
 import { mustWork, textsIn } from "./support.ts";

@@ -4,6 +4,7 @@ import { error } from "../../../src/base/diagnostic.ts";
 import { countModel } from "../../../src/core/plan.ts";
 import { PolicyKind, policyInput } from "../../../src/core/simulation.ts";
 import { NO_ACCESS } from "../../../src/driver/container.ts";
+import { wordsOf } from "../../../src/model/mask.ts";
 
 const TILES = "TOY_TILES";
 const device = { vendor: "toy", name: "toy-12", units: 12 };
@@ -25,7 +26,7 @@ const explainer = {
 
 const planner = {
   isDivisible: true,
-  model: ({ units }) => countModel(units),
+  model: ({ units }, taken) => countModel(units, wordsOf(taken)),
   capacity: ({ units }) => units,
   environment,
   streamControls: ({ effectiveUnits }) => ({ tiles: effectiveUnits }),

@@ -17,3 +17,6 @@ export function gfxOfVersion(version: number): string | undefined {
   const name = `gfx${Math.floor(version / 10000)}${minor.toString(16)}${stepping.toString(16)}`;
   return minor < 16 && stepping < 16 && GFX_NAME.test(name) ? name : undefined;
 }
+
+/** The graphics of Ryzen processors, which LLVM's AMDGPU guide lists as APUs. An MI300A is no such thing. */
+export const isIntegrated = (gfx = ""): boolean => /^gfx(?:90[29c]|1013|103[3567]|1103|115.)$/.test(gfx);

@@ -4,6 +4,7 @@ import { checkText } from "../../../base/arguments.ts";
 import { type Diagnostic, info, warning } from "../../../base/diagnostic.ts";
 import { InputError, inputError } from "../../../base/errors.ts";
 import { fileError, fileLabel, namingFile, readTextFile, systemCode } from "../../../base/read-file.node.ts";
+import { attempt } from "../../../base/system.node.ts";
 import { deepFreeze } from "../../../base/values.ts";
 import { type ImportedDevices, listingLines } from "../../../driver/devices/importer.ts";
 import type { AmdDevice } from "../device.ts";
@@ -32,9 +33,18 @@ export function readKfdTree(root?: string): ImportedDevices<AmdDevice> {
   );
 }
 
+/** A device cgroup also refuses `access`, so the driver need not be opened, which would start a context. */
+const mayOpen = (node: string): boolean =>
+  attempt(() => accessSync(node, constants.R_OK | constants.W_OK) ?? true) ?? false;
+
 /** The GPUs that a process could open, were `root` the root of its file system. */
 export function readKfdHost(root: string): ImportedDevices<AmdDevice> {
   const folder = NODE_FOLDERS.map((path) => join(root, path)).find((path) => existsSync(path));
+  const kfd = join(root, "dev/kfd");
+  if (existsSync(kfd) && !mayOpen(kfd)) {
+    const message = `No AMD GPU can be used: ${fileLabel(kfd)} is there, but this process may not open it. That usually takes the group "render" or "video" (its gid is ${statSync(kfd).gid}) and a new login, or in a container, --device /dev/kfd.`;
+    return deepFreeze({ devices: [], diagnostics: [warning("driver-forbidden", message)] });
+  }
   if (folder !== undefined) return readNodeFolders(numberedFolders(folder), root);
   const reason =
     process.platform === "linux"
@@ -138,13 +148,9 @@ function readUnlessForbidden(file: string): string | undefined {
 function renderDeviceObstacle(hostRoot: string, { values }: KfdNode): string | undefined {
   if (values.drm_render_minor === undefined) return undefined;
   const device = join(hostRoot, "dev/dri", `renderD${values.drm_render_minor}`);
-  try {
-    accessSync(device, constants.R_OK | constants.W_OK);
-    return undefined;
-  } catch (cause) {
-    if (systemCode(cause) === "ENOENT") return `${fileLabel(device)} is missing`;
-    return `this process may not open ${fileLabel(device)}, which usually takes the group "render"`;
-  }
+  if (mayOpen(device)) return undefined;
+  if (!existsSync(device)) return `${fileLabel(device)} is missing`;
+  return `this process may not open ${fileLabel(device)}, which usually takes the group "render"`;
 }
 
 function withMemoryBanks(gpu: ReportedGpu, folder: string): ReportedGpu {

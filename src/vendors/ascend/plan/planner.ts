@@ -4,6 +4,7 @@ import { counted, namesOf } from "../../../base/text.ts";
 import { distinctFindings } from "../../../base/values.ts";
 import { countModel } from "../../../core/plan.ts";
 import type { Planner } from "../../../driver/planner.ts";
+import { wordsOf } from "../../../model/mask.ts";
 import type { Slice } from "../../../model/slice.ts";
 import type { PlacedTenant } from "../../../model/tenant.ts";
 import { resolveControls } from "../controls.ts";
@@ -142,7 +143,7 @@ export function review(devices: readonly AscendDevice[], tenants: readonly Tenan
 
 export const ascendPlanner: Planner<AscendDevice, AscendStreamControls> = {
   isDivisible: true,
-  model: ({ units }) => countModel(units),
+  model: ({ units }, taken) => countModel(units, wordsOf(taken)),
   capacity: ({ units }) => units,
 
   environment: (slices, gpuCount) => ({

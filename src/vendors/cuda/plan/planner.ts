@@ -5,6 +5,7 @@ import { groupModel } from "../../../core/plan.ts";
 import type { Planner } from "../../../driver/planner.ts";
 import type { ControlValues, Priority } from "../../../model/control.ts";
 import { wordsOf } from "../../../model/mask.ts";
+import type { CheckedTenant } from "../../../model/scenario.ts";
 import { joinSlices, type Slice } from "../../../model/slice.ts";
 import type { PlacedTenant } from "../../../model/tenant.ts";
 import { SMS_PER_PAIR } from "../core.ts";
@@ -170,12 +171,25 @@ export function review(situation: Situation): Diagnostic[] {
   return findings.toSorted((a, b) => Number(a.severity === "info") - Number(b.severity === "info"));
 }
 
+/** One process has no use for a daemon, so with `mps`, tenants are processes unless some share a named one. */
+function isForMps({ granularity, mps }: ControlValues, tenants: readonly CheckedTenant[]): boolean {
+  const named = tenants.flatMap(({ process }) => process || []);
+  return mps === true && granularity === undefined && new Set(named).size === named.length;
+}
+
 /** Its masks count logical SMs: those of the split's group 0 first, and those of its remainder last. */
-export function cudaPlanner({ granularity, mps }: ControlValues): Planner<CudaDevice, CudaStreamControls> {
-  const fine = granularity === "fine";
+export function cudaPlanner(
+  controls: ControlValues,
+  written: readonly CheckedTenant[] = [],
+): Planner<CudaDevice, CudaStreamControls> {
+  const givesCeilings = isForMps(controls, written);
+  // A percentage comes to any number of pairs.
+  const fine = givesCeilings || controls.granularity === "fine";
   const splitOf = (device: CudaDevice) => smallestSplit(device, fine);
   return {
     isDivisible: true,
+    givesCeilings,
+    leastUnits: ({ alignment }) => (givesCeilings ? alignment : 0),
     model: (device, taken) => groupModel(splitOf(device), wordsOf(taken)),
     capacity: ({ units }) => units,
     masks: {
@@ -191,6 +205,6 @@ export function cudaPlanner({ granularity, mps }: ControlValues): Planner<CudaDe
     describeControls,
     summariseControls,
     needsCalls,
-    review: (devices, tenants) => review({ devices, tenants, fine, mps: mps === true }),
+    review: (devices, tenants) => review({ devices, tenants, fine, mps: controls.mps === true }),
   };
 }

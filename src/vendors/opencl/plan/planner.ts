@@ -125,7 +125,7 @@ export function review(
 
 export const openclPlanner: Planner<OpenClDevice, OpenClStreamControls> = {
   isDivisible: false,
-  model: ({ units }) => countModel(units),
+  model: ({ units }) => countModel(units, []),
   capacity: ({ units }) => units,
   environment: () => ({}),
   streamControls: ({ device }, tenant) => controlsOf(device, tenant),

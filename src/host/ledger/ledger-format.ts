@@ -1,10 +1,11 @@
 import * as v from "valibot";
 import { InputError, inputError } from "../../base/errors.ts";
+import { limits } from "../../base/limits.ts";
 import { quote } from "../../base/text.ts";
 import { isRecord, validate } from "../../base/validate.ts";
 import { textLike, whole } from "../../driver/devices/members.ts";
+import { sliceEntries } from "../../input/scenario/held.ts";
 import { checkDevice } from "../../vendors/devices.ts";
-import { sliceEntries } from "../../verbs/lease/allocate.ts";
 import type { Identity } from "../../verbs/lease/gpu-identity.ts";
 
 const VERSION = 1;
@@ -18,6 +19,10 @@ function buildSchema() {
     namespace: v.string(),
     bootId: v.string(),
     host: v.string(),
+    mark: v.optional(count),
+    /** Of a program that joined a lease with a name: what it is, and the memory that the lease had then. */
+    command: v.optional(v.string()),
+    memoryBytes: v.optional(count),
   });
   const gpu = {
     gpu: sliceEntries().gpu,
@@ -41,7 +46,24 @@ function buildSchema() {
     /** Null for a lease with a name, which is tied to no process. */
     holder: v.nullable(holder),
     name: v.nullable(v.string()),
-    /** The holder's process group, while it is about to start the program that will hold the lease. */
+    /** Those that run in it, other than the holder. */
+    programs: v.optional(v.array(holder)),
+    /** Of a lease that was released or replaced while programs ran in it. */
+    formerName: v.optional(v.string()),
+    /** Of a lease that `apply` booked. */
+    plan: v.optional(
+      v.looseObject({
+        /** Where the scenario came from. It is only ever compared. */
+        source: v.nullable(v.string()),
+        /** The slices as the planner numbers them. */
+        masks: v.array(v.nonNullable(sliceEntries().mask)),
+        /** What its containers are known by. */
+        mark: count,
+      }),
+    ),
+    /** How many GPUs its host was taken to have. */
+    hostGpus: v.optional(whole(1, limits.devices)),
+    /** The format requires it, and it is always written as null. */
     startingIn: v.nullable(count),
     /** What was asked for, to recognise a repeat. */
     request: v.string(),
@@ -67,6 +89,31 @@ export type Ledger = v.InferOutput<ReturnType<typeof buildSchema>>;
 export type LeaseRecord = Ledger["leases"][number];
 export type WaiterRecord = Ledger["waiting"][number];
 
+export type HolderRecord = WaiterRecord["holder"];
+
+export const holdersOf = ({ holder, programs = [] }: LeaseRecord): HolderRecord[] =>
+  holder === null ? programs : [holder, ...programs];
+
+/** None, if it has neither a name nor a program. */
+export function withHolders(lease: LeaseRecord, holders: readonly HolderRecord[]): LeaseRecord[] {
+  const [holder = null, ...programs] = lease.name === null ? holders : [null, ...holders];
+  if (holder === null && lease.name === null) return [];
+  return [{ ...lease, holder, programs: programs.length > 0 ? (programs as HolderRecord[]) : undefined }];
+}
+
+/** What is left of a lease once its name is given up: its programs hold its slices until they end. */
+export const withoutName = (lease: LeaseRecord): LeaseRecord[] =>
+  withHolders(
+    {
+      ...lease,
+      name: null,
+      formerName: lease.name ?? undefined,
+      plan: undefined,
+      command: lease.programs?.[0]?.command ?? "",
+    },
+    holdersOf(lease),
+  );
+
 export const emptyLedger = (): Ledger => ({ version: VERSION, leases: [], waiting: [], daemons: [] });
 
 export const formatLedger = (ledger: Ledger): string => `${JSON.stringify(ledger)}\n`;
@@ -76,7 +123,7 @@ export function describeHolder({ holder, user, command, name }: LeaseRecord | Wa
   return `${who} (${[user, command && quote(command)].filter(Boolean).join(", ")})`;
 }
 
-function damaged(reason: string): InputError {
+export function damaged(reason: string): InputError {
   return inputError(
     "damaged-ledger",
     `The ledger is damaged, so coremask cannot tell what is held. ${reason} The file is left as it is: ` +

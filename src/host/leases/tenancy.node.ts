@@ -1,0 +1,59 @@
+// Running a program in a lease, which then lasts as long as the program or any of its descendants.
+import { type Diagnostic, warning } from "../../base/diagnostic.ts";
+import { type HolderRecord, holdersOf, withHolders } from "../ledger/ledger-format.ts";
+import { holderOf } from "../programs/holder.node.ts";
+import { findMarked, markThisProcess, watchPids } from "../programs/mark.node.ts";
+import { type Ending, type ProgramOptions, runProgram } from "../programs/program.node.ts";
+import type { Lease } from "./lease.node.ts";
+import { replaceLease, tidily } from "./leases.node.ts";
+
+const UNMARKED =
+  "prlimit, from util-linux, could not be run. The lease will end with the program's own process, even if that leaves workers behind.";
+
+export interface Tenancy {
+  /** The one with which the lease was taken. */
+  readonly mark: number;
+  onWarning(finding: Diagnostic): void;
+}
+
+/** @throws CoremaskError if the program cannot be started. */
+export async function runInLease(
+  lease: Lease,
+  words: readonly string[],
+  options: Tenancy & ProgramOptions,
+): Promise<Ending> {
+  const { mark } = options;
+  // If this fails, readers of the ledger find the program by its mark.
+  const handTo = (heirs: (own: HolderRecord) => HolderRecord[]): Promise<void> =>
+    tidily(
+      replaceLease(lease.ledger, lease.id, (record) =>
+        withHolders(
+          record,
+          holdersOf(record).flatMap((holder) => (holder.mark === mark ? heirs(holder) : [holder])),
+        ),
+      ),
+    );
+  const newPids = watchPids();
+  let handing: Promise<void> | undefined;
+  try {
+    return await runProgram(words, {
+      ...options,
+      env: { ...options.env, ...lease.env, COREMASK_LEASE: lease.id },
+      // A daemon that was started for the lease must not have the mark, or the lease would never end.
+      beforeStart: () => markThisProcess(mark) || options.onWarning(warning("workers-untracked", UNMARKED)),
+      onStart(child) {
+        options.onStart?.(child);
+        const program = holderOf(child.pid);
+        handing = handTo((own) => [{ ...own, ...program }]);
+      },
+    });
+  } finally {
+    await handing;
+    const { found, isComplete } = findMarked(() => {
+      const isNew = newPids();
+      return (pid) => pid !== process.pid && isNew(pid);
+    });
+    const heir = found.get(mark);
+    await handTo((own) => (heir || !isComplete ? [{ ...own, ...heir }] : []));
+  }
+}

@@ -1,0 +1,83 @@
+// Finding a program's descendants, wherever they have gone.
+//
+// Linux has ignored the limit on file locks since 2.4.25. It is inherited through fork, exec, setsid and a cleared
+// environment, and every user can read it, so a random value there marks a family of processes. Only root can raise
+// the hard limit. A lease inside another therefore marks the soft limit, and its programs have both marks.
+
+import { spawnSync } from "node:child_process";
+import { readdirSync } from "node:fs";
+import { limitsOf, readProc, statOf } from "../../base/system.node.ts";
+import { type Holder, holderOf } from "./holder.node.ts";
+
+const RESOURCE = "file locks";
+const MOST_MARK = 2 ** 52;
+/** Only processes that fork and end without a pause outrun this many listings. */
+const MOST_LISTINGS = 50;
+
+const hardLimit = (): number => limitsOf("self", RESOURCE)?.[1] ?? Number.POSITIVE_INFINITY;
+
+export function newMark(): number {
+  const most = Math.min(MOST_MARK, hardLimit());
+  return most - 1 - Math.floor((Math.random() * most) / 2);
+}
+
+/** Marks this process, and so all that it starts from now on. False if that could not be done. */
+export function markThisProcess(mark: number): boolean {
+  const limits = `${mark}:${Number.isFinite(hardLimit()) ? "" : mark}`;
+  const env = { PATH: `/usr/bin:/bin:${process.env.PATH ?? ""}` };
+  return (
+    spawnSync("prlimit", [`--pid=${process.pid}`, `--locks=${limits}`], { env, stdio: "ignore" }).status === 0
+  );
+}
+
+function readClock() {
+  return {
+    lastPid: Number(readProc("sys/kernel", "ns_last_pid")),
+    forks: Number(/^processes (\d+)/m.exec(readProc(".", "stat") ?? "")?.[1]),
+  };
+}
+
+/** Gives a test of which pids have been handed out since this call. If they may have gone round, any has. */
+export function watchPids(): () => (pid: number) => boolean {
+  const then = readClock();
+  return () => {
+    const now = readClock();
+    const forks = now.forks - then.forks;
+    const isStraight =
+      forks > 0 && forks < Number(readProc("sys/kernel", "pid_max")) / 4 && now.lastPid > then.lastPid;
+    return (pid) => !isStraight || pid > then.lastPid;
+  };
+}
+
+export interface Census {
+  /** By mark, the oldest live process that has it. */
+  readonly found: ReadonlyMap<number, Holder>;
+  /** False if a marked process may have been missed. */
+  readonly isComplete: boolean;
+}
+
+/** @param suspects Narrows each listing. It may leave out only processes that cannot be marked. */
+export function findMarked(suspects: () => (pid: number) => boolean = () => () => true): Census {
+  const found = new Map<number, Holder>();
+  const seen = new Set<number>();
+  // A process may fork and end between the listing and the look at it, and then only another listing shows its child.
+  for (let listings = 1; listings <= MOST_LISTINGS; listings++) {
+    let isSettled = listings > 1;
+    const pids = readdirSync("/proc").map(Number);
+    const isSuspect = suspects();
+    for (const pid of pids) {
+      if (!(pid > 0) || seen.has(pid) || !isSuspect(pid)) continue;
+      seen.add(pid);
+      const marks = limitsOf(pid, RESOURCE)?.filter(Number.isFinite);
+      if (marks?.length === 0) continue;
+      const holder = statOf(pid)?.hasEnded === false ? holderOf(pid) : undefined;
+      if (marks === undefined || holder === undefined) isSettled = false;
+      else
+        for (const mark of marks)
+          if (holder.startTicks < (found.get(mark)?.startTicks ?? Number.POSITIVE_INFINITY))
+            found.set(mark, holder);
+    }
+    if (isSettled) return { found, isComplete: true };
+  }
+  return { found, isComplete: false };
+}
