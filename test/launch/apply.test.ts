@@ -170,6 +170,16 @@ test("units that a live program uses are not handed on, and the program is named
   expect((await host.applying(larger)).status).toBe(0);
 });
 
+test("a share is not squeezed in for good beside its own old program", async (context) => {
+  const host = planned(context);
+  const others = { embed: { units: 32 }, batch: { share: "rest" } };
+  await host.applying({ chat: { share: "25%" }, ...others });
+  await Promise.all(["chat", "batch"].map(host.startIn));
+  expect(await host.applying({ chat: { share: "10%" }, ...others })).toMatchObject(
+    refusalWith(/would\s+get\s+less.*stop\s+pid/s),
+  );
+});
+
 test("a program keeps its memory and its released lease until it ends, and a lease outlasts its program", async (context) => {
   const host = planned(context);
   await host.applying({ a: { units: 32, memory: "150GiB" } });

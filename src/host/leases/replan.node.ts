@@ -1,11 +1,11 @@
 // Planning a scenario beside a host's leases, with those that it booked earlier left where they are.
 import { basename } from "node:path";
-import { hasErrors } from "../../base/diagnostic.ts";
+import { error, hasErrors } from "../../base/diagnostic.ts";
 import { refusal } from "../../base/errors.ts";
 import { hashOf } from "../../base/numbers.ts";
 import type { Steps } from "../../base/steps.ts";
 import { ownUid } from "../../base/system.node.ts";
-import { quote } from "../../base/text.ts";
+import { namesOf, quote } from "../../base/text.ts";
 import type { Candidate } from "../../driver/launcher.ts";
 import { Mask } from "../../model/mask.ts";
 import type { CheckedScenario, CheckedTenant, Place, Tenant } from "../../model/scenario.ts";
@@ -108,7 +108,7 @@ export function* replan(proposal: Proposal, ledger: Ledger): Steps<Replanning> {
     const places = lease && placesOf(site, lease);
     return lease && places ? [{ tenant, lease, places }] : [];
   });
-  function* around(kept: typeof unchanged): Steps<Replanning> {
+  function* around(kept: typeof unchanged, asIfStopped = false): Steps<Replanning> {
     const leaving = earlier.filter((lease) => isInUse(lease) && !kept.some((stays) => stays.lease === lease));
     // A program that was started with more memory than its tenant has now still uses it.
     const surplus = kept.flatMap(({ tenant, lease, places }) => {
@@ -118,7 +118,10 @@ export function* replan(proposal: Proposal, ledger: Ledger): Steps<Replanning> {
         ? places.map(({ gpu }) => ({ gpu, mask: "0x0", units: 0, effectiveUnits: 0, memoryBytes }))
         : [];
     });
-    const scenario = { ...asked, held: [...asked.held, ...others, ...heldIn(leaving, site), ...surplus] };
+    const scenario = {
+      ...asked,
+      held: [...asked.held, ...others, ...heldIn(asIfStopped ? [] : leaving, site), ...surplus],
+    };
     const staying = new Map(kept.map(({ tenant, places }) => [tenant.name, places]));
     return {
       arrangement: yield* arrange(written, scenario, staying),
@@ -128,7 +131,34 @@ export function* replan(proposal: Proposal, ledger: Ledger): Steps<Replanning> {
     };
   }
 
-  const first = yield* around(unchanged);
+  /** A share that is squeezed in beside the old programs would stay that small after they have gone. */
+  function* unlessSqueezed(kept: typeof unchanged): Steps<Replanning> {
+    const replanning = yield* around(kept);
+    const { arrangement } = replanning;
+    const short = arrangement.plan.tenants.filter(({ roundingUnits }) => Number(roundingUnits) < 0);
+    if (
+      short.length === 0 ||
+      earlier.every((lease) => !isInUse(lease) || replanning.staying.has(String(lease.name)))
+    )
+      return replanning;
+    const { tenants } = (yield* around(kept, true)).arrangement.plan;
+    const squeezed = short.filter((now) =>
+      tenants.some(({ name, effectiveUnits }) => name === now.name && effectiveUnits > now.effectiveUnits),
+    );
+    if (squeezed.length === 0) return replanning;
+    const diagnostics = [
+      error(
+        "does-not-fit",
+        `Beside the programs that still run, ${namesOf(squeezed)} would get less than the plan has room for.`,
+      ),
+    ];
+    return {
+      ...replanning,
+      arrangement: { ...arrangement, plan: { ...arrangement.plan, tenants: [], diagnostics } },
+    };
+  }
+
+  const first = yield* unlessSqueezed(unchanged);
   let tried = unchanged.length;
   for (const pliable of hasErrors(first.arrangement.plan.diagnostics) ? [["rest"], ["rest", "target"]] : []) {
     const kept = unchanged.filter(
@@ -136,7 +166,7 @@ export function* replan(proposal: Proposal, ledger: Ledger): Steps<Replanning> {
     );
     if (kept.length === tried) continue;
     tried = kept.length;
-    const next = yield* around(kept);
+    const next = yield* unlessSqueezed(kept);
     if (!hasErrors(next.arrangement.plan.diagnostics)) return next;
   }
   return first;
