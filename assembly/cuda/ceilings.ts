@@ -10,7 +10,7 @@ import { cudaPercentageFor, isSmCount } from "./percentage";
  * whenever the percentages do.
  */
 export class CeilingPartitioner extends Partitioner {
-  /** The driver raises anything less to this, so less must not be booked. */
+  /** The driver raises anything less to the fewest SMs, so less must not be booked. Rounded down, so that all such fit. */
   private readonly least: i32;
 
   /** Input: the GPU's SMs, the fewest that a client gets, and the hundredths that are taken. Null if it is bad. */
@@ -28,7 +28,7 @@ export class CeilingPartitioner extends Partitioner {
     taken: i32,
   ) {
     super();
-    this.least = (WHOLE_CEILING * fewest + sms - 1) / sms;
+    this.least = (WHOLE_CEILING * fewest) / sms;
     this.units = this.capacity = WHOLE_CEILING;
     this.room = WHOLE_CEILING - taken;
     this.takenFraction = <f64>taken / WHOLE_CEILING;

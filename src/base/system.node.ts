@@ -59,6 +59,7 @@ export const ownUid = (): number => process.getuid?.() ?? 0;
 
 /** Without this option, Node reserves 10 GiB of addresses for each WASM memory, which `ulimit -v` may forbid. */
 export const WITHOUT_GUARD_PAGES = "--disable-wasm-trap-handler";
+export const PAGES_OPTION = "--wasm-max-mem-pages";
 
 /** What `ulimit -v` allows, in bytes. */
 export const addressLimit = (): number => limitsOf("self", "address space")?.[0] ?? Number.POSITIVE_INFINITY;

@@ -1,10 +1,11 @@
 import { constants, fstatSync, writeSync } from "node:fs";
 import { systemCode, systemReason } from "../base/read-file.node.ts";
-import { addressLimit, WITHOUT_GUARD_PAGES } from "../base/system.node.ts";
+import { addressLimit, PAGES_OPTION, WITHOUT_GUARD_PAGES } from "../base/system.node.ts";
 import { main } from "./main.ts";
 
 export { main };
 
+const ORPHAN_CHECK_MS = 50;
 const LINUX_NULL_DEVICE = 0x103;
 
 /** Making one of Node's streams takes milliseconds, so only what a direct write cannot do goes through it. */
@@ -31,9 +32,16 @@ function writerTo(descriptor: number, stream: () => NodeJS.WriteStream): (text: 
   };
 }
 
+/** A command that was restarted under `ulimit -v` is killed with the process that its caller knows. */
+function endWithParent(): void {
+  const parent = process.ppid;
+  setInterval(() => process.ppid === parent || process.kill(process.pid, "SIGKILL"), ORPHAN_CHECK_MS).unref();
+}
+
 export async function runCommand(): Promise<void> {
   // Node would open its debugger's port on this signal. Taking a listener off again leaves the system's default.
   if (process.platform !== "win32") process.on("SIGUSR1", Boolean).off("SIGUSR1", Boolean);
+  if (process.execArgv.some((option) => option.startsWith(PAGES_OPTION))) endWithParent();
   const isTerminal = isTty(1);
   process.exitCode = await main(process.argv.slice(2), {
     env: process.env,

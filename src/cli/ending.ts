@@ -1,6 +1,6 @@
 // Ending the command as a program of its own has ended.
 import { constants } from "node:os";
-import { addressLimit, WITHOUT_GUARD_PAGES } from "../base/system.node.ts";
+import { addressLimit, PAGES_OPTION, WITHOUT_GUARD_PAGES } from "../base/system.node.ts";
 import { checkEncoding } from "../host/programs/cautions.node.ts";
 import { readDescriptors } from "../host/programs/descriptors.node.ts";
 import { type Ending, runProgram } from "../host/programs/program.node.ts";
@@ -28,7 +28,7 @@ export async function restartWithoutGuardPages(io: Io): Promise<number> {
   const words = [
     process.execPath,
     WITHOUT_GUARD_PAGES,
-    `--wasm-max-mem-pages=${pages}`,
+    `${PAGES_OPTION}=${pages}`,
     ...process.execArgv,
     ...process.argv.slice(1),
   ];

@@ -336,7 +336,8 @@ test.each(catalogue().map(({ device }) => device))(
       const smallest = inTurn({ device, ceiling }, Array(16).fill({ share: 0.001 }));
       const most = smallest.filter(({ slices }) => slices.length > 0).length;
       expect(most).toBeGreaterThanOrEqual(Math.min(device.units, 2));
-      for (let count = 1; count <= most; count++) {
+      const finest = ceiling ? [Math.min(48, Math.floor(device.units / device.alignment))] : [];
+      for (const count of [...Array.from({ length: most }, (_, at) => at + 1), ...finest]) {
         const granted = inTurn({ device, ceiling }, Array(count).fill({ share: `1/${count}` })).flatMap(
           ({ slices }) => slices,
         );

@@ -170,14 +170,40 @@ test("units that a live program uses are not handed on, and the program is named
   expect((await host.applying(larger)).status).toBe(0);
 });
 
-test("a share is not squeezed in for good beside its own old program", async (context) => {
+test("a tenant that was squeezed in beside an old program grows once that has gone", async (context) => {
   const host = planned(context);
-  const others = { embed: { units: 32 }, batch: { share: "rest" } };
-  await host.applying({ chat: { share: "25%" }, ...others });
-  await Promise.all(["chat", "batch"].map(host.startIn));
-  expect(await host.applying({ chat: { share: "10%" }, ...others })).toMatchObject(
-    refusalWith(/would\s+get\s+less.*stop\s+pid/s),
-  );
+  await host.applying({ a: { units: 64 }, b: { units: 128 } });
+  const old = await host.startIn("b");
+  const next = { a: { units: 64 }, b: { units: 8 }, c: { share: "rest" } };
+  for (let times = 0; times < 2; times++)
+    expect((await host.applying(next)).stdout).toMatch(new RegExp(`Restart pid ${old.pid}.*squeezed`, "s"));
+  old.killAll();
+  await until(async () => expect(await host.leases()).toHaveLength(3));
+  expect(changesOf(await host.applying(next, "--json"))).toEqual({
+    a: "unchanged",
+    b: "unchanged",
+    c: "changed",
+  });
+  expect((await host.byName()).c.effectiveUnits).toBeGreaterThan(200);
+});
+
+test("a new request for the same slice restarts nothing, and a waiter does not keep a plan from shrinking", async (context) => {
+  const host = planned(context);
+  await host.applying({ a: { share: "100%" } });
+  const program = await host.startIn("a");
+  expect(changesOf(await host.applying({ a: { share: "100%", gpu: 0 } }, "--json"))).toEqual({
+    a: "unchanged",
+  });
+  const waiter = host.run("--units 32 --wait", ["true"]);
+  await until(() => expect(waiter.printed.stderr).toContain("waiting"));
+  program.killAll();
+  await until(async () => expect((await host.applying({ a: { share: "50%" } })).status).toBe(0));
+  expect((await waiter.ended).status).toBe(0);
+});
+
+test("the commands of a plan beside leases count the visible GPUs, as run does", async (context) => {
+  const words = `plan -d mi300x -g 4 a=32 -f run --state-dir ${hostWith(context).stateDir}`;
+  expect((await coremask(words, { env: { ROCR_VISIBLE_DEVICES: "3" } })).stdout).toContain("--gpu 0 ");
 });
 
 test("a program keeps its memory and its released lease until it ends, and a lease outlasts its program", async (context) => {
@@ -190,7 +216,8 @@ test("a program keeps its memory and its released lease until it ends, and a lea
   await host.startIn("a");
   const smaller = { a: { units: 32, memory: "50GiB" } };
   expect((await host.applying({ ...smaller, b: { units: 8, memory: "100GiB" } })).status).toBe(1);
-  expect((await host.applying(smaller)).stdout).toContain("Restart");
+  expect((await host.applying(smaller)).stdout).toMatch(/ 50 GiB.*150 GiB.*Restart/s);
+  expect((await host.command("run", "--lease", "a", "-n", "--json")).json().memoryBytes).toBe(50 * 2 ** 30);
   expect(await release("a", { stateDir: host.stateDir })).toBe(true);
   expect(await host.leases()).toMatchObject([{ name: null, units: 32, memoryBytes: 150 * 2 ** 30 }]);
 });

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
-import { hostWith, until } from "./support.ts";
+import { hostWith, start, until } from "./support.ts";
 
 const WORKER = "sh -c 'echo $$; exec sleep 60 >&- 2>&-'";
 
@@ -22,6 +22,7 @@ test.for([
   ["is left in the background", `${WORKER} &`],
   ["has a new session and no environment", `setsid env -i ${WORKER} &`],
   ["raises its limits", `(for flag in n s w; do ulimit -S -$flag unlimited; done 2>&-; ${WORKER} &) &`],
+  ["has lost the mark", `prlimit --locks=1024 ${WORKER} &`],
   ["outlives a killed launcher", `(sleep 0.1; ${WORKER} &) & kill -KILL $PPID`],
 ])("the lease lasts while a worker that %s lives", async ([, script], context) => {
   const host = hostWith(context);
@@ -62,5 +63,18 @@ test("a worker of a lease inside a lease holds both", async (context) => {
   expect(await host.leases()).toMatchObject([
     { units: 8, pid },
     { units: 16, pid },
+  ]);
+});
+
+test("under a limit that leaves no room for a mark, the program runs with a warning", async (context) => {
+  const host = hostWith(context);
+  const limited = ["setpriv", "--bounding-set=-sys_resource", "prlimit", "--locks=0"].slice(
+    process.getuid() === 0 ? 0 : 2,
+  );
+  const run = await start([...limited, ...host.words("run", "--units 8 true")]).ended;
+  expect([run.status, run.stderr, await host.leases()]).toEqual([
+    0,
+    expect.stringContaining("[workers-untracked]"),
+    [],
   ]);
 });

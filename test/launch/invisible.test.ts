@@ -118,3 +118,12 @@ test("in a deleted working directory, a program runs, and a relative path is a c
     stderr: expect.stringContaining("[no-working-folder]"),
   });
 });
+
+test("under ulimit -v, a waiting request that is killed leaves the queue", async (context) => {
+  const host = hostWith(context);
+  await start(host.words("acquire", "--name all --share 100%")).ended;
+  const waiter = start([...LIMITED, ...host.words("run", "--units 8 --wait -- echo ran")]);
+  await until(() => expect(waiter.printed.stderr).toContain("waiting"));
+  waiter.child.kill("SIGKILL");
+  expect((await waiter.ended).stdout).toBe("");
+});

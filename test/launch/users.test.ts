@@ -25,9 +25,9 @@ function hostWithUsers(context, commonName = "") {
   context.skip(spawnSync("unshare", ["-mu", "true"]).status !== 0, "needs root, and mount namespaces");
   installed ??= installForAll();
   const common = join(installed.folder, context.task.id + commonName);
-  mkdirSync(common);
+  mkdirSync(join(common, "lib"), { recursive: true });
   chmodSync(common, 0o1777);
-  const script = `mount --bind "$0" /var/tmp; [ ! -d /var/lib/coremask ] || mount -t tmpfs none /var/lib; hostname "$1"; id=$2; shift 2; umask 077; exec setpriv --reuid $id --regid $id --clear-groups "$@"`;
+  const script = `mount --bind "$0" /var/tmp; mount --bind "$0/lib" /var/lib; hostname "$1"; id=$2; shift 2; umask 077; exec setpriv --reuid $id --regid $id --clear-groups "$@"`;
   const launch = (uid, line, env = {}, name = hostname()) =>
     start(
       ["unshare", "-mu", "sh", "-c", script, common, name, uid, ...installed.command, ...line.split(" ")],
@@ -109,4 +109,14 @@ test("named leases in private ledgers of release 0.1.0 carry over, once, and the
 test("a job with a /var/tmp of its own is told that it is alone", async (context) => {
   const { as } = hostWithUsers(context, "-systemd-private-1");
   expect((await as(ANN, take("chat"))).stderr).toContain("[private-ledger]");
+});
+
+test("leases move along when an administrator makes the host a folder", async (context) => {
+  const { common, as, leases } = hostWithUsers(context);
+  await as(ANN, take("chat"));
+  mkdirSync(join(common, "lib/coremask"));
+  chmodSync(join(common, "lib/coremask"), 0o777);
+  expect((await as(BOB, take("embed"))).stdout).toContain("0:32-63");
+  await as(ANN, "release chat");
+  expect(await leases(ANN)).toMatchObject([{ name: "embed" }]);
 });

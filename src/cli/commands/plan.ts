@@ -104,6 +104,7 @@ async function planAsAsked(
   const job = { name: "plan", args: [written], threads: options.threads } as const;
   return {
     scenario,
+    visible: undefined,
     arrangement: await withProgress(terminal, "Planning", arrange(written.tenants, scenario), job),
   };
 }
@@ -116,7 +117,7 @@ async function runPlan(terminal: Terminal, args: readonly string[], options: Pla
   else checkApplicable(format, details);
   const source = await chooseScenarioOrTenants(args, options);
   const written = isDeployment(format) ? asDeployed(source.scenario) : source.scenario;
-  const { arrangement, scenario } = await locating(source, () =>
+  const { arrangement, scenario, visible } = await locating(source, () =>
     planAsAsked(terminal, written, source.path, options),
   );
   const result = arrangement.plan;
@@ -130,7 +131,7 @@ async function runPlan(terminal: Terminal, args: readonly string[], options: Pla
   if (format === "json") terminal.printJson({ ...result, tenants, diagnostics });
   else if (format === "table") {
     terminal.print(
-      ...renderPlan(terminal, result, scenario, options.tenant),
+      ...renderPlan(terminal, result, scenario, options.tenant, visible),
       renderDiagnostics(terminal, located),
     );
   } else {
@@ -145,7 +146,7 @@ async function runPlan(terminal: Terminal, args: readonly string[], options: Pla
       findings.push(...deployment.diagnostics, ...notes);
       if (hasErrors(findings)) terminal.status = ExitStatus.Finding;
     } else if (format === "run") {
-      terminal.print(runCommands(arrangement.planning.planner, result, tenants));
+      terminal.print(runCommands(arrangement.planning.planner, result, tenants, visible));
     } else {
       const { planner } = arrangement.planning;
       terminal.print(...tenants.map((each) => settingsOf(each, format, planner)));

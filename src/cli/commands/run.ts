@@ -27,7 +27,7 @@ interface RunFlags extends LeaseFlags {
 const EXAMPLES = `
 Examples:
   coremask run --share 25% --memory 20GiB -- python serve.py
-  coremask run --lease chat -- python serve.py
+  coremask apply examples/shared-card.yaml && coremask run --lease chat -- python serve.py
   coremask run --units 32 --span 4 --wait 10m -- ./train
   mpirun -n 8 coremask run --per-rank -- ./solver
   coremask run --device mi300x --gpus 8 --share 25% --dry-run`;

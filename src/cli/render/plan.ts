@@ -117,6 +117,7 @@ export function renderPlan(
   plan: Plan,
   scenario: CheckedScenario,
   only?: string,
+  visible?: readonly number[],
 ): string[][] {
   if (plan.tenants.length === 0) return [];
   const planning = planningFor(scenario);
@@ -145,7 +146,7 @@ export function renderPlan(
     leasable.length > 0
       ? [
           "coremask apply books all of these slices at once. These commands each lease one:",
-          ...runCommands(planning.planner, plan, leasable).map((line) => `  ${line}`),
+          ...runCommands(planning.planner, plan, leasable, visible).map((line) => `  ${line}`),
         ]
       : [],
   ];

@@ -1,5 +1,7 @@
-import type { Diagnostic } from "../../base/diagnostic.ts";
+import { type Diagnostic, warning } from "../../base/diagnostic.ts";
 import { type RefusalError, refusal } from "../../base/errors.ts";
+import { sum } from "../../base/numbers.ts";
+import { ownUid } from "../../base/system.node.ts";
 import { listed, quote } from "../../base/text.ts";
 import { distinctFindings } from "../../base/values.ts";
 import type { Candidate, PlacedSlice } from "../../driver/launcher.ts";
@@ -7,6 +9,7 @@ import { isFree, placed } from "../../engine/allocate/lease.ts";
 import { Mask } from "../../model/mask.ts";
 import type { PlacedTenant } from "../../model/tenant.ts";
 import { candidateAt } from "../../verbs/lease/allocate.ts";
+import type { Site } from "../../verbs/lease/demand.ts";
 import { heldBy } from "../../verbs/lease/refusal.ts";
 import {
   describeHolder,
@@ -31,20 +34,57 @@ export interface LeaseChange {
   readonly restart: readonly { readonly pid: number; readonly command: string }[];
 }
 
+const SQUEEZED =
+  "was sized beside programs that still hold their old slices. Once those have ended, and while nothing runs in it, applying again may give it more.";
+
 const shapeOf = ({ slices }: LeaseRecord, withMemory: boolean): string =>
   JSON.stringify(
     slices.map(({ gpu, mask, units, memoryBytes }) => [gpu, mask, units, withMemory && (memoryBytes ?? 0)]),
   );
 
-function changeOf(before: LeaseRecord | undefined, after: LeaseRecord | undefined): LeaseChange {
+/** @param draining Its earlier leases, whose programs still run. */
+function changeOf(
+  before: LeaseRecord | undefined,
+  after: LeaseRecord | undefined,
+  draining: readonly LeaseRecord[],
+): LeaseChange {
   const isSame = before && after && shapeOf(before, true) === shapeOf(after, true);
+  const name = String((after ?? before)?.name);
+  const outdated = [
+    ...draining.filter(({ formerName }) => formerName === name).flatMap(holdersOf),
+    ...(after
+      ? holdersOf(after).filter(({ memoryBytes = 0 }) => memoryBytes !== (after.slices[0]?.memoryBytes ?? 0))
+      : []),
+  ];
   return {
-    name: String((after ?? before)?.name),
+    name,
     change: isSame ? "unchanged" : !before ? "added" : after ? "changed" : "removed",
     before: before ? listedLease(before) : null,
     after: after ? listedLease(after) : null,
-    restart: before && !isSame ? holdersOf(before).map(({ pid, command = "" }) => ({ pid, command })) : [],
+    restart: outdated.map(({ pid, command = "" }) => ({ pid, command })),
   };
+}
+
+/** A plan may shrink or rearrange what it has of a GPU that others wait for, but not take more of it. */
+function checkQueue(
+  site: Site,
+  ledger: Ledger,
+  before: readonly LeaseRecord[],
+  after: readonly LeaseRecord[],
+): void {
+  const [had, has] = [heldIn(before, site), heldIn(after, site)];
+  const grows = (gpu: number, amount: "units" | "memoryBytes"): boolean => {
+    const total = (held: Candidate["held"]) =>
+      sum(held.map((slice) => (slice.gpu === gpu && slice[amount]) || 0));
+    return total(has) > total(had);
+  };
+  const candidates = site.visible.filter((gpu) => grows(gpu, "units") || grows(gpu, "memoryBytes"));
+  const { ahead } = queueFor({ ...site, candidates }, ledger, "");
+  if (ahead.length > 0)
+    throw refusal(
+      "queued",
+      `The plan takes more of a GPU for which earlier requests wait: ${listed(ahead.map(describeHolder))}.`,
+    );
 }
 
 function notFree({ name, ask }: PlacedTenant, candidate: Candidate): RefusalError {
@@ -63,6 +103,7 @@ export function book(proposal: Proposal, { arrangement, earlier, staying }: Repl
   const held = [...heldByOthers(proposal, ledger, earlier), ...heldIn(leaving.filter(isInUse), site)];
   const leases = ledger.leases.filter(({ id }) => !earlier.some((lease) => lease.id === id));
   let next = { ...ledger, leases: [...leases, ...leaving.flatMap(withoutName)] };
+  const draining = next.leases.filter(({ uid, formerName }) => uid === ownUid() && formerName !== undefined);
   const diagnostics: Diagnostic[] = [];
   const booked = new Map<string, LeaseRecord>();
   // Those that stay go first, and those without a slice last, so that a refusal names the tenant that is in the wrong.
@@ -89,24 +130,28 @@ export function book(proposal: Proposal, { arrangement, earlier, staying }: Repl
     const fresh = newLease(site, slices);
     const isSame =
       before && (stays || (!isInUse(before) && shapeOf(before, false) === shapeOf(fresh, false)));
-    const { ahead } = queueFor({ ...site, candidates: slices.map(({ gpu }) => gpu) }, ledger, "");
-    if (!isSame && ahead.length > 0)
-      throw refusal(
-        "queued",
-        `Earlier requests wait for the GPU of ${quote(tenant.name)}: ${listed(ahead.map(describeHolder))}.`,
-      );
     const daemon = chooseDaemon(
       site,
       fresh.slices,
       { ...next, leases: [...next.leases, ...earlier] },
       { startMps: true },
     );
-    const stored = isSame ? ledger.leases.find(({ id }) => id === before.id) : undefined;
+    const isShort = tenant.ask.kind === "rest" || (slices[0]?.effectiveUnits ?? 0) < (tenant.askedUnits ?? 0);
+    const plan = {
+      source,
+      masks: masks.map((mask) => mask.toHex()),
+      controls: JSON.stringify(scenario.controls),
+      isSqueezed: stays?.plan?.isSqueezed ?? (isShort && draining.length > 0),
+      mark:
+        (before && shapeOf(before, true) === shapeOf(fresh, true) && isSame && before.plan?.mark) ||
+        newMark(),
+    };
+    if (plan.isSqueezed) diagnostics.push(warning("squeezed", `${quote(tenant.name)} ${SQUEEZED}`));
     const record: LeaseRecord = {
-      ...(stored ?? fresh),
+      ...(isSame ? before : fresh),
       name: tenant.name,
-      request: requestOf(scenario, tenant),
-      plan: { source, masks: masks.map((mask) => mask.toHex()), mark: stored?.plan?.mark ?? newMark() },
+      request: requestOf(tenant),
+      plan,
       daemon: daemon.folder,
       hostGpus: fresh.hostGpus,
       slices: fresh.slices,
@@ -116,14 +161,18 @@ export function book(proposal: Proposal, { arrangement, earlier, staying }: Repl
     diagnostics.push(...daemon.diagnostics, ...site.launcher.review(slices));
     booked.set(tenant.name, record);
   }
+  checkQueue(site, ledger, earlier, [...booked.values()]);
   const changes = [
     ...scenario.tenants.map(({ name }) =>
       changeOf(
         earlier.find((lease) => lease.name === name),
         booked.get(name),
+        draining,
       ),
     ),
-    ...earlier.filter(({ name }) => !booked.has(String(name))).map((lease) => changeOf(lease, undefined)),
+    ...earlier
+      .filter(({ name }) => !booked.has(String(name)))
+      .map((lease) => changeOf(lease, undefined, draining)),
   ];
   return { ledger: next, changes, diagnostics: distinctFindings(diagnostics) };
 }

@@ -61,11 +61,11 @@ export interface LeaseList {
 }
 
 const isUnchecked = (lease: LeaseRecord): boolean =>
-  holdersOf(lease).every((holder) => new Roll().follow(holder, lease.uid).liveness === "unchecked");
+  holdersOf(lease).every((holder) => new Roll().follow(holder, lease).liveness === "unchecked");
 
 export function listedLease(lease: LeaseRecord): ListedLease {
   const { id, holder, name, formerName = null, user, command, since } = lease;
-  const slices = slicesHeldBy(lease).map(
+  const slices = lease.slices.map(
     ({ gpu, mask, units, effectiveUnits, percentage, memoryBytes = 0, device, partition }) => ({
       gpu,
       mask,
@@ -99,7 +99,7 @@ export function listedLease(lease: LeaseRecord): ListedLease {
 
 export function listOf({ leases, waiting }: Ledger, ledger: LedgerPlace): LeaseList {
   return deepFreeze({
-    leases: leases.map(listedLease),
+    leases: leases.map((lease) => listedLease({ ...lease, slices: slicesHeldBy(lease) })),
     waiting: waiting.map(({ id, holder, user, command, since }) => ({
       id,
       pid: holder.pid,

@@ -6,6 +6,7 @@ import { ownUid } from "../../base/system.node.ts";
 import { listed, quote } from "../../base/text.ts";
 import type { PlacedSlice } from "../../driver/launcher.ts";
 import { type Device, withoutIdentity } from "../../model/device.ts";
+import { discoverDevices } from "../../vendors/devices.node.ts";
 import { resolveDevices } from "../../vendors/devices.ts";
 import { siteOf } from "../../verbs/lease/demand.ts";
 import { hostDevices } from "../host.node.ts";
@@ -36,7 +37,9 @@ async function devicesFor(
   const { device, gpus, env = process.env } = options;
   if (device !== undefined) return resolveDevices(device, gpus, "device");
   const model = withoutIdentity((slices[0] as PlacedSlice).device);
-  const { devices } = await hostDevices(env);
+  // Only a real card has an address, and only for that is it worth starting a runtime.
+  const isReal = slices.some((slice) => slice.device.pci ?? slice.device.uuid);
+  const { devices } = isReal ? await hostDevices(env) : discoverDevices();
   if (devices[0]?.vendor === model.vendor) return devices;
   const length = Math.max(hostGpus, ...slices.map(({ gpu }) => gpu + 1));
   return Array.from({ length }, (_, index) => slices.find(({ gpu }) => gpu === index)?.device ?? model);

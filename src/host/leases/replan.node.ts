@@ -1,11 +1,11 @@
 // Planning a scenario beside a host's leases, with those that it booked earlier left where they are.
 import { basename } from "node:path";
-import { error, hasErrors } from "../../base/diagnostic.ts";
+import { hasErrors } from "../../base/diagnostic.ts";
 import { refusal } from "../../base/errors.ts";
 import { hashOf } from "../../base/numbers.ts";
 import type { Steps } from "../../base/steps.ts";
 import { ownUid } from "../../base/system.node.ts";
-import { namesOf, quote } from "../../base/text.ts";
+import { quote } from "../../base/text.ts";
 import type { Candidate } from "../../driver/launcher.ts";
 import { Mask } from "../../model/mask.ts";
 import type { CheckedScenario, CheckedTenant, Place, Tenant } from "../../model/scenario.ts";
@@ -24,13 +24,10 @@ export interface Proposal {
   readonly site: Site;
 }
 
-/** All that decides a tenant's slice. Its memory is not among that, so a change of it moves nothing. */
-export function requestOf(
-  { controls }: CheckedScenario,
-  { ask, gpu, gpus, kernels, requests }: CheckedTenant,
-): string {
+/** All of a tenant that decides its slice. Its memory is not among that, so a change of it moves nothing. */
+export function requestOf({ ask, gpu, gpus, kernels, requests }: CheckedTenant): string {
   const work = ask.kind === "target" ? hashOf(JSON.stringify([kernels, requests])) : null;
-  return JSON.stringify([ask, gpus, gpu, work, controls]);
+  return JSON.stringify([ask, gpus, gpu, work]);
 }
 
 /** The leases that the proposal replaces, with the containers that run in them. */
@@ -88,6 +85,8 @@ export interface Replanning {
   readonly arrangement: Arrangement;
   /** With the slices that the plan had to avoid. */
   readonly scenario: CheckedScenario;
+  /** The GPUs that this caller may use. */
+  readonly visible: readonly number[];
   readonly earlier: readonly LeaseRecord[];
   /** The names of those among them that stay where they are. */
   readonly staying: ReadonlySet<string>;
@@ -101,13 +100,16 @@ export function* replan(proposal: Proposal, ledger: Ledger): Steps<Replanning> {
   const { written, scenario: asked, site } = proposal;
   const earlier = earlierLeases(proposal, ledger);
   const others = heldByOthers(proposal, ledger, earlier);
-  const unchanged = asked.tenants.flatMap((tenant) => {
+  const placed = asked.tenants.flatMap((tenant) => {
     const lease = earlier.find(
-      ({ name, request }) => name === tenant.name && request === requestOf(asked, tenant),
+      ({ name, plan }) => name === tenant.name && plan?.controls === JSON.stringify(asked.controls),
     );
     const places = lease && placesOf(site, lease);
     return lease && places ? [{ tenant, lease, places }] : [];
   });
+  const unchanged = placed.filter(
+    ({ tenant, lease }) => lease.request === requestOf(tenant) && (isInUse(lease) || !lease.plan?.isSqueezed),
+  );
   function* around(kept: typeof unchanged, asIfStopped = false): Steps<Replanning> {
     const leaving = earlier.filter((lease) => isInUse(lease) && !kept.some((stays) => stays.lease === lease));
     // A program that was started with more memory than its tenant has now still uses it.
@@ -126,39 +128,28 @@ export function* replan(proposal: Proposal, ledger: Ledger): Steps<Replanning> {
     return {
       arrangement: yield* arrange(written, scenario, staying),
       scenario,
+      visible: site.visible,
       earlier,
       staying: new Set(staying.keys()),
     };
   }
 
-  /** A share that is squeezed in beside the old programs would stay that small after they have gone. */
-  function* unlessSqueezed(kept: typeof unchanged): Steps<Replanning> {
-    const replanning = yield* around(kept);
-    const { arrangement } = replanning;
-    const short = arrangement.plan.tenants.filter(({ roundingUnits }) => Number(roundingUnits) < 0);
-    if (
-      short.length === 0 ||
-      earlier.every((lease) => !isInUse(lease) || replanning.staying.has(String(lease.name)))
-    )
-      return replanning;
-    const { tenants } = (yield* around(kept, true)).arrangement.plan;
-    const squeezed = short.filter((now) =>
-      tenants.some(({ name, effectiveUnits }) => name === now.name && effectiveUnits > now.effectiveUnits),
-    );
-    if (squeezed.length === 0) return replanning;
-    const diagnostics = [
-      error(
-        "does-not-fit",
-        `Beside the programs that still run, ${namesOf(squeezed)} would get less than the plan has room for.`,
-      ),
-    ];
-    return {
-      ...replanning,
-      arrangement: { ...arrangement, plan: { ...arrangement.plan, tenants: [], diagnostics } },
-    };
+  // A new request that comes to a slice like the old one is no reason to restart a program.
+  const busy = placed.filter(
+    (one) => isInUse(one.lease) && !unchanged.includes(one) && one.tenant.ask.kind !== "mask",
+  );
+  const afresh = busy.length > 0 ? (yield* around(unchanged, true)).arrangement.granted : [];
+  for (const one of busy) {
+    const { tenant, lease, places } = one;
+    const sizes = afresh
+      .find(({ name }) => name === tenant.name)
+      ?.slices.map(({ effectiveUnits }) => effectiveUnits);
+    const isAllowed = tenant.gpu === undefined || tenant.gpu === places[0]?.gpu;
+    if (isAllowed && String(sizes) === String(lease.slices.map(({ effectiveUnits }) => effectiveUnits)))
+      unchanged.push(one);
   }
 
-  const first = yield* unlessSqueezed(unchanged);
+  const first = yield* around(unchanged);
   let tried = unchanged.length;
   for (const pliable of hasErrors(first.arrangement.plan.diagnostics) ? [["rest"], ["rest", "target"]] : []) {
     const kept = unchanged.filter(
@@ -166,7 +157,7 @@ export function* replan(proposal: Proposal, ledger: Ledger): Steps<Replanning> {
     );
     if (kept.length === tried) continue;
     tried = kept.length;
-    const next = yield* unlessSqueezed(kept);
+    const next = yield* around(kept);
     if (!hasErrors(next.arrangement.plan.diagnostics)) return next;
   }
   return first;

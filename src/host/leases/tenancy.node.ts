@@ -2,13 +2,13 @@
 import { type Diagnostic, warning } from "../../base/diagnostic.ts";
 import { type HolderRecord, holdersOf, withHolders } from "../ledger/ledger-format.ts";
 import { holderOf } from "../programs/holder.node.ts";
-import { findMarked, markThisProcess, watchPids } from "../programs/mark.node.ts";
+import { findMarked, heirIn, LEASE_VARIABLE, markThisProcess, watchPids } from "../programs/mark.node.ts";
 import { type Ending, type ProgramOptions, runProgram } from "../programs/program.node.ts";
 import type { Lease } from "./lease.node.ts";
 import { replaceLease, tidily } from "./leases.node.ts";
 
 const UNMARKED =
-  "prlimit, from util-linux, could not be run. The lease will end with the program's own process, even if that leaves workers behind.";
+  "The program could not be marked, which takes prlimit from util-linux and no low limit on file locks. A worker that outlives it and clears its environment will not keep the lease.";
 
 export interface Tenancy {
   /** The one with which the lease was taken. */
@@ -38,7 +38,7 @@ export async function runInLease(
   try {
     return await runProgram(words, {
       ...options,
-      env: { ...options.env, ...lease.env, COREMASK_LEASE: lease.id },
+      env: { ...options.env, ...lease.env, [LEASE_VARIABLE]: lease.id },
       // A daemon that was started for the lease must not have the mark, or the lease would never end.
       beforeStart: () => markThisProcess(mark) || options.onWarning(warning("workers-untracked", UNMARKED)),
       onStart(child) {
@@ -49,11 +49,11 @@ export async function runInLease(
     });
   } finally {
     await handing;
-    const { found, isComplete } = findMarked(() => {
+    const census = findMarked(() => {
       const isNew = newPids();
       return (pid) => pid !== process.pid && isNew(pid);
     });
-    const heir = found.get(mark);
-    await handTo((own) => (heir || !isComplete ? [{ ...own, ...heir }] : []));
+    const heir = heirIn(census, mark, lease.id);
+    await handTo((own) => (heir || !census.isComplete ? [{ ...own, ...heir }] : []));
   }
 }

@@ -57,6 +57,10 @@ function buildSchema() {
         source: v.nullable(v.string()),
         /** The slices as the planner numbers them. */
         masks: v.array(v.nonNullable(sliceEntries().mask)),
+        /** The scenario's own, as JSON. They decide what kind of slice this is. */
+        controls: v.string(),
+        /** Whether it might have been larger, had the plan's old programs not still run. */
+        isSqueezed: v.boolean(),
         /** What its containers are known by. */
         mark: count,
       }),
@@ -80,6 +84,8 @@ function buildSchema() {
     leases: v.array(lease),
     /** In order of arrival. */
     waiting: v.array(v.looseObject({ ...common, holder, gpus: v.array(v.looseObject(gpu)) })),
+    /** The ids of leases that came from another ledger, which must not come again. */
+    carried: v.optional(v.array(v.string())),
     /** Those that coremask started, and stops with their last lease. */
     daemons: v.array(v.looseObject({ vendor: v.string(), folder: v.string(), uid: count })),
   });

@@ -1,5 +1,6 @@
 // Reading and changing the ledger.
 import { lstatSync, unlinkSync } from "node:fs";
+import { dirname } from "node:path";
 import { CoremaskError, InputError, inputError } from "../../base/errors.ts";
 import {
   fileError,
@@ -15,7 +16,7 @@ import { requireHolder, thisProcess } from "../programs/holder.node.ts";
 import { damaged, emptyLedger, formatLedger, type Ledger, parseLedger } from "./ledger-format.ts";
 import { withoutTheDead } from "./liveness.node.ts";
 import { lockLedger } from "./lock.node.ts";
-import { findLedger, type LedgerOptions, type LedgerPlace, privateLedgers } from "./state-folder.node.ts";
+import { findLedger, formerLedgers, type LedgerOptions, type LedgerPlace } from "./state-folder.node.ts";
 
 /** A run reads back twice what it wrote itself, which needs no checking. */
 let lastWritten: { readonly text: string; readonly ledger: Ledger } | undefined;
@@ -55,23 +56,16 @@ function stopIdleDaemons(ledger: Ledger): Ledger {
 export const readLedger = (place: LedgerPlace): Ledger =>
   withoutTheDead(readStored(place.path).ledger, place);
 
-async function underLock<Result>(
-  place: LedgerPlace,
-  work: (commit: (text: string) => boolean) => Result | Promise<Result>,
-): Promise<Result> {
-  const self = requireHolder();
-  try {
-    const { commit, unlock } = await lockLedger(place, self);
-    try {
-      return await work(commit);
-    } finally {
-      unlock();
-    }
-  } catch (cause) {
-    if (cause instanceof CoremaskError || systemCode(cause) === undefined) throw cause;
-    const message = `The ledger ${fileLabel(place.path)} is unchanged, because ${systemReason(cause)}.`;
-    throw inputError("unwritable-ledger", message);
-  }
+function unwritable({ path }: LedgerPlace, cause: unknown): InputError {
+  const folder = attempt(() => lstatSync(dirname(path)));
+  const advice =
+    systemCode(cause) === "EACCES" && folder
+      ? ` Its folder has the owner ${folder.uid}, the group ${folder.gid} and the mode ${(folder.mode & 0o7777).toString(8)}. All who share it must be able to write there, as after "chmod 777".`
+      : "";
+  return inputError(
+    "unwritable-ledger",
+    `The ledger ${fileLabel(path)} is unchanged, because ${systemReason(cause)}.${advice}`,
+  );
 }
 
 /** Changes the ledger as it is stored, dead entries and all. `change` may be called again, if the lock was lost. */
@@ -79,15 +73,24 @@ export async function amendLedger<Result extends { readonly ledger: Ledger }>(
   place: LedgerPlace,
   change: (ledger: Ledger) => Result,
 ): Promise<Result> {
-  for (;;) {
-    const done = await underLock(place, (commit) => {
-      const stored = readStored(place.path);
-      const result = change(stored.ledger);
-      const ledger = stopIdleDaemons(result.ledger);
-      lastWritten = { text: formatLedger(ledger), ledger };
-      return lastWritten.text === stored.text || commit(lastWritten.text) ? result : undefined;
-    });
-    if (done !== undefined) return done;
+  const self = requireHolder();
+  try {
+    for (;;) {
+      const lock = await lockLedger(place, self);
+      try {
+        const stored = readStored(place.path);
+        const result = change(stored.ledger);
+        const ledger = stopIdleDaemons(result.ledger);
+        lastWritten = { text: formatLedger(ledger), ledger };
+        if (lastWritten.text === stored.text || lock.commit(lastWritten.text)) return result;
+      } finally {
+        lock.unlock();
+      }
+    }
+  } catch (cause) {
+    throw cause instanceof CoremaskError || systemCode(cause) === undefined
+      ? cause
+      : unwritable(place, cause);
   }
 }
 
@@ -97,32 +100,36 @@ export const updateLedger = <Result extends { readonly ledger: Ledger }>(
   change: (ledger: Ledger) => Result,
 ): Promise<Result> => amendLedger(place, (stored) => change(withoutTheDead(stored, place)));
 
-/** The old file goes only once the host's ledger has all of it, so a move that is cut short is simply made again. */
-function carryOver(old: LedgerPlace, host: LedgerPlace): Promise<void> {
-  return underLock(old, async () => {
-    const { leases, daemons } = readLedger(old);
-    await amendLedger(host, (ledger) => ({
-      ledger: {
-        ...ledger,
-        leases: [...ledger.leases, ...leases.filter(({ id }) => !ledger.leases.some((had) => had.id === id))],
-        daemons: [
-          ...ledger.daemons,
-          ...daemons.filter(({ folder }) => !ledger.daemons.some((had) => had.folder === folder)),
-        ],
-      },
-    }));
-    attempt(() => unlinkSync(old.path));
-  });
+function withCarried(ledger: Ledger, old: Ledger): Ledger {
+  const { leases, daemons, carried = [] } = ledger;
+  const arrivals = old.leases
+    .filter(({ id }) => !carried.includes(id))
+    .map((lease) => {
+      const isTaken =
+        lease.name !== null && leases.some(({ name, uid }) => name === lease.name && uid === lease.uid);
+      return isTaken ? { ...lease, name: `${lease.name}-${lease.id}` } : lease;
+    });
+  return {
+    ...ledger,
+    leases: [...leases, ...arrivals],
+    daemons: [
+      ...daemons,
+      ...old.daemons.filter(({ folder }) => arrivals.some(({ daemon }) => daemon === folder)),
+    ],
+    carried: [...carried, ...arrivals.map(({ id }) => id)],
+  };
 }
 
-/** Finds the ledger. The host's first takes in this user's private ledger from an earlier release. */
+/** Finds the ledger. The host's first takes in the leases of those that were the default before it. */
 export async function openLedger(options: LedgerOptions): Promise<LedgerPlace> {
   const place = findLedger(options);
   if (place.scope !== "host" || thisProcess() === undefined) return place;
-  for (const path of privateLedgers(options)) {
-    const old = { path, scope: "user" } as const;
-    const isOwn = attempt(() => lstatSync(path, { throwIfNoEntry: false }))?.uid === ownUid();
-    if (isOwn && readStored(path).ledger.leases.length > 0) await carryOver(old, place);
+  for (const former of formerLedgers(place, options)) {
+    const old = readLedger(former);
+    if (old.leases.length === 0) continue;
+    await amendLedger(place, (ledger) => ({ ledger: withCarried(ledger, old) }));
+    // A home folder may be read-only.
+    attempt(() => unlinkSync(former.path));
   }
   return place;
 }

@@ -76,12 +76,19 @@ export function findLedger(options: LedgerOptions): LedgerPlace {
   return { path: join(folder, LEDGER_FILE), scope };
 }
 
-/** Where release 0.1.0 kept this user's leases by default. */
-export function privateLedgers({ env = process.env }: LedgerOptions): string[] {
+/** This user's from release 0.1.0, and the common one once an administrator has made the host another. */
+export function formerLedgers(
+  { path: current }: LedgerPlace,
+  { env = process.env }: LedgerOptions,
+): LedgerPlace[] {
   const { XDG_STATE_HOME: states = "", HOME: home = attempt(homedir) ?? "" } = env;
-  return [...new Set([states, join(home, ".local/state")])]
+  const statOf = (path: string) => attempt(() => lstatSync(path, { throwIfNoEntry: false }));
+  const own = [...new Set([states, join(home, ".local/state")])]
     .filter(isAbsolute)
-    .map((base) => join(base, "coremask", hostname(), LEDGER_FILE));
+    .map((base) => ({ path: join(base, "coremask", hostname(), LEDGER_FILE), scope: "user" }) as const)
+    .filter(({ path }) => statOf(path)?.uid === ownUid());
+  const common = { path: join(COMMON_FOLDER, INNER_FOLDER, LEDGER_FILE), scope: "host" } as const;
+  return common.path !== current && statOf(dirname(common.path))?.isDirectory() ? [...own, common] : own;
 }
 
 /** systemd's `PrivateTmp=` and Slurm's `job_container/tmpfs` mount a folder of the job's own over the host's. */

@@ -3,6 +3,8 @@
 // Linux has ignored the limit on file locks since 2.4.25. It is inherited through fork, exec, setsid and a cleared
 // environment, and every user can read it, so a random value there marks a family of processes. Only root can raise
 // the hard limit. A lease inside another therefore marks the soft limit, and its programs have both marks.
+//
+// A process that has lost the mark, as through `su`, is still known by the lease's variable, to those who may read that.
 
 import { spawnSync } from "node:child_process";
 import { readdirSync } from "node:fs";
@@ -10,6 +12,11 @@ import { limitsOf, readProc, statOf } from "../../base/system.node.ts";
 import { type Holder, holderOf } from "./holder.node.ts";
 
 const RESOURCE = "file locks";
+/** Tells a program, and whoever looks for it, which lease it has. */
+export const LEASE_VARIABLE = "COREMASK_LEASE";
+const LEASE_SETTING = new RegExp(`(?:^|\\0)${LEASE_VARIABLE}=(\\w+)`);
+/** Less is an ordinary limit, and leaves too few values for marks to differ. */
+const LEAST_MARK = 2 ** 24;
 const MOST_MARK = 2 ** 52;
 /** Only processes that fork and end without a pause outrun this many listings. */
 const MOST_LISTINGS = 50;
@@ -17,7 +24,7 @@ const MOST_LISTINGS = 50;
 const hardLimit = (): number => limitsOf("self", RESOURCE)?.[1] ?? Number.POSITIVE_INFINITY;
 
 export function newMark(): number {
-  const most = Math.min(MOST_MARK, hardLimit());
+  const most = hardLimit() > 2 * LEAST_MARK ? Math.min(MOST_MARK, hardLimit()) : MOST_MARK;
   return most - 1 - Math.floor((Math.random() * most) / 2);
 }
 
@@ -50,15 +57,25 @@ export function watchPids(): () => (pid: number) => boolean {
 }
 
 export interface Census {
-  /** By mark, the oldest live process that has it. */
-  readonly found: ReadonlyMap<number, Holder>;
+  /** By mark, the oldest live process that has it. One without a mark stands under the id of its lease. */
+  readonly found: ReadonlyMap<number | string, Holder>;
   /** False if a marked process may have been missed. */
   readonly isComplete: boolean;
 }
 
+export const heirIn = ({ found }: Census, mark: number, leaseId: string): Holder | undefined =>
+  found.get(mark) ?? found.get(leaseId);
+
+/** Undefined if the process has gone. */
+function marksOf(pid: number): readonly (number | string)[] | undefined {
+  const marks = limitsOf(pid, RESOURCE)?.filter((limit) => limit >= LEAST_MARK && limit <= MOST_MARK);
+  if (marks?.length !== 0) return marks;
+  return LEASE_SETTING.exec(readProc(pid, "environ") ?? "")?.slice(1) ?? [];
+}
+
 /** @param suspects Narrows each listing. It may leave out only processes that cannot be marked. */
 export function findMarked(suspects: () => (pid: number) => boolean = () => () => true): Census {
-  const found = new Map<number, Holder>();
+  const found = new Map<number | string, Holder>();
   const seen = new Set<number>();
   // A process may fork and end between the listing and the look at it, and then only another listing shows its child.
   for (let listings = 1; listings <= MOST_LISTINGS; listings++) {
@@ -68,7 +85,7 @@ export function findMarked(suspects: () => (pid: number) => boolean = () => () =
     for (const pid of pids) {
       if (!(pid > 0) || seen.has(pid) || !isSuspect(pid)) continue;
       seen.add(pid);
-      const marks = limitsOf(pid, RESOURCE)?.filter(Number.isFinite);
+      const marks = marksOf(pid);
       if (marks?.length === 0) continue;
       const holder = statOf(pid)?.hasEnded === false ? holderOf(pid) : undefined;
       if (marks === undefined || holder === undefined) isSettled = false;

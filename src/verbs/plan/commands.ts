@@ -17,16 +17,20 @@ function askOf({ slices, units }: PlannedTenant): string {
   return new Set(masks).size === 1 ? `--mask ${masks[0]}` : `--mask '${masks.join(";")}'`;
 }
 
-/** One line for each tenant, with `PROGRAM` where its program goes. */
+/**
+ * One line for each tenant, with `PROGRAM` where its program goes.
+ * @param visible The GPUs in the order in which `--gpu` counts them.
+ */
 export function runCommands(
   { givesCeilings }: Planner,
   { gpus }: Plan,
   tenants: readonly PlannedTenant[],
+  visible: readonly number[] = gpus.map(({ index }) => index),
 ): string[] {
   return tenants.map((tenant) =>
     [
       "coremask run",
-      ...(gpus.length > 1 ? [`--gpu ${tenant.slices.map(({ gpu }) => gpu)}`] : []),
+      ...(gpus.length > 1 ? [`--gpu ${tenant.slices.map(({ gpu }) => visible.indexOf(gpu))}`] : []),
       askOf(tenant),
       ...(givesCeilings ? ["--ceiling"] : []),
       ...(tenant.memoryBytes > 0 ? [`--memory ${asMemory(tenant.memoryBytes)}`] : []),
