@@ -16,14 +16,16 @@ export function withDeviceOptions(command: Command): Command {
     .option("-g, --gpus <count>", "how many of them (default: 1, or all that were imported)", wholeNumber(1));
 }
 
-async function hostDevices(): Promise<ImportedDevices> {
-  const { firstAccelerators, surveyHost } = await import("../host/survey.node.ts");
-  return firstAccelerators(surveyHost());
+/** For a verb that starts no program, and so may hold a runtime itself. */
+export async function devicesHere(): Promise<ImportedDevices> {
+  const { hostDevices } = await import("../host/host.node.ts");
+  const ask = async () => (await import("../host/survey.node.ts")).runtimeDevices();
+  return hostDevices({}, ask);
 }
 
 /** The devices that the options name: at least one. */
 export async function chooseDevices({ device, gpus }: DeviceOptions): Promise<ImportedDevices> {
-  const { devices, diagnostics } = device === undefined ? await hostDevices() : readDevices(device);
+  const { devices, diagnostics } = device === undefined ? await devicesHere() : readDevices(device);
   if (devices.length > 0) return { devices: resolveDevices(devices, gpus), diagnostics };
   const reasons = diagnostics.map(({ message }) => `${message} `).join("");
   const where =

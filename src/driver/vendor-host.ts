@@ -16,15 +16,24 @@ export interface VendorHost {
   readonly service?: Service;
 }
 
-/** How a vendor's devices are found in a file system. */
+export interface Discovery extends ImportedDevices {
+  /** The vendor has devices here, of which its runtime knows more. With none listed, only the runtime knows them. */
+  readonly isRough?: boolean;
+  /** All are part of the CPU, so another vendor's cards come first. */
+  readonly isIntegrated?: boolean;
+}
+
+/** How a vendor's devices are found without its runtime: in a file system, or through a tool. */
 export interface HostSource {
   readonly name: string;
-  /** What `readFolder` reads, for messages. */
-  readonly folderFormat: string;
-  /** This host's devices, or none and the reason. */
-  discover(): ImportedDevices;
-  /** Undefined if the folder is not this vendor's. */
-  readFolder(path: string): ImportedDevices | undefined;
+  /** This host's devices, or none and the reason. `env` is that of a program that is to run on them. */
+  discover(env: Environment): Discovery;
+  readonly folder?: {
+    /** What it reads, for messages. */
+    readonly format: string;
+    /** Undefined if the folder is not this vendor's. */
+    read(path: string): ImportedDevices | undefined;
+  };
 }
 
 /** What the runtimes see in a process of their own. */

@@ -5,10 +5,10 @@ import { error } from "../base/diagnostic.ts";
 import { CoremaskError } from "../base/errors.ts";
 import type { HostReport } from "../driver/vendor-host.ts";
 import { getBackend } from "../vendors/backends.node.ts";
-import { firstAccelerators, surveyHost } from "./survey.node.ts";
+import { runtimeDevices } from "./survey.node.ts";
 
 function report(backendName: string | undefined): HostReport {
-  if (backendName === undefined) return { ...firstAccelerators(surveyHost()), granted: [] };
+  if (backendName === undefined) return { ...runtimeDevices(), granted: [] };
   const backend = getBackend(backendName);
   const { reason } = backend.availability();
   if (reason !== null) throw new CoremaskError("backend-unavailable", reason);

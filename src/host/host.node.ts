@@ -6,7 +6,7 @@ import { WITHOUT_GUARD_PAGES } from "../base/system.node.ts";
 import type { ImportedDevices } from "../driver/devices/importer.ts";
 import type { Environment } from "../driver/launcher.ts";
 import type { HostReport } from "../driver/vendor-host.ts";
-import { discoverDevices } from "../vendors/devices.node.ts";
+import { bestDiscovery, discoveries, type NamedDiscovery } from "../vendors/devices.node.ts";
 import { vendorHosts } from "../vendors/registry.node.ts";
 import { vendors } from "../vendors/registry.ts";
 
@@ -48,11 +48,27 @@ export function unconfined(env: Environment): Environment {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !names.includes(name)));
 }
 
-/** All of this host's accelerators, whatever the caller's variables hide. AMD's need no runtime. */
-export async function hostDevices(env: Environment): Promise<ImportedDevices> {
-  const found = discoverDevices();
-  if (found.devices.length > 0) return found;
-  // A program that finds no daemon goes on without one.
+/** A program that finds no daemon goes on without one. */
+function askUnconfined(env: Environment): Promise<HostReport> {
   const noDaemons = vendorHosts.map(({ service }) => service?.settings("/nonexistent"));
   return askRuntimes(Object.assign({}, unconfined(env), ...noDaemons));
+}
+
+/**
+ * All of this host's accelerators of one vendor, whatever the caller's variables hide. A runtime is asked only where
+ * the file system and the vendors' tools leave something open.
+ */
+export async function hostDevices(
+  env: Environment,
+  askRuntime: (env: Environment) => ImportedDevices | Promise<ImportedDevices> = askUnconfined,
+  found: Iterable<NamedDiscovery> = discoveries(env),
+): Promise<ImportedDevices> {
+  const { devices, diagnostics, vendor, isRough } = bestDiscovery(found);
+  if (devices.length > 0 && !isRough) return { devices, diagnostics };
+  const own = await askRuntime(env);
+  const [first] = own.devices;
+  if (first && first.vendor === (vendor ?? first.vendor) && own.devices.length >= devices.length) return own;
+  if (devices.length > 0) return { devices, diagnostics };
+  const faults = diagnostics.filter(({ severity }) => isRough || severity !== "info");
+  return { devices, diagnostics: [...faults, ...own.diagnostics] };
 }

@@ -3,7 +3,7 @@ import type { DeviceInfo } from "../driver/backend/types.ts";
 import type { ImportedDevices } from "../driver/devices/importer.ts";
 import type { Device } from "../model/device.ts";
 import { backends } from "../vendors/backends.node.ts";
-import { discoverBackends } from "../vendors/devices.node.ts";
+import { discoveries } from "../vendors/devices.node.ts";
 
 /** A device that was read from a file system has only its description. */
 export type FoundDevice = Pick<DeviceInfo, "name" | "units" | "description"> & Partial<DeviceInfo>;
@@ -34,25 +34,29 @@ export function findingOf(
   };
 }
 
-/** Asks the file system, which needs no addon, and then each backend. A runtime is started only when its turn comes. */
-export function* surveyHost(): Generator<Finding> {
-  for (const { name, devices, diagnostics } of discoverBackends())
-    yield findingOf(name, devices, diagnostics);
+/** Every way of finding devices, with those that need no addon first. */
+export function surveyHost(): Finding[] {
+  const listed = Array.from(discoveries(), ({ name, devices, diagnostics }) =>
+    findingOf(name, devices, diagnostics),
+  );
+  return [...listed, ...askBackends()];
+}
+
+/** A runtime is started only when its turn comes. */
+function* askBackends(): Generator<Finding> {
   for (const backend of backends()) {
     const { reason } = backend.availability();
     yield { name: backend.name, devices: reason === null ? backend.devices() : [], reason, diagnostics: [] };
   }
 }
 
-/** Several ways can find the same card, so only the first that finds any counts. A CPU behind OpenCL is no accelerator. */
-export function firstAccelerators(findings: Iterable<Finding>): ImportedDevices {
-  const faults: Diagnostic[] = [];
-  for (const { devices: found, diagnostics } of findings) {
+/** Several runtimes can find the same card, so only the first that finds any counts. A CPU behind OpenCL is no accelerator. */
+export function runtimeDevices(): ImportedDevices {
+  for (const { devices: found } of askBackends()) {
     const devices = found.flatMap(({ description }) =>
       description === null || ("type" in description && description.type === "cpu") ? [] : [description],
     );
-    if (devices.length > 0) return { devices, diagnostics };
-    faults.push(...diagnostics.filter(({ severity }) => severity !== "info"));
+    if (devices.length > 0) return { devices, diagnostics: [] };
   }
-  return { devices: [], diagnostics: faults };
+  return { devices: [], diagnostics: [] };
 }

@@ -5,30 +5,45 @@ import { fileError, fileLabel, namingFile, readTextFile, systemCode } from "../b
 import { listed, quote } from "../base/text.ts";
 import { deepFreeze } from "../base/values.ts";
 import type { ImportedDevices } from "../driver/devices/importer.ts";
+import type { Environment } from "../driver/launcher.ts";
+import type { Discovery } from "../driver/vendor-host.ts";
 import { importDevices, lookUpDevice, unknownDevice } from "./devices.ts";
 import { vendorHosts } from "./registry.node.ts";
 
-const hostSources = vendorHosts.flatMap(({ source }) => source ?? []);
-
-/** What each way of finding this host's devices gives. Where one gives none, its diagnostics say why. */
-export function discoverBackends(): (ImportedDevices & { readonly name: string })[] {
-  return hostSources.map(({ name, discover }) => {
-    try {
-      return { name, ...discover() };
-    } catch (cause) {
-      if (!(cause instanceof InputError)) throw cause;
-      return { name, devices: [], diagnostics: cause.diagnostics };
-    }
-  });
+export interface NamedDiscovery extends Discovery {
+  readonly name: string;
+  readonly vendor: string;
 }
 
-/** This host's devices. Never throws because of a driver: the diagnostics say why one gave nothing. */
+/** What each way of finding devices without a runtime gives. One that starts a program comes after one that does not. */
+export function* discoveries(env: Environment = {}): Generator<NamedDiscovery> {
+  const hosts = vendorHosts.toSorted((a, b) => Number(!a.source?.folder) - Number(!b.source?.folder));
+  for (const { id: vendor, source } of hosts) {
+    if (source === undefined) continue;
+    try {
+      yield { name: source.name, vendor, ...source.discover(env) };
+    } catch (cause) {
+      if (!(cause instanceof InputError)) throw cause;
+      yield { name: source.name, vendor, devices: [], diagnostics: cause.diagnostics };
+    }
+  }
+}
+
+/** The first vendor's that has cards, or else an integrated GPU, or else the reasons why there is nothing. */
+export function bestDiscovery(found: Iterable<NamedDiscovery>): Discovery & { readonly vendor?: string } {
+  const passed: NamedDiscovery[] = [];
+  for (const discovery of found) {
+    if (discovery.isRough || (discovery.devices.length > 0 && !discovery.isIntegrated)) return discovery;
+    passed.push(discovery);
+  }
+  const diagnostics = passed.flatMap((discovery) => discovery.diagnostics);
+  return passed.find(({ devices }) => devices.length > 0) ?? { devices: [], diagnostics };
+}
+
+/** This host's devices, of one vendor. Never throws because of a driver: the diagnostics say why there are none. */
 export function discoverDevices(): ImportedDevices {
-  const found = discoverBackends();
-  return deepFreeze({
-    devices: found.flatMap(({ devices }) => devices),
-    diagnostics: found.flatMap(({ diagnostics }) => diagnostics),
-  });
+  const { devices, diagnostics } = bestDiscovery(discoveries());
+  return deepFreeze({ devices, diagnostics });
 }
 
 /** Reads a catalogue name, a file, a folder or, for `-`, standard input. `./mi300x` is a file. */
@@ -56,12 +71,13 @@ function readFile(path: string): ImportedDevices {
 }
 
 function readFolder(path: string): ImportedDevices {
-  for (const source of hostSources) {
-    const imported = source.readFolder(path);
+  const readers = vendorHosts.flatMap(({ source }) => source?.folder ?? []);
+  for (const { read } of readers) {
+    const imported = read(path);
     if (imported !== undefined) return deepFreeze(imported);
   }
   const formats = listed(
-    hostSources.map(({ folderFormat }) => folderFormat),
+    readers.map(({ format }) => format),
     "or",
   );
   throw inputError("unknown-format", `The folder ${fileLabel(path)} holds no ${formats}.`);

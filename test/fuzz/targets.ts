@@ -1,4 +1,4 @@
-import { deviceReaders } from "./targets/devices.ts";
+import { cardReaders, deviceReaders } from "./targets/devices.ts";
 import { dumpReaders } from "./targets/dumps.ts";
 import { maskReaders } from "./targets/masks.ts";
 import { profileReaders } from "./targets/profile.ts";
@@ -13,6 +13,7 @@ export const targets = {
   settings: settingsReaders,
   dumps: dumpReaders,
   devices: deviceReaders,
+  cards: cardReaders,
   profile: profileReaders,
   scenarios: scenarioReaders,
   workloads: workloadReaders,

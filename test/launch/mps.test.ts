@@ -8,11 +8,11 @@ import { CLI, hostWith, start, until } from "./support.ts";
 const SHOW = ["sh", "-c", 'echo "$CUDA_MPS_ACTIVE_THREAD_PERCENTAGE $CUDA_MPS_PIPE_DIRECTORY"; cat'];
 
 /** The card is found through the double of the driver. */
-function cudaHost(context) {
+function cudaHost(context, definitions?) {
   const host = hostWith(context, null);
   const env = {
     PATH: `${fromRoot("test/fixtures/launch")}:${process.env.PATH}`,
-    COREMASK_CUDA_LIBRARY: cudaDouble(context).library,
+    COREMASK_CUDA_LIBRARY: cudaDouble(context, definitions).library,
   };
   const run = (flags, more) => host.run(flags, SHOW, { ...env, ...more });
   const started = async (flags, more) => {
@@ -42,6 +42,16 @@ test("a running daemon is used and left running, and the lease has no mask", asy
   expect(await host.run("--units 16", runningDaemon()).ended).toMatchObject(refusalWith("other-daemon"));
   expect((await program.end()).stderr).toContain("ceiling-only");
   expect(existsSync(join(program.folder, "running"))).toBe(true);
+});
+
+test("a percentage works under a driver that has no green contexts, and cannot say who is a client", async (context) => {
+  const host = cudaHost(context, { VERSION: 12020 });
+  const program = await host.started("--share 50%", runningDaemon());
+  expect(await host.leases()).toMatchObject([{ units: 66 }]);
+  await program.end();
+  const deaf = runningDaemon();
+  rmSync(join(deaf.CUDA_MPS_PIPE_DIRECTORY, "takes-clients"));
+  expect(await host.run("--share 50%", deaf).ended).toMatchObject(refusalWith("mps-not-obeyed"));
 });
 
 test("a private daemon serves later leases, and stops with the last", async (context) => {

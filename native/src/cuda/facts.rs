@@ -35,11 +35,17 @@ pub fn facts(driver: &Driver, device: c_int) -> Result<Value> {
         call!(driver, cuDeviceGetUuid(&mut uuid, device))?;
         call!(driver, cuDeviceTotalMem_v2(&mut memory_bytes, device))?;
     }
+    let mut instance = [0u8; 16];
+    // SAFETY: As above.
+    let asked = unsafe { call!(driver, cuDeviceGetUuid_v2?(&mut instance, device)) };
+    let hex = |bytes: [u8; 16]| bytes.map(|byte| format!("{byte:02x}")).concat();
     let get = |attribute| driver.attribute(device, attribute);
     let partitioning = partitioning(driver, device);
     Ok(json!({
         "name": text_in(&name),
-        "uuid": uuid.map(|byte| format!("{byte:02x}")).concat(),
+        "uuid": hex(uuid),
+        "instanceUuid": asked.ok().map(|()| hex(instance)),
+        "version": driver.version()?,
         "pci": format!("{:04x}:{:02x}:{:02x}.0", get(attribute::PCI_DOMAIN)?, get(attribute::PCI_BUS)?, get(attribute::PCI_DEVICE)?),
         "units": get(attribute::SMS)?,
         "computeCapability": format!("{}.{}", get(attribute::CAPABILITY_MAJOR)?, get(attribute::CAPABILITY_MINOR)?),

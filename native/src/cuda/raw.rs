@@ -103,8 +103,9 @@ c_functions! {
             cuEventElapsedTime(*mut f32, Handle, Handle) -> Status;
             cuEventDestroy_v2(Handle) -> Status;
         }
-        // All came with CUDA 12.4, but for `cuGreenCtxStreamCreate` in 12.5.
+        // All came with CUDA 12.4, but for `cuDeviceGetUuid_v2` in 11.4 and `cuGreenCtxStreamCreate` in 12.5.
         optional {
+            cuDeviceGetUuid_v2(*mut [u8; 16], c_int) -> Status;
             cuFuncGetParamInfo(Handle, usize, *mut usize, *mut usize) -> Status;
             cuDeviceGetDevResource(c_int, *mut Resource, c_int) -> Status;
             cuDevSmResourceSplitByCount(

@@ -9,6 +9,7 @@ import type { Device } from "../../model/device.ts";
 import { readDevices } from "../../vendors/devices.node.ts";
 import { catalogue, saveDevices } from "../../vendors/devices.ts";
 import { vendorOf } from "../../vendors/registry.ts";
+import { devicesHere } from "../device-options.ts";
 import { ExitStatus, type Terminal } from "../io.ts";
 import { withReportOptions } from "../options.ts";
 import { writing } from "../output-file.ts";
@@ -83,12 +84,10 @@ function renderFindings(terminal: Terminal, findings: readonly Finding[]): strin
 }
 
 async function listDevices(terminal: Terminal, options: DevicesOptions): Promise<void> {
-  const { findingOf, firstAccelerators, surveyHost } = await import("../../host/survey.node.ts");
+  const { findingOf, surveyHost } = await import("../../host/survey.node.ts");
   const imported = options.from === undefined ? undefined : readDevices(options.from);
-  const findings = imported
-    ? [findingOf("import", imported.devices, imported.diagnostics)]
-    : [...surveyHost()];
-  const { devices } = imported ?? firstAccelerators(findings);
+  const findings = imported ? [findingOf("import", imported.devices, imported.diagnostics)] : surveyHost();
+  const { devices } = imported ?? (options.save === undefined ? { devices: [] } : await devicesHere());
   const diagnostics = findings.flatMap((finding) => finding.diagnostics);
   const wasExpected = imported !== undefined || options.save !== undefined;
   if (hasErrors(diagnostics) || (wasExpected && devices.length === 0)) terminal.status = ExitStatus.Finding;

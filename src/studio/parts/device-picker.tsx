@@ -113,7 +113,8 @@ export function DevicePicker({ device, onPick, children }: DevicePickerProps): J
             currentTarget.value = "";
           }}
         />
-        Drop or paste <code>rocminfo</code>, KFD or <code>clinfo</code> output, or <u>choose a file</u>
+        Drop or paste <code>nvidia-smi</code>, <code>rocminfo</code>, KFD or <code>clinfo</code> output, or{" "}
+        <u>choose a file</u>
       </label>
       <LiveFindings diagnostics={notes?.choice === choice ? notes.found : []} />
     </>

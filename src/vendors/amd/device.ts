@@ -28,4 +28,6 @@ export interface AmdDevice extends Device {
   readonly wavesPerCu?: number;
   /** Shared memory (LDS) on each CU. */
   readonly ldsBytes?: number;
+  /** True if it is reached through WSL, where masks do nothing. */
+  readonly wsl?: boolean;
 }

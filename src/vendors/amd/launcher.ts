@@ -5,6 +5,7 @@ import type { AmdDevice } from "./device.ts";
 import { formatHsaCuMask } from "./rules/hsa-format.ts";
 import { runtimeOf } from "./rules/runtime.ts";
 import { readSkipInit } from "./rules/switches.ts";
+import { wslWarning } from "./rules/wsl.ts";
 import {
   CUDA_DEVICES,
   GLOBAL_CU_MASK,
@@ -48,6 +49,7 @@ export const amdLauncher: Launcher<AmdDevice> = {
         ...(readSkipInit(env as Settings).isOn
           ? [error("inherited-setting", skipped, { variable: SKIP_INIT })]
           : []),
+        ...(env.WSL_DISTRO_NAME || devices.some(({ wsl }) => wsl) ? [wslWarning()] : []),
       ],
     };
   },

@@ -12,6 +12,7 @@ import { drawBits, layOutMask } from "./rules/layout.ts";
 import { type StreamWords, toStreamWords } from "./rules/stream-words.ts";
 import { maskInForce } from "./rules/wgp.ts";
 import { formatWordArray } from "./rules/word-array.ts";
+import { wslWarning } from "./rules/wsl.ts";
 import { HSA_CU_MASK, ROCR_DEVICES } from "./variables.ts";
 
 /** A planned slice's `controls`. It has no members if neither call would take the mask. */
@@ -41,6 +42,9 @@ export function review(
   const hipBits =
     "HIP's word arrays count WGPs, as ROCm does from 5.7 on in its default mode. Otherwise give HIP the HSA words.";
   return [
+    ...(tenants.some(({ slices }) => slices.some(({ device, mask }) => device.wsl && mask))
+      ? [wslWarning()]
+      : []),
     ...(devices.some(({ wgp }) => wgp) ? [info("hip-counts-wgps", hipBits)] : []),
     info(
       "plan-assumptions",

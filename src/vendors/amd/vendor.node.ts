@@ -1,5 +1,6 @@
 import type { VendorHost } from "../../driver/vendor-host.ts";
 import { hipBackend, hsaBackend } from "./backend/backend.node.ts";
+import { isIntegrated } from "./devices/gfx.ts";
 import { readKfdFolder, readKfdTree } from "./devices/kfd-tree.node.ts";
 
 export const amdHost: VendorHost = {
@@ -7,8 +8,10 @@ export const amdHost: VendorHost = {
   backends: { hip: hipBackend, hsa: hsaBackend },
   source: {
     name: "kfd",
-    folderFormat: "KFD topology",
-    discover: () => readKfdTree(),
-    readFolder: readKfdFolder,
+    discover() {
+      const found = readKfdTree();
+      return { ...found, isIntegrated: found.devices.every(({ gfx }) => isIntegrated(gfx)) };
+    },
+    folder: { format: "KFD topology", read: readKfdFolder },
   },
 };

@@ -12,6 +12,7 @@ import type {
 import { namedGpus } from "../../driver/wording.ts";
 import type { CudaDevice } from "./device.ts";
 import { percentageOn } from "./rules/percentage.ts";
+import { migFindings } from "./rules/sharing.ts";
 import { PERCENTAGE, VISIBLE_DEVICES } from "./variables.ts";
 import { findVisibleGpus } from "./visible-devices.ts";
 
@@ -85,7 +86,7 @@ export const cudaExplainer: Explainer<CudaDevice, CudaExplanation> = {
     });
     const findings = distinctFindings(readings.flatMap(({ diagnostics }) => diagnostics));
     const notes = gpus.some(({ percentage }) => percentage !== null) ? [mpsNote(shown)] : [];
-    return { gpus, diagnostics: [...aboutList, ...findings, ...notes] };
+    return { gpus, diagnostics: [...aboutList, ...migFindings(shown), ...findings, ...notes] };
   },
 
   describe: describeExplanation,

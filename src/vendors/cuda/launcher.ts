@@ -2,6 +2,7 @@ import { info } from "../../base/diagnostic.ts";
 import type { Launcher } from "../../driver/launcher.ts";
 import { ceilingBooks, WHOLE_CARD } from "./ceilings.ts";
 import type { CudaDevice } from "./device.ts";
+import { migFindings } from "./rules/sharing.ts";
 import { PERCENTAGE, VISIBLE_DEVICES } from "./variables.ts";
 import { findVisibleGpus, idsOf } from "./visible-devices.ts";
 
@@ -11,7 +12,7 @@ export const cudaLauncher: Launcher<CudaDevice> = {
 
   inherit({ devices, env }) {
     const { visible, diagnostics } = findVisibleGpus(devices, env[VISIBLE_DEVICES]);
-    // MIG instances are not modelled, so a list with one cannot be honoured.
+    // A list with a MIG instance that the description lacks cannot be honoured.
     const strict = diagnostics.map((finding) =>
       finding.code === "mig-instance" ? { ...finding, severity: "error" as const } : finding,
     );
@@ -31,6 +32,10 @@ export const cudaLauncher: Launcher<CudaDevice> = {
   review(slices) {
     const message =
       "An MPS percentage is a ceiling. It reserves no particular SMs, so there is no mask, and it holds only for clients of the daemon.";
-    return slices.some(({ percentage }) => percentage !== WHOLE_CARD) ? [info("ceiling-only", message)] : [];
+    const isLimited = slices.some(({ percentage }) => percentage !== WHOLE_CARD);
+    return [
+      ...migFindings(slices.map(({ device }) => device)),
+      ...(isLimited ? [info("ceiling-only", message)] : []),
+    ];
   },
 };

@@ -105,7 +105,8 @@ async function confirm(
     const message = `${daemon} runs, but a trial client could not attach. ${problem.message}${hint}`;
     throw refusal("mps-unconfirmed", message);
   }
-  if (granted.some(({ mps }) => mps !== true)) {
+  // A driver before CUDA 12.3 cannot tell, and then the count of SMs does.
+  if (granted.some(({ mps }) => mps === false)) {
     const message = `${daemon} runs, but a trial client did not become its client, and so had no limit.`;
     throw refusal("mps-not-attached", message);
   }

@@ -4,6 +4,7 @@ import { cudaContainer } from "./container.ts";
 import { cudaControls } from "./controls.ts";
 import type { CudaDevice } from "./device.ts";
 import { cudaCatalogue, summarise } from "./devices/catalogue.ts";
+import { deviceQueryImporter, smiImporter } from "./devices/import.ts";
 import { cudaDeviceSchema } from "./devices/schema.ts";
 import { cudaExplainer } from "./explainer.ts";
 import { cudaLauncher } from "./launcher.ts";
@@ -15,7 +16,12 @@ export const cudaVendor: Vendor<CudaDevice> = {
   id: "cuda",
   title: "NVIDIA",
   unit: "SM",
-  devices: { catalogue: cudaCatalogue, summarise, schema: cudaDeviceSchema, importers: [] },
+  devices: {
+    catalogue: cudaCatalogue,
+    summarise,
+    schema: cudaDeviceSchema,
+    importers: [deviceQueryImporter, smiImporter],
+  },
   explainer: cudaExplainer,
   controls: cudaControls,
   planner: cudaPlanner,

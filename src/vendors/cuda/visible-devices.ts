@@ -47,7 +47,11 @@ function findingOf({ kind, gpu, span }: ListEntry, text: string, gpuCount: numbe
     case EntryKind.Mixed:
       return ends("mixed-ids", "Indexes and UUIDs cannot be mixed");
     case EntryKind.MigInstance:
-      return warning("mig-instance", "coremask does not model MIG instances, so it reads no further.", place);
+      return warning(
+        "mig-instance",
+        'The description has no such MIG instance, so the list is read no further. Import the output of "nvidia-smi -L".',
+        place,
+      );
   }
 }
 
@@ -65,25 +69,45 @@ function meantList(text: string, uuids: Uuids): string | undefined {
   return [...new Set(words.flatMap(gpusOf))].join(",") || undefined;
 }
 
+/** An instance's own UUID. Drivers before 470 name it by its card's instead, as in `MIG-GPU-…/1/0`. */
+const INSTANCE = /(?<=^|,)MIG-(?!GPU-)/g;
+
+/** What the entries of a list choose among. An index or a card's UUID means a card, and gives its first instance. */
+function choicesOf(
+  devices: readonly CudaDevice[],
+  namesInstances: boolean,
+): { gpu: number; uuid?: string }[] {
+  return devices.flatMap(({ uuid, migOf }, gpu) => {
+    if (namesInstances || migOf === undefined) return [{ gpu, uuid }];
+    if (migOf === devices[gpu - 1]?.migOf) return [];
+    return [{ gpu, uuid: /^GPU-[\da-f-]{36}$/.test(migOf) ? migOf : undefined }];
+  });
+}
+
 export function findVisibleGpus(devices: readonly CudaDevice[], text: string | undefined): VisibleDevices {
   const all = devices.map((_, gpu) => gpu);
   if (text === undefined) return { visible: all, diagnostics: [] };
-  const uuids = devices.map(({ uuid }) => uuid);
-  const entries = scanVisibleDevices(text, uuids);
+  const namesInstances = text.search(INSTANCE) >= 0 && devices.some(({ migOf }) => migOf !== undefined);
+  const choices = choicesOf(devices, namesInstances);
+  const uuids = choices.map(({ uuid }) => uuid);
+  const entries = scanVisibleDevices(namesInstances ? text.replace(INSTANCE, "GPU-") : text, uuids);
   if (entries === undefined) return { visible: all, diagnostics: [tooLongError(variable)] };
 
   const fails = entries.some(({ kind }) => kind === EntryKind.Repeated);
-  const visible = fails ? [] : entries.filter(({ kind }) => kind < EntryKind.Empty).map(({ gpu }) => gpu);
+  const visible = fails
+    ? []
+    : entries.filter(({ kind }) => kind < EntryKind.Empty).map(({ gpu }) => choices[gpu]?.gpu as number);
   const expression = findExpression(variable, text);
   if (expression) return { visible, diagnostics: [expression] };
 
-  const findings = entries.flatMap((entry) => findingOf(entry, text, devices.length) ?? []);
+  const findings = entries.flatMap((entry) => findingOf(entry, text, choices.length) ?? []);
   if (findings.length === 0 && visible.length === 0) {
     const message = "Every GPU is hidden, so CUDA reports no device (error 100).";
     return { visible, diagnostics: [info("no-visible-gpu", message, { variable })] };
   }
   // The warnings are about entries whose GPU is unknown, and a fix would drop those.
-  const isGuessable = findings.length > 0 && findings.every(({ severity }) => severity === "error");
+  const isGuessable =
+    !namesInstances && findings.length > 0 && findings.every(({ severity }) => severity === "error");
   const fix = isGuessable ? meantList(text, uuids) : undefined;
   return {
     visible,

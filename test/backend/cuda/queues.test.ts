@@ -31,6 +31,16 @@ test.for([13000, 12080])(
   },
 );
 
+test("knows a MIG instance by its own UUID, and not by its card's address", (context) => {
+  const { description } = cudaDouble(context, { MIG: 1, VERSION: 13010 }).backend.devices()[0];
+  expect(description).toMatchObject({
+    uuid: "MIG-ab112233-4455-6677-8899-aabbccddeeff",
+    migOf: "GPU-00112233-4455-6677-8899-aabbccddeeff",
+    mpsClients: 60,
+  });
+  expect(description).not.toHaveProperty("pci");
+});
+
 test("says why it is unavailable", (context) => {
   expect(cudaDouble(context, { INIT_STATUS: 100 }).backend.availability().reason).toMatch(
     /cuInit failed with CUDA_ERROR_NO_DEVICE \(100\)/,
@@ -154,7 +164,7 @@ test("makes a green context current to create its stream on CUDA 12.4", (context
 
 test("refuses a partition on a driver without green contexts", (context) => {
   const device = cudaDouble(context, { VERSION: 12020 }).open();
-  expect(device.info.description).toBeNull();
+  expect(device.info.description).toMatchObject({ name: "h100", units: 132, alignment: 8 });
   expect(() => device.createQueue({ groups: [0] })).toThrow(/no green contexts.*CUDA 12.4/);
   expect(device.createQueue({ groups: [0] }, { bestEffort: true }).granted().units).toBe(132);
 });

@@ -1,5 +1,6 @@
 import { deepStrictEqual } from "node:assert";
 import { CoremaskError, catalogue, explain, importDevices, plan, saveDevices } from "../../../src/index.ts";
+import { DEVICE_QUERY, SMI } from "../../cuda/listings.ts";
 import {
   AGENT_NAVI21,
   gpuAgent,
@@ -72,6 +73,20 @@ function importAndUse(text) {
     if (!(cause instanceof CoremaskError) || cause.code === "core-refused") throw cause;
   }
   return imported;
+}
+
+export function cardReaders() {
+  const read = (text) => {
+    const imported = importAndUse(text);
+    const [{ vendor, uuid = "0" } = {}] = imported.devices;
+    if (vendor === "cuda")
+      mustWork(() => explain({ device: imported.devices, settings: { CUDA_VISIBLE_DEVICES: uuid } }));
+    return imported;
+  };
+  return {
+    "nvidia-smi": { samples: [...Object.values(SMI), Object.values(SMI).join("\n")], read },
+    deviceQuery: { samples: [DEVICE_QUERY, `${SMI.csv}\n${DEVICE_QUERY}`], read },
+  };
 }
 
 export function deviceReaders() {

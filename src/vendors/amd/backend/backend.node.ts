@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { checkMembers } from "../../../base/arguments.ts";
 import { CoremaskError, inputError } from "../../../base/errors.ts";
@@ -135,6 +136,9 @@ class HipQueue extends NativeQueue<HipFacts> {
   }
 }
 
+/** WSL reaches every GPU through this node. */
+const underWsl = () => existsSync("/dev/dxg") && { wsl: true };
+
 /** ROCr's queues, each with a CU mask that can change. Other libraries fill them, through `handles()`. */
 export function hsaBackend(options?: NativeOptions): Backend<AmdQueueControls> {
   const siteOf = remembered(hsaSite);
@@ -147,7 +151,7 @@ export function hsaBackend(options?: NativeOptions): Backend<AmdQueueControls> {
       return {
         name: nameOf(device),
         units: device.units,
-        description: device,
+        description: { ...device, ...underWsl() },
         isSimulated: false,
         controls: MASK_CONTROLS,
         changeableControls: MASK_CONTROLS,
@@ -179,7 +183,7 @@ export function hipBackend(options?: NativeOptions): Backend<AmdQueueControls> {
       return {
         name: device ? nameOf(device) : name || "AMD GPU",
         units: device?.units ?? multiProcessorCount,
-        description: device ? { ...device, memoryBytes } : null,
+        description: device ? { ...device, memoryBytes, ...underWsl() } : null,
         isSimulated: false,
         controls: device && hasMaskedStreams ? MASK_CONTROLS : [],
         changeableControls: [],

@@ -208,7 +208,11 @@ function readRocminfo(lines: readonly Line[]): ImportedDevices<AmdDevice> | unde
     );
     notes.push(warning("no-gpu", `This holds no GPU, only ${listed(held)}.`));
   }
-  return describeGpus(gpus, notes);
+  const wsl = lines.some(({ text }) => /^WSL environment detected/i.test(text)) || undefined;
+  return describeGpus(
+    gpus.map((gpu) => ({ ...gpu, figures: { ...gpu.figures, wsl } })),
+    notes,
+  );
 }
 
 export const rocminfoImporter: Importer<AmdDevice> = { format: "rocminfo output", read: readRocminfo };

@@ -124,6 +124,7 @@ export const amdDeviceSchema = /* @__PURE__ */ once(() => {
     ldsBytes: v.optional(whole(1, 2 ** 30)),
     uuid: v.optional(textLike(/^GPU-[0-9a-f]{16}$/, '"GPU-" and 16 lower-case hex digits')),
     pci: v.optional(pciAddress()),
+    wsl: v.optional(v.boolean()),
     renderMinor: v.optional(whole(1, 2 ** 20 - 1)),
   });
   return withConflicts<AmdDevice>(members, conflicts);

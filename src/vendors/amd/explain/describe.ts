@@ -12,7 +12,7 @@ import { GLOBAL_CU_MASK } from "../variables.ts";
  * - `unmasked`: no mask applies to the GPU.
  * - `masked`: work stays on the mask's CUs.
  * - `unrestricted`: a mask reaches the driver, but some or all dies get no bit of it and run freely.
- * - `ignored`: the GPU's mask splits a WGP, and work runs without it.
+ * - `ignored`: the GPU's mask splits a WGP or is set under WSL, and work runs without it.
  * - `queue-fails`: HIP cannot create a queue.
  * - `crash`: the program does not get past start-up.
  */
@@ -40,7 +40,7 @@ export interface AmdExplanation extends Explanation {
   readonly gpus: readonly AmdExplainedGpu[];
   /** The release and system that were assumed. */
   readonly rocm: string;
-  readonly os: "linux" | "windows";
+  readonly os: "linux" | "windows" | "wsl";
   /** For each mask variable that is set, whose queues it reaches. Graphics is never among them. */
   readonly reaches: Readonly<Record<string, readonly string[]>>;
 }
@@ -149,7 +149,9 @@ function assumptions(
       ([variable, queues]) =>
         `${variable} reaches ${queues.length === 1 ? "only " : ""}${listed(queues)} queues`,
     );
-  const facts: Fact[] = [["Host", `${host}, ROCm ${rocm} on ${os === "linux" ? "Linux" : "Windows"}`]];
+  const facts: Fact[] = [
+    ["Host", `${host}, ROCm ${rocm} on ${{ linux: "Linux", windows: "Windows", wsl: "WSL" }[os]}`],
+  ];
   if (scopes.length > 0) facts.push(["Scope", `${scopes.join("; ")}; graphics is never masked`]);
   return { title: "Assumptions", facts: [...facts, ...speedAssumptions(gpus, devices)] };
 }

@@ -1,3 +1,4 @@
+import type { Diagnostic } from "../../../base/diagnostic.ts";
 import type { ChipView, UnitState } from "../../../driver/chip.ts";
 import type { Explainer, ExplainRequest, MaskEditor } from "../../../driver/explainer.ts";
 import { Mask } from "../../../model/mask.ts";
@@ -8,6 +9,7 @@ import { drawBits, layOutMask, type MaskLayout, unrestrictedDies } from "../rule
 import type { Queue } from "../rules/queue.ts";
 import { AMD_OPTIONS, type Runtime, runtimeOf, streamBitsOf } from "../rules/runtime.ts";
 import { settingsInForce } from "../rules/switches.ts";
+import { wslWarning } from "../rules/wsl.ts";
 import {
   CUDA_DEVICES,
   GLOBAL_CU_MASK,
@@ -122,6 +124,22 @@ function reachOf(settings: Settings, runtime: Runtime): AmdExplanation["reaches"
   );
 }
 
+/** The runtimes read a mask as on Linux, so its errors stand. How well it would divide the chip does not matter. */
+function underWsl(gpus: readonly AnalysedGpu[], diagnostics: readonly Diagnostic[]) {
+  const isMasked = (queue: Queue | null): queue is Queue => queue?.state === "works" && queue.sent !== null;
+  if (!gpus.some(({ hipQueue }) => isMasked(hipQueue))) return { gpus, diagnostics };
+  return {
+    gpus: gpus.map(
+      (gpu): AnalysedGpu =>
+        isMasked(gpu.hipQueue) ? { ...gpu, hipQueue: { ...gpu.hipQueue, state: "refused" } } : gpu,
+    ),
+    diagnostics: [
+      wslWarning(),
+      ...diagnostics.filter(({ severity, gpu }) => severity === "error" || gpu === undefined),
+    ],
+  };
+}
+
 export const amdExplainer: Explainer<AmdDevice, AmdExplanation> = {
   settings: [
     HSA_CU_MASK,
@@ -137,15 +155,17 @@ export const amdExplainer: Explainer<AmdDevice, AmdExplanation> = {
   editor: amdEditor,
 
   explain({ devices, settings, options }) {
-    const runtime = runtimeOf(options);
+    const runtime = runtimeOf(devices.some(({ wsl }) => wsl) ? { os: "wsl", ...options } : options);
     const situation = { devices, settings, runtime, streamBits: streamBitsOf(options) };
     const analysis = analyse(situation);
+    const found = { gpus: analysis.gpus, diagnostics: withFixes(situation, analysis) };
+    const { gpus, diagnostics } = runtime.os === "wsl" ? underWsl(found.gpus, found.diagnostics) : found;
     return {
       rocm: runtime.rocm,
       os: runtime.os,
       reaches: reachOf(settings, runtime),
-      gpus: analysis.gpus.map(explainGpu),
-      diagnostics: withFixes(situation, analysis),
+      gpus: gpus.map(explainGpu),
+      diagnostics,
     };
   },
 

@@ -7,7 +7,7 @@ import { parseWordArray } from "./word-array.ts";
 /** The ways in which ROCm's releases and systems differ. */
 export interface Runtime {
   readonly rocm: string;
-  readonly os: "linux" | "windows";
+  readonly os: "linux" | "windows" | "wsl";
   readonly hasHsaCuMask: boolean;
   readonly hasSkipInit: boolean;
   /** ROCr refuses a mask that splits a WGP, where it used to pass it on. */
@@ -21,7 +21,7 @@ export interface Runtime {
 
 export const AMD_OPTIONS: readonly ExplainOption[] = [
   { name: "rocm", argument: "version", description: "the ROCm release, such as 5.7 (default: 6.x)" },
-  { name: "os", argument: "name", description: "linux or windows (default: linux)" },
+  { name: "os", argument: "name", description: "linux, windows or wsl (default: linux)" },
   {
     name: "streamMask",
     argument: "mask",
@@ -34,8 +34,8 @@ export function runtimeOf({ rocm = "6.x", os = "linux" }: Readonly<Record<string
   if (version === null)
     throw inputError("invalid-option", `${quote(rocm)} is not a ROCm version such as 6.2 or 5.7.1.`);
   const system = os.toLowerCase();
-  if (system !== "linux" && system !== "windows") {
-    throw inputError("invalid-option", `The system must be linux or windows, not ${quote(os)}.`);
+  if (system !== "linux" && system !== "windows" && system !== "wsl") {
+    throw inputError("invalid-option", `The system must be linux, windows or wsl, not ${quote(os)}.`);
   }
   const [, major, minor = "x"] = version;
   // A major version alone means its last release.

@@ -4,12 +4,11 @@ import { quote } from "../../../base/text.ts";
 import type { GroupSplit } from "../../../core/plan.ts";
 import type { DriverDeviceInfo, DriverModule } from "../../../driver/backend/driver.ts";
 import type { Backend, Granted, ModuleSource } from "../../../driver/backend/types.ts";
-import { deviceNamed } from "../../../driver/devices/names.ts";
 import { NativeQueue } from "../../../driver/native/queue.node.ts";
 import { type Link, type NativeOptions, nativeBackend } from "../../../driver/native/runtime.node.ts";
 import { SMS_PER_PAIR } from "../core.ts";
 import type { CudaDevice } from "../device.ts";
-import { cudaCatalogue } from "../devices/catalogue.ts";
+import { describeCard } from "../devices/reported-card.ts";
 import { cudaDeviceSchema } from "../devices/schema.ts";
 import type { CudaStreamControls } from "../plan/stream-controls.ts";
 import {
@@ -28,6 +27,10 @@ export interface CudaFacts extends Pick<CudaDevice, Figures> {
   readonly name: string;
   /** 32 hexadecimal digits. */
   readonly uuid: string;
+  /** That of the MIG instance, or else the card's again. Null before CUDA 11.4. */
+  readonly instanceUuid: string | null;
+  /** The driver's CUDA, such as 13010 for 13.1. */
+  readonly version: number;
   readonly pci: string;
   /** Whether this process is a client of an MPS daemon. Null if the driver cannot tell. */
   readonly mps: boolean | null;
@@ -36,25 +39,31 @@ export interface CudaFacts extends Pick<CudaDevice, Figures> {
   readonly whyUndivided: string | null;
 }
 
-/** The catalogue's name where it knows the product, since what was measured is filed under that. */
-function shortName({ name: product, units }: CudaFacts): string {
-  const known = deviceNamed(product, cudaCatalogue());
-  if (known?.units === units) return known.name;
-  const words = product.toLowerCase().match(/[a-z0-9]+/g) ?? [];
-  return words.filter((word) => word !== "nvidia" && word !== "geforce").join("-");
-}
+const dashed = (prefix: string, digits: string): string =>
+  digits.replace(/^(.{8})(.{4})(.{4})(.{4})/, `${prefix}-$1-$2-$3-$4-`);
 
+/** A card without green contexts is described too, since MPS percentages divide it. */
 export function descriptionOf(facts: CudaFacts): CudaDevice | null {
-  const { name, uuid, mps: _mps, whyUndivided: _why, partitioning, ...figures } = facts;
-  const device = {
-    vendor: "cuda",
-    name: shortName(facts),
-    title: name,
-    ...figures,
-    ...partitioning,
-    uuid: uuid.replace(/^(.{8})(.{4})(.{4})(.{4})/, "GPU-$1-$2-$3-$4-"),
-  };
-  return is(cudaDeviceSchema(), device) ? (device as CudaDevice) : null;
+  const {
+    name,
+    uuid,
+    instanceUuid,
+    pci,
+    version,
+    mps: _mps,
+    whyUndivided: _why,
+    partitioning,
+    ...figures
+  } = facts;
+  const own = instanceUuid ?? uuid;
+  // The instances of a card share its address, so that must not identify one.
+  const identity =
+    own !== uuid || name.includes(" MIG ")
+      ? { uuid: instanceUuid ? dashed("MIG", own) : undefined, migOf: dashed("GPU", uuid) }
+      : { uuid: dashed("GPU", uuid), pci };
+  const cudaVersion = Math.floor(version / 1000) + (version % 1000) / 100;
+  const device = describeCard({ title: name, ...figures, ...partitioning, ...identity, cudaVersion });
+  return is(cudaDeviceSchema(), device) ? device : null;
 }
 
 export function describeDevice(facts: CudaFacts): DriverDeviceInfo {

@@ -17,6 +17,7 @@ const ARCHITECTURES = [
   { from: 8.9, minPartition: 4, alignment: 2, threadsPerSm: 1536, blocksPerSm: 24, sharedKiB: 100 },
   // Also 10.0 and 10.3.
   { from: 9.0, minPartition: 8, alignment: 8, threadsPerSm: 2048, blocksPerSm: 32, sharedKiB: 228 },
+  { from: 10.7, minPartition: 8, alignment: 8, threadsPerSm: 1024, blocksPerSm: 16, sharedKiB: 228 },
   // A Tegra, which the cuda.h of CUDA 13.1 exempts from groups of 8.
   { from: 11.0, minPartition: 2, alignment: 2, threadsPerSm: 1536, blocksPerSm: 24, sharedKiB: 228 },
   // Also 12.1.
@@ -26,7 +27,7 @@ const ARCHITECTURES = [
 const ARCHITECTURE_SOURCES =
   "Group sizes: cuda.h of CUDA 12.9, https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__GREEN__CONTEXTS.html. " +
   "Threads, blocks and shared memory: " +
-  "https://github.com/NVIDIA/cccl/blob/004ad1986064/libcudacxx/include/cuda/__device/arch_traits.h.";
+  "https://github.com/NVIDIA/cccl/blob/004ad1986064/libcudacxx/include/cuda/__device/arch_traits.h, and that file in CUDA 13.3.";
 
 /** The figures of that capability, or of the nearest earlier one that is known. Before 7.0, those of 7.0. */
 export function architectureOf(

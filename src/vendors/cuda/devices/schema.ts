@@ -47,9 +47,14 @@ export const cudaDeviceSchema = /* @__PURE__ */ once(() => {
     sharedBytesPerSm: whole(1, 2 ** 30),
     memoryBytes: memoryBytes(),
     memoryBytesPerSecond: v.optional(memoryBytes()),
+    migOf: v.optional(label()),
+    mpsClients: v.optional(whole(1, 1024)),
     pci: v.optional(pciAddress()),
     uuid: v.optional(
-      textLike(/^GPU-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/, "a UUID as nvidia-smi -L prints it"),
+      textLike(
+        /^(?:GPU|MIG)-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/,
+        "a UUID as nvidia-smi -L prints it",
+      ),
     ),
   });
   return withConflicts<CudaDevice>(members, conflicts);

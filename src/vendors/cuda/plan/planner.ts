@@ -11,6 +11,7 @@ import type { PlacedTenant } from "../../../model/tenant.ts";
 import { SMS_PER_PAIR } from "../core.ts";
 import { type CudaDevice, hasClusters } from "../device.ts";
 import { percentageOn } from "../rules/percentage.ts";
+import { processFindings } from "../rules/sharing.ts";
 import { checkMask, describeSplit, drawSplit, smallestSplit, wholeParts } from "../rules/split.ts";
 import { PERCENTAGE } from "../variables.ts";
 import { environmentOf, percentageOf, smsOf } from "./environment.ts";
@@ -166,6 +167,7 @@ export function review(situation: Situation): Diagnostic[] {
     remainderFindings,
     granularityFindings,
     mpsFindings,
+    ({ devices, tenants }: Situation) => processFindings(devices, tenants),
   ];
   const findings = reviewers.flatMap((find) => find(situation));
   return findings.toSorted((a, b) => Number(a.severity === "info") - Number(b.severity === "info"));
