@@ -82,4 +82,6 @@ export interface Explainer<D extends Device = Device, E extends Explanation = Ex
   readonly editor?: MaskEditor<D, E>;
   explain(request: ExplainRequest<D>): E;
   describe(explanation: E, request: ExplainRequest<D>): readonly Section[];
+  /** C that applies settings in which there is no error. Absent if the settings are environment variables. */
+  code?(explanation: E): string;
 }

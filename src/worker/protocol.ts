@@ -9,6 +9,7 @@ export const FUNCTIONS = [
   "catalogue",
   "explain",
   "findDevice",
+  "formatCode",
   "formatSettings",
   "importDevices",
   "planDeployment",

@@ -42,7 +42,7 @@ describe("findings", () => {
     ["910b2", "dynUBufSize=0x400", ["warning attribute-no-effect"]],
     ["950", "dynUBufSize=229376", []],
     ["950", "dynUBufSize=229377", ["warning buffer-too-large"]],
-    ["950", "localMemorySize=262145", ["error buffer-too-large"]],
+    ["950", "localMemorySize=262145", ["info document-differs", "error buffer-too-large"]],
     ["310p3", "blockDim=46 engineType=1 blockDimOffset=54", []],
     ["310p3", "kernelType=mix engineType=0", ["error engine-attributes-missing"]],
     [

@@ -252,5 +252,7 @@ test("the example meets its deadlines, and its change of hint is clean", () => {
     parse(readFileSync(fromRoot("examples/adreno-hints.yaml"), "utf8")),
   );
   expect(tenants[0]).toMatchObject({ launches: 30, missedDeadlines: 0 });
-  expect(diagnostics.filter(({ severity }) => severity !== "info")).toEqual([]);
+  expect(diagnostics.filter(({ severity }) => severity !== "info")).toMatchObject([
+    { code: "low-slows-others", message: expect.stringContaining("from 300 ms") },
+  ]);
 });

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { inMicroseconds } from "../../src/base/text.ts";
-import { ascend, simulate } from "../../src/index.ts";
+import { ascend, formatCode, simulate } from "../../src/index.ts";
 import { fieldsOfRecord } from "../../src/vendors/ascend/rules/unpack.ts";
 import { card, codes, copied, follow, openStudio, press, soon, table } from "./support.ts";
 
@@ -92,4 +92,62 @@ test("the Adreno's figures are the library's, and a neighbour at high undoes low
     gpus[0].figures.relativeEnergy.toFixed(2),
     inMicroseconds(tenants[0].p99Us),
   ]);
+});
+
+test("batch mode in the Ascend form clears the deadlock", async (context) => {
+  const page = await openStudio(context, { view: "ascend", "ascend.device": "ascend-910b2" });
+  await soon(() => codes(card(page, "Two streams"))).toContain("deadlock");
+  await page.getByLabel("schemMode").selectOption("1");
+  await soon(() => page.locator(".verdict").allTextContents()).toEqual(["Done in 1.12 ms"]);
+  expect(await codes(page)).not.toContain("deadlock");
+});
+
+test("the Ascend view gives the library's C, and none for an offset that breaks the rule", async (context) => {
+  const page = await openStudio(context, { view: "ascend" });
+  await press(page, "Copy the C code");
+  await soon(() => copied(page)).toBe(
+    formatCode({ device: "ascend-310p3", settings: "blockDim=100 kernelType=mix" }),
+  );
+  await page.getByLabel("engineType").selectOption("1");
+  await page.getByLabel("blockDimOffset").fill("54");
+  expect([await codes(card(page, "Launch attributes")), await page.locator(".source").count()]).toEqual([
+    ["wrong-offset"],
+    0,
+  ]);
+  await press(page, "Apply fix");
+  expect(await page.locator(".source").textContent()).toContain("(kernel, 46, stream,");
+});
+
+test("the Adreno view gives C for its first hint and its later ones", async (context) => {
+  const page = await openStudio(context, { view: "adreno", "adreno.hints": "low:100,high:100" });
+  await press(page, "Copy the C code");
+  await soon(() => copied(page)).toContain(formatCode({ device: "adreno-740", settings: "perfHint=low" }));
+  expect(await copied(page)).toContain("queue, CL_PERF_HINT_HIGH_QCOM);  // At 100 ms");
+});
+
+test("with both contexts low, the clock is at the bottom, or a warning says what keeps it up", async (context) => {
+  const page = await openStudio(context, {
+    view: "adreno",
+    "adreno.neighbour": "low",
+    "adreno.hints": "high:100,low:900",
+  });
+  await soon(() => card(page, "Warnings").textContent()).toMatch(
+    /No context is at high from 10\d ms.*"neighbour" keeps it/,
+  );
+  expect(await codes(page)).not.toContain("low-slows-others");
+  await page.getByLabel("Hint 1", { exact: true }).selectOption("low");
+  await soon(async () => (await table(page, "The app under each"))[0]["Mean clock"]).toBe("220 MHz");
+  expect(await codes(page)).not.toContain("low-keeps-top-clock");
+});
+
+test("the Adreno's warnings look at every hint", async (context) => {
+  const page = await openStudio(context, { view: "adreno", "adreno.neighbour": "high" });
+  await soon(() => card(page, "Warnings").textContent()).toMatch(/low saves nothing for "app".*from 700 ms/);
+});
+
+test("hovering reads the step under the pointer, not the nearest change", async (context) => {
+  const page = await openStudio(context, { view: "adreno", "adreno.hints": "high:500,low:500" });
+  const plot = page.locator(".u-over").first();
+  await plot.hover({ position: { x: 0.45 * (await plot.boundingBox()).width, y: 20 } });
+  await soon(() => page.locator(".u-value").nth(1).textContent()).toBe("680");
 });

@@ -14,12 +14,14 @@ import { chooseDevices, type DeviceOptions, withDeviceOptions } from "../device-
 import { ExitStatus, type Terminal } from "../io.ts";
 import { flagFor, wholeNumber, withReportOptions } from "../options.ts";
 import { renderUnitStates } from "../render/chip.ts";
+import { printCode } from "../render/code.ts";
 import { renderDiagnostics } from "../render/diagnostics.ts";
 import { renderFacts } from "../render/wrap.ts";
 
 interface Options extends DeviceOptions {
   readonly pid?: number;
   readonly json?: boolean;
+  readonly format?: "text" | "c";
   readonly [vendorOption: string]: unknown;
 }
 
@@ -28,6 +30,7 @@ Examples:
   coremask explain --device mi300x 'HSA_CU_MASK=0:0-3'
   coremask explain --device mi300x --gpus 8 job.env
   coremask explain --device ascend-310p3 blockDim=100 schemMode=1 timeout=1
+  coremask explain --device adreno-740 perfHint=low --format c
   coremask explain --pid 4242`;
 
 /** Arguments go on top of a file or a process, as they would with `env`. */
@@ -86,7 +89,12 @@ export function addExplain(program: Command, terminal: Terminal): void {
       "[settings...]",
       "NAME=value as you would paste it, a hex dump, an env file or script, or - for standard input",
     )
-    .option("--pid <id>", "read the settings that a running process started with", wholeNumber(1));
+    .option("--pid <id>", "read the settings that a running process started with", wholeNumber(1))
+    .addOption(
+      new Option("--format <format>", "c prints the code for Ascend or OpenCL settings")
+        .choices(["text", "c"])
+        .conflicts("json"),
+    );
   const vendorOptions = new Map(
     vendors.flatMap(({ explainer }) => explainer.options).map((option) => [option.name, option]),
   );
@@ -106,6 +114,7 @@ export function addExplain(program: Command, terminal: Terminal): void {
       ),
     );
     if (hasErrors(result.diagnostics)) terminal.status = ExitStatus.Finding;
+    if (options.format === "c") return printCode(terminal, devices, result);
     if (options.json) return terminal.printJson(result);
     terminal.print(
       ...sections().map((section) => renderSection(terminal, section)),

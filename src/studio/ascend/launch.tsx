@@ -140,7 +140,10 @@ export function SupportCard({ gpu: { family, kernelType } }: { gpu: AscendExplai
           })),
         ]}
       />
-      <p class="note">The runtime returns no error for an attribute that has no effect or is unsupported.</p>
+      <p class="note">
+        The runtime returns no error for an attribute that has no effect or is unsupported. The vendor’s
+        document says that localMemorySize never acts, but the runtime’s source applies it on the 950.
+      </p>
     </Card>
   );
 }

@@ -29,8 +29,9 @@ function twoStreams(device: string, blocks: unknown, barrier: boolean, schemMode
   return { device, tenants } as Scenario;
 }
 
-/** The same two streams under each `schemMode`. */
-export function SchedulingCard({ device }: { device: AscendDevice }): JSX.Element {
+/** The same two streams under each `schemMode`. Once the form has batch mode, common mode no longer applies. */
+export function SchedulingCard({ device, isBatch }: { device: AscendDevice; isBatch: boolean }): JSX.Element {
+  const isShown = (mode: number): boolean => mode === 1 || !isBatch;
   const usualBlocks = Math.ceil((device.units * 2) / 3);
   const blocks = numberOrText(field("ascend.streamBlocks").trim() || String(usualBlocks));
   const barrier = chosen("ascend.streamBarrier", BARRIERS) === "true";
@@ -45,7 +46,7 @@ export function SchedulingCard({ device }: { device: AscendDevice }): JSX.Elemen
   );
   const runs = job.outcome?.value ?? [];
   const panes = runs.flatMap(({ gpus: [gpu], tenants, diagnostics }, mode): Pane[] => {
-    if (gpu?.recording === undefined) return [];
+    if (gpu?.recording === undefined || !isShown(mode)) return [];
     const label = MODES[mode] as string;
     const isStuck = diagnostics.some(({ code }) => code === "deadlock");
     const heading = (
@@ -60,7 +61,7 @@ export function SchedulingCard({ device }: { device: AscendDevice }): JSX.Elemen
   });
   const found = runs.flatMap(({ diagnostics }, mode) =>
     diagnostics
-      .filter(({ severity, code }) => severity !== "info" && code !== "launch-timeout")
+      .filter(({ severity, code }) => isShown(mode) && severity !== "info" && code !== "launch-timeout")
       .map((finding) => ({ finding, mode })),
   );
   // What both streams or both modes find is said once.
@@ -81,7 +82,7 @@ export function SchedulingCard({ device }: { device: AscendDevice }): JSX.Elemen
   // A deadlock lasts until the timeout, which would leave the other run too small to see.
   const openingUs = Math.min(...panes.map(({ endUs }) => endUs)) * 1.1;
   return (
-    <Card title="Two streams: common against batch scheduling" actions={actions}>
+    <Card title={`Two streams: ${isBatch ? "" : "common against "}batch scheduling`} actions={actions}>
       <p class="note">
         Two streams launch a kernel of this many blocks at the same moment, three times over.
       </p>

@@ -4,6 +4,7 @@ import { type AscendDevice, KERNEL_TYPES } from "../../vendors/ascend/device.ts"
 import { ascendDevice } from "../../vendors/ascend/devices.ts";
 import type { AscendExplanation } from "../../vendors/ascend/explain/describe.ts";
 import { catalogue } from "../../vendors/devices.ts";
+import { codeOf } from "../../verbs/explain/code.ts";
 import { explainerOf, explainSettings } from "../../verbs/explain/explain.ts";
 import { fromValues } from "../../verbs/explain/sources.ts";
 import { attempt } from "../outcome.ts";
@@ -11,6 +12,7 @@ import { type Choice, chosen, SelectField, TextField } from "../parts/controls.t
 import { LiveFindings } from "../parts/findings.tsx";
 import { Card, Columns } from "../parts/layout.tsx";
 import { NoResult } from "../parts/results.tsx";
+import { SourceCard } from "../parts/source.tsx";
 import { field, update } from "../state.ts";
 import type { View } from "../view.ts";
 import { BytesCard, SplitCard, SupportCard } from "./launch.tsx";
@@ -67,6 +69,7 @@ function Ascend(): JSX.Element {
   const explanation = value?.result as AscendExplanation | undefined;
   const [gpu] = explanation?.gpus ?? [];
   const [section] = value?.sections() ?? [];
+  const code = explanation && attempt(() => codeOf([device], explanation));
   const inputs = (
     <Card title="Launch attributes">
       <SelectField name="ascend.device" label="Product" choices={products()} />
@@ -86,9 +89,15 @@ function Ascend(): JSX.Element {
     <Columns inputs={inputs}>
       <NoResult problems={problems ?? []} />
       {gpu && section && <SplitCard gpu={gpu} section={section} />}
+      {code?.value && <SourceCard code={code.value} />}
+      {code?.problems && (
+        <Card title="C to paste">
+          <NoResult problems={code.problems} />
+        </Card>
+      )}
       {gpu && explanation?.attrs && <BytesCard gpu={gpu} attrs={explanation.attrs} />}
       {gpu && <SupportCard gpu={gpu} />}
-      <SchedulingCard device={device} />
+      <SchedulingCard device={device} isBatch={settings.schemMode === "1"} />
     </Columns>
   );
 }

@@ -1,11 +1,12 @@
 // The Adreno view's form as a scenario.
 import { inputError } from "../../base/errors.ts";
 import { sum } from "../../base/numbers.ts";
-import { quote } from "../../base/text.ts";
+import { inMicroseconds, quote } from "../../base/text.ts";
 import type { Scenario } from "../../model/scenario.ts";
 import { catalogue, findDevice } from "../../vendors/devices.ts";
 import type { OpenClDevice } from "../../vendors/opencl/device.ts";
-import { LEVELS } from "../../vendors/opencl/hints.ts";
+import { constantOf, LEVELS } from "../../vendors/opencl/hints.ts";
+import { formatCode } from "../../verbs/explain/code.ts";
 import { type Choice, chosen } from "../parts/controls.tsx";
 import { field, numberOrText, update } from "../state.ts";
 
@@ -82,4 +83,14 @@ export function phoneScenario(held?: string): Scenario {
   };
   const other = { name: "neighbour", perfHint: neighbour, kernels: [{ ...frames, blockUs: everyUs / 8 }] };
   return { version: 1, device: device.name, tenants: neighbour ? [app, other] : [app] } as Scenario;
+}
+
+/** The app's context with its first hint, and the calls that make its later ones. */
+export function phoneCode({ device, tenants: [app] }: Scenario): string {
+  const calls = (app?.hintChanges ?? []).map(
+    ({ atUs, perfHint, finish }) =>
+      `   set_perf_hint(context, device, ${finish ? "queue" : "NULL"}, ${constantOf("perfHint", perfHint)});  // At ${inMicroseconds(atUs)}\n`,
+  );
+  const code = formatCode({ device: device as string, settings: { perfHint: app?.perfHint } });
+  return calls.length > 0 ? `${code}\n/* The later hints:\n${calls.join("")}*/\n` : code;
 }

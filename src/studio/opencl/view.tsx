@@ -13,6 +13,7 @@ import { Select, SelectField, TextField } from "../parts/controls.tsx";
 import { LiveFindings } from "../parts/findings.tsx";
 import { Card, type Column, Columns, Table } from "../parts/layout.tsx";
 import { Results } from "../parts/results.tsx";
+import { SourceCard } from "../parts/source.tsx";
 import { update } from "../state.ts";
 import type { View } from "../view.ts";
 import { worker } from "../worker.ts";
@@ -22,6 +23,7 @@ import {
   FINISHES,
   HINTS,
   NEIGHBOURS,
+  phoneCode,
   phoneScenario,
   readPhases,
   writePhases,
@@ -113,6 +115,7 @@ async function simulatePhone(scenario: Scenario, { signal, onProgress }: Require
 function Adreno(): JSX.Element {
   const { value: scenario, problems } = attempt(() => phoneScenario());
   const job = useJob(scenario && ((options) => simulatePhone(scenario, options)), [JSON.stringify(scenario)]);
+  const code = scenario && attempt(() => phoneCode(scenario)).value;
   const done = job.outcome?.value;
   const add = (
     <Button onClick={() => writePhases([...readPhases(), { level: "normal", forMs: "300" }])}>
@@ -164,6 +167,7 @@ function Adreno(): JSX.Element {
             <Table label="The app under each choice of hints" rows={done.rows} columns={COLUMNS} />
           </Card>
         )}
+        {code && <SourceCard code={code} />}
       </Results>
     </Columns>
   );

@@ -84,7 +84,7 @@ function drawBands(chart: uPlot, bands: readonly Band[]): void {
   ctx.restore();
 }
 
-function optionsOf({ x, y, lines, bands = [], height = 240 }: Plot, width: number): uPlot.Options {
+function optionsOf({ x, y, xValues, lines, bands = [], height = 240 }: Plot, width: number): uPlot.Options {
   const font = `12px ${cssValue("--sans")}`;
   const grid = { stroke: cssValue("--line"), width: 1 };
   const axis = ({ label, format, isLogarithmic, isWhole }: Axis): uPlot.Axis => ({
@@ -137,7 +137,18 @@ function optionsOf({ x, y, lines, bands = [], height = 240 }: Plot, width: numbe
     padding: [bands.length > 0 ? 20 : 10, 18, 0, 0],
     legend: { markers: { width: 0, fill: (_, index) => swatchOf(lines[index - 1] as Line) } },
     hooks: { drawClear: [(chart) => drawBands(chart, bands)] },
-    cursor: { drag: { x: false, y: false }, y: false },
+    cursor: {
+      drag: { x: false, y: false },
+      y: false,
+      // A step holds until the next one, even where that is nearer to the pointer.
+      dataIdx: (_, __, nearest, at) =>
+        lines.some(({ isStepped }) => isStepped)
+          ? Math.max(
+              0,
+              xValues.findLastIndex((x) => x <= at),
+            )
+          : nearest,
+    },
     scales: { x: scale(x), y: scale(y) },
     axes: [
       { ...axis(x), size: 26, space: 70, label: x.isUnlabelled ? undefined : x.label },

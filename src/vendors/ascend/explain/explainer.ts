@@ -4,6 +4,7 @@ import type { Explainer } from "../../../driver/explainer.ts";
 import { toHex } from "../../../driver/settings/hex-dump.ts";
 import type { AscendDevice, KernelType } from "../device.ts";
 import { attrsToJson, type LaunchAttrs, namesIn } from "../rules/attributes.ts";
+import { offsetFindings } from "../rules/engines.ts";
 import { attributeSupport, engineOf, usesEngines } from "../rules/families.ts";
 import {
   attributeFindings,
@@ -25,6 +26,7 @@ import { packAttrs } from "../rules/pack.ts";
 import { effectiveTimeout } from "../rules/timeout.ts";
 import { REFUSED } from "../rules/unpack.ts";
 import { findVisibleGpus, VISIBLE_DEVICES } from "../visible-devices.ts";
+import { launchCode } from "./code.ts";
 import { type AscendExplainedGpu, type AscendExplanation, describeExplanation } from "./describe.ts";
 import { DUMP, type GivenLaunch, readLaunch, SETTINGS } from "./settings.ts";
 
@@ -112,6 +114,7 @@ function explainDevice(device: AscendDevice, given: GivenLaunch, hasDump: boolea
     ...attributeFindings(family, kernelType, attrs),
     ...(crowding.length > 0 ? crowding : deadlockFindings(situation)),
     ...engineFindings(situation, plan),
+    ...(usesEngines(family, kernelType) ? offsetFindings(device, attrs, blockDim) : []),
   ];
   const onAiCores = plan.launches.find(({ engine }) => engine === "aic")?.blockDim ?? 0;
   const reachedUnits = given.blockDim === undefined && !isRefused ? units : Math.min(units, onAiCores);
@@ -166,4 +169,5 @@ export const ascendExplainer: Explainer<AscendDevice, AscendExplanation> = {
   },
 
   describe: describeExplanation,
+  code: launchCode,
 };

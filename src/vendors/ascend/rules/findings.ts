@@ -32,6 +32,10 @@ export function productFindings(devices: readonly AscendDevice[]): Diagnostic[] 
 
 function supportFindings(family: Family, kernelType: KernelType, name: AttrName): Diagnostic[] {
   const support = attributeSupport(family, name, kernelType);
+  if (support === "supported" && name === "localMemorySize") {
+    const message = `The vendor's document of aclrtLaunchKernelAttrValue says that localMemorySize has no effect. The runtime's source applies it on ${FAMILY_TITLES[family]} products, which that document does not cover.`;
+    return [info("document-differs", message)];
+  }
   if (support === "supported" || name === "timeout" || name === "timeoutUs") return [];
   const products = `${FAMILY_TITLES[family]} products`;
   if (support === "unsupported") {

@@ -80,7 +80,7 @@ function checkRequest(request: LaunchRequest): void {
   }
 }
 
-export const choosesEngine = ({ engineType, blockDimOffset }: LaunchAttrs): boolean =>
+export const choosesEngine = ({ engineType, blockDimOffset }: LaunchAttrs | JsonAttrs): boolean =>
   engineType !== undefined || blockDimOffset !== undefined;
 
 /** The plan that makes one or two launches. */

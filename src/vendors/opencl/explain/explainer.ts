@@ -10,6 +10,7 @@ import { contextRefusal, missingHint, ownContextOnly, unknownSupport } from "../
 import { judgeBytes } from "../rules/lists.ts";
 import { packQueueProperties } from "../rules/queue-properties.ts";
 import { STATUS, statusName, statusText } from "../rules/status.ts";
+import { hintCode } from "./code.ts";
 import { describeExplanation, type OpenClExplainedGpu, type OpenClExplanation } from "./describe.ts";
 import { CONTEXT_LIST, readSettings, SETTINGS } from "./settings.ts";
 
@@ -107,4 +108,5 @@ export const openclExplainer: Explainer<OpenClDevice, OpenClExplanation> = {
   },
 
   describe: describeExplanation,
+  code: hintCode,
 };

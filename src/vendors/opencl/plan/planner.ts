@@ -3,9 +3,9 @@ import { namesOf, quote } from "../../../base/text.ts";
 import { countModel } from "../../../core/plan.ts";
 import type { Planner } from "../../../driver/planner.ts";
 import type { PlacedTenant } from "../../../model/tenant.ts";
-import { clockRange, type OpenClDevice, rangeText } from "../device.ts";
-import { DEFAULT_PERF_HINT, type Level } from "../hints.ts";
+import type { OpenClDevice } from "../device.ts";
 import { ownContextOnly, unknownSupport } from "../rules/context-rules.ts";
+import { clockFindings } from "../rules/shared-clock.ts";
 import {
   controlsOf,
   describeControls,
@@ -50,26 +50,6 @@ function derivedHints(seats: readonly Seat[]): Diagnostic[] {
   ];
   const message = `Hints were derived from the asks: ${reasons.filter(Boolean).join(", and ")}. Set perfHint or priority on a tenant to choose your own.`;
   return derived.length > 0 ? [info("hints-derived", message)] : [];
-}
-
-/** What the tenants of one Adreno do to each other through its one clock. */
-function clockFindings(device: OpenClDevice, seats: readonly Seat[], gpu: number | undefined): Diagnostic[] {
-  const at = (level: Level) => seats.filter(({ given }) => (given.perfHint ?? DEFAULT_PERF_HINT) === level);
-  if (device.family !== "adreno" || at("low").length === 0) return [];
-  const low = namesOf(at("low"));
-  const range = clockRange(device, "low");
-  const slowed = `While ${low} at low is busy and nothing at high is, the whole GPU is expected at its slowest clock${range ? ` (${rangeText(range)})` : ""}`;
-  const findings = [
-    at("normal").length > 0
-      ? warning("low-slows-others", `${slowed}. That slows ${namesOf(at("normal"))} and the display too.`, {
-          gpu,
-        })
-      : info("low-slows-others", `${slowed}. That slows the display too.`, { gpu }),
-  ];
-  if (at("high").length === 0) return findings;
-  const byDefault = at("high").some(({ given }) => given.perfHint === null) ? ", the default" : "";
-  const message = `The whole GPU has one level, so low saves nothing for ${low} beside busy work of ${namesOf(at("high"))} at high${byDefault}.`;
-  return [warning("low-beside-high", message, { gpu }), ...findings];
 }
 
 function equalPriorities(seats: readonly Seat[], gpu: number | undefined): Diagnostic[] {

@@ -12,6 +12,7 @@ import { DEFAULT_PERF_HINT, type Level } from "../hints.ts";
 import { controlsOf } from "../plan/stream-controls.ts";
 import { missingHint, unknownSupport } from "../rules/context-rules.ts";
 import { clockFigures, energyAssumption } from "./energy.ts";
+import { InheritedClock } from "./inherited-clock.ts";
 
 interface PlacedChange extends HintChange {
   readonly path: string;
@@ -113,6 +114,9 @@ export const openclSimulator: Simulator<OpenClDevice> = {
         input.floats(atUs).ints(constraintOf(perfHint), finish);
     }
 
+    const inherited = new InheritedClock(
+      tenants.map(({ name }, stream) => ({ name, level: given[stream]?.perfHint ?? DEFAULT_PERF_HINT })),
+    );
     const findings: Diagnostic[] = [];
     if (lack !== undefined) {
       const message = `${lack} Its governor is taken to set the clock, and perfHint and hintChanges have no effect.`;
@@ -129,12 +133,21 @@ export const openclSimulator: Simulator<OpenClDevice> = {
       priorities: given.map(({ priority }) => urgencyOf(priority)),
       unitName: (unit) => `CU ${unit}`,
       onNote(note) {
-        if (note.kind === AdrenoNote.HintSet) return changes[note.stream]?.onHintSet(note);
+        if (note.kind === AdrenoNote.HintSet) {
+          const own = changes[note.stream];
+          inherited.onHint(note.stream, own?.inOrder[note.first]?.perfHint as Level, note.atUs);
+          return own?.onHintSet(note);
+        }
+        inherited.onClock(note.first > 0 && note.first === steps.length - 1, note.atUs);
         const step = steps[note.first];
         return step && { name: "clock (MHz)", value: step.mhz };
       },
       finish: (times) => ({
-        diagnostics: [...changes.flatMap((tenant) => tenant.findings()), ...findings],
+        diagnostics: [
+          ...inherited.findings(),
+          ...changes.flatMap((tenant) => tenant.findings()),
+          ...findings,
+        ],
         figures: steps.length > 0 ? clockFigures(steps, times) : {},
       }),
     };
