@@ -1,5 +1,5 @@
 //! Each vendor's folder is layered: `raw` declares the C interface, `checked` turns statuses into results, and the
-//! rest are owning types behind [`device::Device`]. `session` keeps them safe to use, and `js` is all that Node sees.
+//! rest are owning types behind [`device::Device`]. `session` keeps them safe to use, and `addon/` offers that to Node.
 
 // A build with only some vendors leaves parts of the shared code unused.
 #![cfg_attr(
@@ -12,12 +12,11 @@ mod amd;
 #[cfg(feature = "ascend")]
 mod ascend;
 #[cfg(feature = "cuda")]
-mod cuda;
+pub mod cuda;
 mod device;
-mod error;
-pub mod js;
-mod library;
+pub mod error;
+pub mod library;
 #[cfg(feature = "opencl")]
 mod opencl;
-mod registry;
-mod session;
+pub mod registry;
+pub mod session;

@@ -24,8 +24,8 @@ macro_rules! call {
 pub(super) use call;
 
 #[derive(Deserialize)]
-struct Options {
-    libraries: Vec<String>,
+pub(super) struct Options {
+    pub libraries: Vec<String>,
 }
 
 /// A driver that has been initialised.

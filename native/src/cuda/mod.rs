@@ -1,7 +1,7 @@
 //! NVIDIA's driver API. Buffers, modules and events belong to the device's primary context, so all queues share them.
 //! A queue's stream alone belongs to a green context, and decides which SMs its kernels get.
 
-mod checked;
+pub mod checked;
 mod context;
 mod facts;
 mod green;
@@ -9,8 +9,9 @@ mod image;
 mod kernel;
 mod memory;
 mod module;
-mod raw;
-mod split;
+pub mod nvml;
+pub mod raw;
+pub mod split;
 mod stream;
 
 use std::ffi::{CStr, c_int};

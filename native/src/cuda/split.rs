@@ -14,7 +14,7 @@ pub struct Request {
     pub flags: u32,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Shape {
     pub groups: usize,
@@ -25,8 +25,8 @@ pub struct Shape {
 /// Some of a split's parts.
 #[derive(Clone, PartialEq, Deserialize)]
 pub struct Parts {
-    groups: Vec<usize>,
-    remainder: bool,
+    pub groups: Vec<usize>,
+    pub remainder: bool,
 }
 
 /// The result of one split. Only parts of the same one are sure to be disjoint, and can be joined.

@@ -4,27 +4,35 @@ use napi::bindgen_prelude::{BigInt, Uint8ArraySlice};
 use napi_derive::napi;
 use serde_json::Value;
 
-use crate::error::Error;
-use crate::registry::runtime;
-use crate::session::{AnySession, Id};
+use coremask_drivers::error::Error;
+use coremask_drivers::registry::runtime;
+use coremask_drivers::session::{AnySession, Id};
 
 /// Raised whenever this interface changes, so that a stale build is told from a missing one.
 #[napi]
-pub const INTERFACE_VERSION: u32 = 1;
+pub const INTERFACE_VERSION: u32 = 2;
 
-impl From<Error> for napi::Error {
-    fn from(error: Error) -> Self {
-        Self::from_reason(serde_json::to_string(&error).unwrap_or(error.message))
-    }
+fn thrown(error: Error) -> napi::Error {
+    napi::Error::from_reason(serde_json::to_string(&error).unwrap_or(error.message))
 }
 
 fn size(value: i64) -> napi::Result<usize> {
-    Ok(usize::try_from(value).map_err(|_| Error::invalid(format!("{value} is no size or offset.")))?)
+    usize::try_from(value)
+        .map_err(|_| Error::invalid(format!("{value} is no size or offset.")))
+        .map_err(thrown)
 }
 
 #[napi(catch_unwind)]
 pub fn list_devices(name: String, options: Value) -> napi::Result<Value> {
-    Ok((runtime(&name)?.devices)(options)?)
+    runtime(&name)
+        .and_then(|runtime| (runtime.devices)(options))
+        .map_err(thrown)
+}
+
+#[cfg(feature = "cuda")]
+#[napi(catch_unwind)]
+pub fn cuda_processes(options: Value, uuid: String) -> napi::Result<Value> {
+    coremask_drivers::cuda::nvml::processes(options, &uuid).map_err(thrown)
 }
 
 #[napi(object)]
@@ -47,29 +55,30 @@ pub struct Session(Option<Box<dyn AnySession>>);
 impl Session {
     #[napi(constructor, catch_unwind)]
     pub fn new(name: String, options: Value, index: u32) -> napi::Result<Self> {
-        Ok(Self(Some((runtime(&name)?.open)(options, index)?)))
+        let session = runtime(&name).and_then(|runtime| (runtime.open)(options, index));
+        Ok(Self(Some(session.map_err(thrown)?)))
     }
 
     fn open(&mut self) -> napi::Result<&mut Box<dyn AnySession>> {
-        Ok(self
-            .0
+        self.0
             .as_mut()
-            .ok_or_else(|| Error::new("disposed", "The device was disposed of."))?)
+            .ok_or_else(|| Error::new("disposed", "The device was disposed of."))
+            .map_err(thrown)
     }
 
     #[napi(catch_unwind)]
     pub fn create_queue(&mut self, controls: Value) -> napi::Result<Id> {
-        Ok(self.open()?.create_queue(controls)?)
+        self.open()?.create_queue(controls).map_err(thrown)
     }
 
     #[napi(catch_unwind)]
     pub fn ask(&mut self, queue: Option<Id>, request: String, details: Value) -> napi::Result<Value> {
-        Ok(self.open()?.ask(queue, &request, details)?)
+        self.open()?.ask(queue, &request, details).map_err(thrown)
     }
 
     #[napi(catch_unwind)]
     pub fn create_buffer(&mut self, queue: Id, bytes: i64) -> napi::Result<CreatedBuffer> {
-        let (id, handle) = self.open()?.create_buffer(queue, size(bytes)?)?;
+        let (id, handle) = self.open()?.create_buffer(queue, size(bytes)?).map_err(thrown)?;
         Ok(CreatedBuffer {
             id,
             handle: handle.into(),
@@ -78,29 +87,35 @@ impl Session {
 
     #[napi(catch_unwind)]
     pub fn load_module(&mut self, queue: Id, image: &[u8], options: Value) -> napi::Result<Id> {
-        Ok(self.open()?.load_module(queue, image, options)?)
+        self.open()?.load_module(queue, image, options).map_err(thrown)
     }
 
     #[napi(catch_unwind)]
     pub fn kernel(&mut self, module: Id, name: String) -> napi::Result<FoundKernel> {
-        let (id, facts) = self.open()?.kernel(module, name)?;
+        let (id, facts) = self.open()?.kernel(module, name).map_err(thrown)?;
         Ok(FoundKernel { id, facts })
     }
 
     #[napi(catch_unwind)]
     pub fn write(&mut self, queue: Id, buffer: Id, offset: i64, bytes: &[u8]) -> napi::Result<()> {
-        Ok(self.open()?.write(queue, buffer, size(offset)?, bytes)?)
+        self.open()?
+            .write(queue, buffer, size(offset)?, bytes)
+            .map_err(thrown)
     }
 
     #[napi(catch_unwind)]
     pub fn read(&mut self, queue: Id, buffer: Id, offset: i64, length: i64) -> napi::Result<Id> {
-        Ok(self.open()?.read(queue, buffer, size(offset)?, size(length)?)?)
+        self.open()?
+            .read(queue, buffer, size(offset)?, size(length)?)
+            .map_err(thrown)
     }
 
     #[napi(catch_unwind)]
     pub fn take(&mut self, event: Id, mut target: Uint8ArraySlice) -> napi::Result<()> {
         // SAFETY: No JavaScript runs on this thread until the call returns, and the caller shares the array with no other.
-        Ok(self.open()?.take(event, unsafe { target.as_mut() })?)
+        self.open()?
+            .take(event, unsafe { target.as_mut() })
+            .map_err(thrown)
     }
 
     #[napi(catch_unwind)]
@@ -113,50 +128,52 @@ impl Session {
         to_offset: i64,
         length: i64,
     ) -> napi::Result<()> {
-        Ok(self.open()?.copy(
-            queue,
-            (from, size(from_offset)?),
-            (to, size(to_offset)?),
-            size(length)?,
-        )?)
+        self.open()?
+            .copy(
+                queue,
+                (from, size(from_offset)?),
+                (to, size(to_offset)?),
+                size(length)?,
+            )
+            .map_err(thrown)
     }
 
     /// Only the first `length` bytes of `packet` count, so that the caller can reuse one array.
     #[napi(catch_unwind)]
     pub fn launch(&mut self, queue: Id, kernel: Id, packet: &[u8], length: u32) -> napi::Result<()> {
-        Ok(self
-            .open()?
-            .launch(queue, kernel, packet.get(..length as usize).unwrap_or_default())?)
+        self.open()?
+            .launch(queue, kernel, packet.get(..length as usize).unwrap_or_default())
+            .map_err(thrown)
     }
 
     #[napi(catch_unwind)]
     pub fn record(&mut self, queue: Id) -> napi::Result<Id> {
-        Ok(self.open()?.record(queue)?)
+        self.open()?.record(queue).map_err(thrown)
     }
 
     #[napi(catch_unwind)]
     pub fn is_done(&mut self, event: Id) -> napi::Result<bool> {
-        Ok(self.open()?.is_done(event)?)
+        self.open()?.is_done(event).map_err(thrown)
     }
 
     #[napi(catch_unwind)]
     pub fn wait_for(&mut self, event: Id) -> napi::Result<()> {
-        Ok(self.open()?.wait_for(event)?)
+        self.open()?.wait_for(event).map_err(thrown)
     }
 
     #[napi(catch_unwind)]
     pub fn elapsed_us(&mut self, start: Id, end: Id) -> napi::Result<f64> {
-        Ok(self.open()?.elapsed_us(start, end)?)
+        self.open()?.elapsed_us(start, end).map_err(thrown)
     }
 
     #[napi(catch_unwind)]
     pub fn is_idle(&mut self, queue: Id) -> napi::Result<bool> {
-        Ok(self.open()?.is_idle(queue)?)
+        self.open()?.is_idle(queue).map_err(thrown)
     }
 
     #[napi(catch_unwind)]
     pub fn wait(&mut self, queue: Id) -> napi::Result<()> {
-        Ok(self.open()?.wait(queue)?)
+        self.open()?.wait(queue).map_err(thrown)
     }
 
     #[napi(catch_unwind)]
