@@ -133,10 +133,6 @@ impl<G: Gauge> Meter<G> {
         if used <= self.cap {
             return Ok(made);
         }
-        self.gauge.trim();
-        if self.publish() <= self.cap {
-            return Ok(made);
-        }
         undo(made);
         self.gauge.trim();
         self.publish();
