@@ -1,5 +1,7 @@
 // Every npm script goes through here, so that each works on a fresh clone and needs no POSIX shell.
-import { existsSync, statSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { copyFileSync, existsSync, renameSync, statSync } from "node:fs";
+import { parseArgs } from "node:util";
 import { fromRoot, runNode, runTool } from "./process.mjs";
 
 function installIfNeeded() {
@@ -12,21 +14,32 @@ function installIfNeeded() {
   runNode([npm, "ci", "--ignore-scripts", "--include=dev", "--loglevel=error"], { quiet: true });
 }
 
+/** @param {string[]} args Those of `napi build`, whose `--target` holds here too. */
+function buildPreload(args) {
+  const { target } = parseArgs({ args, options: { target: { type: "string" } }, strict: false }).values;
+  if (typeof target === "string" && !target.endsWith("-linux-gnu")) return;
+  const build = ["build", "--release", "--locked", "--package=coremask-preload", "--message-format=json-render-diagnostics"];
+  const messages = execFileSync("cargo", [...build, ...(target ? [`--target=${target}`] : [])], {
+    cwd: fromRoot("native"),
+    encoding: "utf8",
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  // The last message says that the build has ended.
+  const [built] = JSON.parse(String(messages.trim().split("\n").at(-2))).filenames;
+  const place = fromRoot("native/libcoremask-preload.so");
+  // Writing over a library that a process has loaded would crash that process.
+  copyFileSync(built, `${place}.part`);
+  renameSync(`${place}.part`, place);
+}
+
 /** @type {Record<string, (args: string[]) => void>} */
 const tasks = {
   build: () => {},
-  "build:native": (args) =>
-    runTool("@napi-rs/cli", [
-      "build",
-      "--platform",
-      "--release",
-      "--no-js",
-      "--manifest-path",
-      "native/Cargo.toml",
-      "--output-dir",
-      "native",
-      ...args,
-    ]),
+  "build:native": (args) => {
+    const addon = ["--manifest-path", "native/addon/Cargo.toml", "--output-dir", "native"];
+    runTool("@napi-rs/cli", ["build", "--platform", "--release", "--no-js", ...addon, ...args]);
+    if (process.platform === "linux") buildPreload(args);
+  },
   // npm moves to the root, but the user's paths are relative to where they typed the command.
   start: (args) =>
     args.length > 0

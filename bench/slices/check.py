@@ -115,6 +115,7 @@ def programs() -> None:
         **{f"per-thread, {kind}": [built / "cuda-memory", "per-thread", "share", kind, CAP] for kind in ("async", "graph")},
         **{check: [built / "cuda-memory", "dlsym", check, "-", CAP] for check in ("sizes", "stacks")},
         **{way: [built / "sms", way, "every-card", "-", "SMS"] for way in ("dlsym", "address-11", "per-thread")},
+        **{f"order, {way}": [built / "sms", way, "order", "-", "SMS"] for way in ("address-12", "per-thread")},
         **{
             f"linked, {check}": [built / "linked", "linked", check, "-", "SMS"]
             for check in ("threads", "created", "reset", "graph-node", "own-green", "children")
@@ -180,13 +181,15 @@ def neighbours() -> None:
 
 
 def launches() -> None:
-    def launch_us(template: str) -> float:
-        return float(output_of(*Slice(0, 32).prefix(template), "taskset", "-c", "1,2", built / "static", "time"))
+    def launch_us(template: str) -> list[float]:
+        output = output_of(*Slice(0, 32).prefix(template), "taskset", "-c", "1,2", built / "static", "time")
+        return [float(line) for line in output.split()]
 
     rounds = [(launch_us(options.ceiling), launch_us(options.slice)) for _ in range(LAUNCH_ROUNDS)]
-    before, after = map(statistics.median, zip(*rounds))
-    figures = f"{before:.3f} us at 25 %, {after:.3f} on a slice ({after / before - 1:+.1%}), from {rounds}"
-    judge("a launch", partial(expect, after < 1.01 * before, figures))
+    before, after = ([times[0] for times in runs] for runs in zip(*rounds))
+    spread = f"{min(before):.2f} to {max(before):.2f} us at 25 %, {min(after):.2f} to {max(after):.2f} on a slice"
+    added = statistics.median(hooked / own - 1 for _, (_, hooked, own) in rounds)
+    judge("a launch", partial(expect, added < 0.01, f"the library adds {added:.2%}; whole runs take {spread}"))
 
 
 nvcc("static", "launches.cu")

@@ -1,6 +1,9 @@
 // An ordinary program of CUDA's runtime. It prints a line of JSON for each kind of launch, as with_torch.py does.
-// With an argument, it prints the microseconds that an empty kernel takes to launch.
+// With an argument, it prints the microseconds that an empty kernel takes to launch: by the runtime, by the driver's
+// function as programs find it, and by the driver's own. These take turns, because runs differ more than they do.
 #include <cooperative_groups.h>
+#include <cuda.h>
+#include <dlfcn.h>
 
 #include <algorithm>
 #include <chrono>
@@ -96,27 +99,46 @@ void conditional_graph(Result *result, int) {
   CHECK(cudaGraphLaunch(executable, 0));
 }
 
-double launch_us() {
-  constexpr int LAUNCHES = 500;
-  std::vector<double> rounds(400);
-  for (double &round : rounds) {
+void captured_per_thread(Result *result, int) {
+  cudaGraph_t graph;
+  cudaGraphExec_t executable;
+  CHECK(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal));
+  sum_with_clusters<<<BLOCKS, THREADS, 0, cudaStreamPerThread>>>(result);
+  CHECK(cudaStreamEndCapture(cudaStreamPerThread, &graph));
+  CHECK(cudaGraphInstantiate(&executable, graph));
+  CHECK(cudaGraphLaunch(executable, cudaStreamPerThread));
+}
+
+void time_launches() {
+  constexpr int LAUNCHES = 100, ROUNDS = 500;
+  using Launch = decltype(&cuLaunchKernel);
+  CUfunction function;
+  CHECK(cudaGetFuncBySymbol(&function, (void *)nothing));
+  void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+  auto system_dlsym = (decltype(&dlsym))dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.2.5");
+  Launch ways[] = {nullptr, (Launch)dlsym(driver, "cuLaunchKernel"), (Launch)system_dlsym(driver, "cuLaunchKernel")};
+  std::vector<double> times[3];
+  for (int round = 0; round < 3 * ROUNDS; round++) {
     auto start = std::chrono::steady_clock::now();
-    for (int launch = 0; launch < LAUNCHES; launch++) nothing<<<1, 1>>>();
+    for (int launch = 0; launch < LAUNCHES; launch++) {
+      if (Launch way = ways[round % 3]) way(function, 1, 1, 1, 1, 1, 1, 0, 0, nullptr, nullptr);
+      else nothing<<<1, 1>>>();
+    }
     CHECK(cudaStreamSynchronize(0));
-    round = std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() / LAUNCHES;
+    times[round % 3].push_back(std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() / LAUNCHES);
   }
-  std::sort(rounds.begin(), rounds.end());
-  return rounds[rounds.size() / 2];
+  for (auto &rounds : times) std::sort(rounds.begin(), rounds.end()), printf("%f\n", rounds[ROUNDS / 2]);
 }
 
 int main(int count, char **) {
-  if (count > 1) return printf("%f\n", launch_us()), 0;
+  if (count > 1) return time_launches(), 0;
   report("plain", plain);
   report("new thread", [](Result *result, int) { std::thread([=] { plain(result, 0), cudaStreamSynchronize(0); }).join(); });
   report("cooperative", cooperative);
   report("clusters", [](Result *result, int) { sum_with_clusters<<<BLOCKS, THREADS>>>(result); });
   report("built graph", built_graph);
   report("conditional graph", conditional_graph);
+  report("captured on the thread's stream", captured_per_thread);
   CHECK(cudaDeviceReset());
   report("after a reset", plain);
   std::thread([] { CHECK(cudaDeviceReset()); }).join();

@@ -36,7 +36,7 @@ test("the crate stands alone when it is installed inside a cargo workspace", (co
   const project = scratchFolder();
   const crate = join(project, "node_modules/coremask/native");
   writeFileSync(join(project, "Cargo.toml"), "[workspace]\n");
-  for (const part of ["Cargo.toml", "src"])
+  for (const part of ["Cargo.toml", "src", "addon", "preload"])
     cpSync(fromRoot(`native/${part}`), join(crate, part), { recursive: true });
   const { status, stderr } = spawnSync("cargo", ["metadata", "--no-deps", "--format-version=1"], {
     cwd: crate,

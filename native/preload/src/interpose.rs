@@ -110,21 +110,16 @@ pub struct Hook {
 /// Declares functions of a driver, each returning its status as an `Outcome`. They are safe to call because their
 /// pointers are `Pointer`s, and drivers check handles.
 macro_rules! imports {
-    ($driver:path; $(fn $name:ident($($argument:ident: $type:ty),*);)*) => {$(
-        pub mod $name {
-            #[allow(unused_imports)]
-            use super::*;
-            pub static SYMBOL: $crate::interpose::Symbol =
-                $crate::interpose::Symbol::new(&$driver, concat!(stringify!($name), "\0"));
-        }
-
+    ($driver:path; $(fn $name:ident($($argument:ident: $type:ty),*) $(= $export:expr)?;)*) => {$(
         #[inline]
         #[allow(dead_code)]
         pub fn $name($($argument: $type),*) -> $crate::Outcome {
             type Function = Option<unsafe extern "C" fn($($type),*) -> $crate::Status>;
+            static SYMBOL: $crate::interpose::Symbol =
+                $crate::interpose::Symbol::new(&$driver, [$(concat!($export, "\0"),)? concat!(stringify!($name), "\0")][0]);
             // SAFETY: The signature is the vendor's own, as declared where this macro is used.
             let status = unsafe {
-                std::mem::transmute::<*mut std::ffi::c_void, Function>($name::SYMBOL.address())
+                std::mem::transmute::<*mut std::ffi::c_void, Function>(SYMBOL.address())
                     .map_or($driver.missing, |function| function($($argument),*))
             };
             if status == 0 { Ok(()) } else { Err(status) }
@@ -133,7 +128,24 @@ macro_rules! imports {
 }
 pub(crate) use imports;
 
-/// Defines and exports hooks, and lists them in `HOOKS`. The driver's own functions are in the module `real`.
+/// Exports a function under a driver's name for it, and gives its `Hook`.
+macro_rules! hook {
+    ($driver:path, $name:expr, ($($argument:ident: $type:ty),*) $outcome:expr) => {{
+        extern "C" fn hook($($argument: $type),*) -> $crate::Status {
+            $outcome.err().unwrap_or(0)
+        }
+        #[unsafe(export_name = $name)]
+        extern "C" fn export($($argument: $type),*) -> $crate::Status {
+            hook($($argument),*)
+        }
+        static REAL: $crate::interpose::Symbol = $crate::interpose::Symbol::new(&$driver, concat!($name, "\0"));
+        // Not the export, whose name another preloaded library may have taken.
+        $crate::interpose::Hook { real: &REAL, address: || hook as *mut std::ffi::c_void }
+    }};
+}
+pub(crate) use hook;
+
+/// Defines hooks, and lists them in `HOOKS`. The driver's own functions are in the module `real`.
 macro_rules! hooks {
     ($driver:path; $($(#[$note:meta])* fn $name:ident($($argument:ident: $type:ty),*) $body:block)*) => {
         pub mod real {
@@ -143,17 +155,8 @@ macro_rules! hooks {
 
         $($(#[$note])* fn $name($($argument: $type),*) -> $crate::Outcome $body)*
 
-        // The list must not name the exports: another preloaded library may have taken their names.
-        pub static HOOKS: &[$crate::interpose::Hook] = &[$({
-            extern "C" fn hook($($argument: $type),*) -> $crate::Status {
-                $name($($argument),*).err().unwrap_or(0)
-            }
-            #[unsafe(export_name = stringify!($name))]
-            extern "C" fn export($($argument: $type),*) -> $crate::Status {
-                hook($($argument),*)
-            }
-            $crate::interpose::Hook { real: &real::$name::SYMBOL, address: || hook as *mut std::ffi::c_void }
-        }),*];
+        pub static HOOKS: &[$crate::interpose::Hook] =
+            &[$($crate::interpose::hook!($driver, stringify!($name), ($($argument: $type),*) $name($($argument),*))),*];
     };
 }
 pub(crate) use hooks;

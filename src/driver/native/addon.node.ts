@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { CoremaskError } from "../../base/errors.ts";
 import { packageFolder } from "../../base/package.node.ts";
 
-const INTERFACE_VERSION = 1;
+const INTERFACE_VERSION = 2;
 
 /** As `native/src/js.rs` defines it. A failure is an `Error` whose message is JSON. */
 export interface AddonSession {
@@ -31,13 +31,14 @@ export interface AddonSession {
 export interface Addon {
   readonly INTERFACE_VERSION: number;
   listDevices(runtime: string, options: object): unknown;
+  cudaProcesses(options: object, uuid: string): unknown;
   readonly Session: new (runtime: string, options: object, index: number) => AddonSession;
 }
 
 export const nativeFolder = (): string => join(packageFolder(), "native");
 
 /** As @napi-rs/cli names builds, such as `linux-x64-gnu`. */
-function platformName(): string {
+export function platformName(): string {
   const abi = { linux: "-gnu", win32: "-msvc" }[process.platform as string] ?? "";
   return `${process.platform}-${process.arch}${abi}`;
 }

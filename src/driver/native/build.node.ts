@@ -5,6 +5,7 @@ import { dirname, join, resolve } from "node:path";
 import { CoremaskError, invalidArgument } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
 import { localAddonPath, nativeFolder } from "./addon.node.ts";
+import { HAS_PRELOAD, preloadBeside } from "./preload.node.ts";
 
 const LIBRARY_NAMES: Readonly<Record<string, string>> = {
   win32: "coremask_native.dll",
@@ -20,8 +21,11 @@ function placing(output: string, write: () => void): void {
   }
 }
 
-/** Builds with cargo alone, since an installed package has no development tools. Returns the addon's path. */
-export function buildAddon(output: string = localAddonPath()): string {
+/**
+ * Builds with cargo alone, since an installed package has no development tools. Returns the paths of the addon and,
+ * on Linux, of the preloaded library beside it.
+ */
+export function buildAddon(output: string = localAddonPath()): string[] {
   if (!output.endsWith(".node")) {
     const message = `Node loads an addon only from a file whose name ends in .node, so not from ${quote(output)}.`;
     throw invalidArgument(message);
@@ -41,15 +45,17 @@ export function buildAddon(output: string = localAddonPath()): string {
       });
     if (status !== 0)
       throw new CoremaskError("build-failed", "cargo could not build the addon. Its messages are above.");
-    placing(output, () => {
-      // Writing over a library that a process has loaded would crash that process.
-      copyFileSync(
-        join(target, "release", LIBRARY_NAMES[process.platform] ?? "libcoremask_native.so"),
-        partial,
-      );
-      renameSync(partial, output);
-    });
-    return resolve(output);
+    const files = {
+      [LIBRARY_NAMES[process.platform] ?? "libcoremask_native.so"]: output,
+      ...(HAS_PRELOAD && { "libcoremask_preload.so": preloadBeside(output) }),
+    };
+    for (const [built, place] of Object.entries(files))
+      placing(place, () => {
+        // Writing over a library that a process has loaded would crash that process.
+        copyFileSync(join(target, "release", built), partial);
+        renameSync(partial, place);
+      });
+    return Object.values(files).map((place) => resolve(place));
   } finally {
     rmSync(target, { recursive: true, force: true });
     rmSync(partial, { force: true });

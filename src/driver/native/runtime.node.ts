@@ -41,7 +41,7 @@ interface AddonFailure {
   readonly status?: { readonly call: string; readonly number: number; readonly name: string };
 }
 
-function translator<Facts>({ errorFor }: NativeRuntime<Facts>): (failure: unknown) => unknown {
+export function translator({ errorFor }: Pick<NativeRuntime<never>, "errorFor"> = {}): (failure: unknown) => unknown {
   return (failure) => {
     if (!(failure instanceof Error) || !failure.message.startsWith('{"code"')) return failure;
     const { code, message: text, status }: AddonFailure = JSON.parse(failure.message);

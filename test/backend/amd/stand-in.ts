@@ -17,7 +17,7 @@ function compile(context, source, flags) {
     "needs ROCm 6.1, which .ci/install-amd.sh installs",
   );
   const linking = `-Wl,-rpath,${ROCM}/lib,--allow-shlib-undefined,--no-as-needed`;
-  return compileC(context, fixture(source), [
+  return compileC(context, source, [
     "-isystem",
     `${ROCM}/include`,
     `-L${ROCM}/lib`,
@@ -26,17 +26,19 @@ function compile(context, source, flags) {
   ]);
 }
 
-export const buildClient = (context) => compile(context, "queue-client.c", ["-lhsa-runtime64"]);
+export const buildClient = (context) => compile(context, fixture("queue-client.c"), ["-lhsa-runtime64"]);
+
+export const buildHipProgram = (context, source) => compile(context, source, ["-lamdhip64"]);
 
 export function buildKernels(context, gfx) {
-  const compiler = compile(context, "compile-kernels.c", ["-lamd_comgr"]);
+  const compiler = compile(context, fixture("compile-kernels.c"), ["-lamd_comgr"]);
   const source = readFileSync(fromRoot(fixture("kernels.cl")), "utf8");
   return scratchFile("kernels.co", execFileSync(compiler, [`amdgcn-amd-amdhsa--${gfx}`, source]));
 }
 
 /** Returns a function that gives the variables for one process on these GPUs, with an empty log of its own. */
 export function buildStandIn(context) {
-  const library = compile(context, "hsakmt-topology.c", [
+  const library = compile(context, fixture("hsakmt-topology.c"), [
     "-shared",
     "-fPIC",
     `-Wl,-soname,libhsakmt.so.1,--version-script=${fromRoot(fixture("hsakmt.map"))}`,

@@ -1,4 +1,4 @@
-//! The driver's functions that hooks call, but that have no hook themselves.
+//! The driver's functions that hooks call for ends of their own.
 
 use std::ffi::{c_int, c_uint};
 
@@ -58,6 +58,10 @@ imports! { CUDA;
     fn cuGreenCtxGetDevResource(green: Handle, resource: Pointer<Resource>, kind: c_int);
     fn cuStreamGetDevice(stream: Handle, device: Pointer<c_int>);
     fn cuStreamIsCapturing(stream: Handle, status: Pointer<c_int>);
+    fn cuStreamWaitEvent(stream: Handle, event: Handle, flags: c_uint);
+    fn cuEventCreate(event: Pointer<Handle>, flags: c_uint);
+    fn cuEventRecord(event: Handle, stream: Handle);
+    fn cuEventDestroy_v2(event: Handle);
     fn cuThreadExchangeStreamCaptureMode(mode: Pointer<c_int>);
     fn cuDeviceGetMemPool(pool: Pointer<Handle>, device: c_int);
     fn cuMemPoolGetAttribute(pool: Handle, attribute: c_int, value: Pointer<u64>);
@@ -77,10 +81,4 @@ pub fn outside_capture<T>(calls: impl FnOnce() -> T) -> T {
     let result = calls();
     let _ = cuThreadExchangeStreamCaptureMode(Pointer::to(&mut mode));
     result
-}
-
-/// The stream that a `_ptsz` function means, as the other functions take it.
-pub fn per_thread(stream: Handle) -> Handle {
-    const PER_THREAD: Handle = 2;
-    if stream == 0 { PER_THREAD } else { stream }
 }

@@ -1,5 +1,5 @@
 //! Keeps a green context current wherever the program means to have a whole card. Streams, graphs and launches take
-//! their SMs from the current context, so they need no hook. The program goes on seeing its primary context, because
+//! their SMs from the current context, wherever they are made. The program goes on seeing its primary context, because
 //! CUDA's runtime learns that handle by a private way and compares it.
 
 use std::cell::Cell;
@@ -13,6 +13,7 @@ use super::api::{CUDA, NOT_SUPPORTED, cuCtxGetDevice, cuCtxSetFlags};
 use super::card::{self, published};
 use super::gauge::admit_context;
 use super::green::{self, GREENS, Role};
+use super::order::{Use, in_turn, per_thread};
 use super::reserves::after_wait;
 use crate::interpose::hooks;
 use crate::pointer::{Pointer, ask};
@@ -27,6 +28,9 @@ thread_local! {
 
 pub fn within<T>(context: Handle, work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
     let before = ask(real::cuCtxGetCurrent)?;
+    if before == context {
+        return work();
+    }
     real::cuCtxSetCurrent(context)?;
     let result = work();
     real::cuCtxSetCurrent(before).and(result)
@@ -166,11 +170,11 @@ hooks! { CUDA;
     }
 
     fn cuStreamGetCtx(stream: Handle, context: Pointer<Handle>) {
-        real::cuStreamGetCtx(stream, context).and_then(|()| context.update(shown))
+        in_turn(stream, Use::Asks, |stream| real::cuStreamGetCtx(stream, context)).and_then(|()| context.update(shown))
     }
 
     fn cuStreamGetCtx_ptsz(stream: Handle, context: Pointer<Handle>) {
-        real::cuStreamGetCtx_ptsz(stream, context).and_then(|()| context.update(shown))
+        cuStreamGetCtx(per_thread(stream), context)
     }
 
     fn cuDevicePrimaryCtxRetain(context: Pointer<Handle>, device: c_int) {

@@ -62,6 +62,14 @@ hooks! { CUDA;
         with_any(node, || real::cuGraphAddNode_v2(out, graph, after, edges, count, node))
     }
 
+    fn cuGraphAddNode_v3(out: Handle, graph: Handle, after: Handle, edges: Handle, count: usize, node: Pointer<AnyNode>) {
+        with_any(node, || real::cuGraphAddNode_v3(out, graph, after, edges, count, node))
+    }
+
+    fn cuGraphNodeSetParams_v2(handle: Handle, node: Pointer<AnyNode>) {
+        with_any(node, || real::cuGraphNodeSetParams_v2(handle, node))
+    }
+
     fn cuGraphNodeSetParams(handle: Handle, node: Pointer<AnyNode>) {
         with_any(node, || real::cuGraphNodeSetParams(handle, node))
     }

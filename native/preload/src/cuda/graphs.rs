@@ -6,8 +6,9 @@ use std::ffi::c_int;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::api::{self, CUDA, per_thread};
+use super::api::{self, CUDA};
 use super::card::{self, current_meter, published};
+use super::order::{Use::Works, in_turn, per_thread};
 use super::reserves::Reserve;
 use crate::interpose::hooks;
 use crate::pointer::{Pointer, ask};
@@ -134,13 +135,23 @@ hooks! { CUDA;
         instantiate(executable, graph, 0, || real::cuGraphInstantiateWithFlags(executable, graph, flags))
     }
 
-    /// The parameters start with the flags.
-    fn cuGraphInstantiateWithParams(executable: Pointer<Handle>, graph: Handle, parameters: Pointer<u64>) {
-        instantiate(executable, graph, parameters.get()?, || real::cuGraphInstantiateWithParams(executable, graph, parameters))
+    /// The parameters start with the flags and a stream. The driver also writes to them.
+    fn cuGraphInstantiateWithParams(executable: Pointer<Handle>, graph: Handle, parameters: Pointer<[usize; 2]>) {
+        let [flags, given] = parameters.get()?;
+        let call = || real::cuGraphInstantiateWithParams(executable, graph, parameters);
+        let run = || instantiate(executable, graph, flags as u64, call);
+        if flags as u64 & UPLOAD_AT_ONCE == 0 {
+            return run();
+        }
+        let result = in_turn(given, Works, |stream| parameters.set([flags, stream]).and_then(|()| run()));
+        parameters.set([flags, given]).and(result)
     }
 
-    fn cuGraphInstantiateWithParams_ptsz(executable: Pointer<Handle>, graph: Handle, parameters: Pointer<u64>) {
-        instantiate(executable, graph, parameters.get()?, || real::cuGraphInstantiateWithParams_ptsz(executable, graph, parameters))
+    fn cuGraphInstantiateWithParams_ptsz(executable: Pointer<Handle>, graph: Handle, parameters: Pointer<[usize; 2]>) {
+        let [flags, given] = parameters.get()?;
+        parameters.set([flags, per_thread(given)])?;
+        let result = cuGraphInstantiateWithParams(executable, graph, parameters);
+        parameters.set([flags, given]).and(result)
     }
 
     fn cuGraphExecUpdate(executable: Handle, graph: Handle, bad_node: Handle, result: Handle) {
@@ -157,20 +168,21 @@ hooks! { CUDA;
     }
 
     fn cuGraphUpload(executable: Handle, stream: Handle) {
-        if upload_if_allocating(executable, stream)? { Ok(()) } else { real::cuGraphUpload(executable, stream) }
+        in_turn(stream, Works, |stream| match upload_if_allocating(executable, stream)? {
+            true => Ok(()),
+            false => real::cuGraphUpload(executable, stream),
+        })
+    }
+
+    fn cuGraphLaunch(executable: Handle, stream: Handle) {
+        in_turn(stream, Works, |stream| {
+            upload_if_allocating(executable, stream)?;
+            real::cuGraphLaunch(executable, stream)
+        })
     }
 
     fn cuGraphUpload_ptsz(executable: Handle, stream: Handle) { cuGraphUpload(executable, per_thread(stream)) }
-
-    fn cuGraphLaunch(executable: Handle, stream: Handle) {
-        upload_if_allocating(executable, stream)?;
-        real::cuGraphLaunch(executable, stream)
-    }
-
-    fn cuGraphLaunch_ptsz(executable: Handle, stream: Handle) {
-        upload_if_allocating(executable, per_thread(stream))?;
-        real::cuGraphLaunch_ptsz(executable, stream)
-    }
+    fn cuGraphLaunch_ptsz(executable: Handle, stream: Handle) { cuGraphLaunch(executable, per_thread(stream)) }
 
     fn cuDeviceGraphMemTrim(device: c_int) { published(real::cuDeviceGraphMemTrim(device)) }
 }

@@ -22,6 +22,7 @@ use super::api::{
 use super::card::{self, Card};
 use super::contexts::{real, within};
 use super::gauge::admit_context;
+use super::order::forget_streams_of;
 use crate::interpose::unhooked;
 use crate::pointer::{Pointer, ask};
 use crate::settings::Sms;
@@ -205,6 +206,7 @@ pub fn destroy(green: Green) -> Outcome {
     let _ = within(green.context, || {
         let _ = real::cuCtxSynchronize();
         free_owned_by(green.context);
+        forget_streams_of(green.context);
         Ok(())
     });
     if ask(real::cuCtxGetCurrent) == Ok(green.context) {

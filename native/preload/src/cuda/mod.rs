@@ -9,8 +9,10 @@ mod graph_nodes;
 mod graphs;
 mod green;
 mod nvml;
+mod order;
 mod pools;
 mod reserves;
+mod streams;
 
 use std::ffi::{CStr, c_char, c_int, c_uint};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -24,9 +26,9 @@ use crate::{Handle, Outcome, Status, stop};
 use api::CUDA;
 
 /// The newest API whose functions were read. A later one may have other forms of them.
-const KNOWN_VERSION: c_int = 13000;
-/// A form of these that has no hook would let a program out.
-const GUARDED: [&CStr; 9] = [
+const KNOWN_VERSION: c_int = 13050;
+/// A form of these that has no hook would let a program out, or spoil the order of its work.
+const GUARDED: [&CStr; 13] = [
     c"cuGetProcAddress",
     c"cuCtxCreate",
     c"cuCtxSetCurrent",
@@ -36,6 +38,10 @@ const GUARDED: [&CStr; 9] = [
     c"cuMemAllocManaged",
     c"cuMemAllocAsync",
     c"cuMemCreate",
+    c"cuStreamCreate",
+    c"cuLaunchKernel",
+    c"cuLaunchKernelEx",
+    c"cuMemcpyAsync",
 ];
 
 static SAW_INIT: AtomicBool = AtomicBool::new(false);
@@ -51,6 +57,7 @@ fn driver_hooks() -> impl Iterator<Item = &'static Hook> {
     ]
     .into_iter()
     .flatten()
+    .chain(streams::all_hooks())
 }
 
 pub fn hooks() -> impl Iterator<Item = &'static Hook> {

@@ -7,10 +7,11 @@ use std::sync::Mutex;
 use super::allocations::kind_at;
 use super::api::{
     CUDA, Location, Properties, cuCtxGetDevice, cuDeviceGetMemPool, cuStreamGetDevice, cuStreamIsCapturing,
-    per_thread,
 };
 use super::card::{self, published};
-use super::reserves::{Reserve, after_wait};
+use super::order::{Use::Works, in_turn, per_thread};
+use super::reserves::Reserve;
+use super::streams::real::cuStreamSynchronize;
 use crate::interpose::hooks;
 use crate::memory::charges;
 use crate::pointer::{Pointer, ask};
@@ -53,7 +54,7 @@ fn allocate(
         _ = address
             .get()
             .and_then(|address| real::cuMemFreeAsync(address, stream))
-            .and_then(|()| real::cuStreamSynchronize(stream))
+            .and_then(|()| cuStreamSynchronize(stream))
     };
     reserve
         .take(meter, bytes as u64, make, undo)
@@ -62,29 +63,32 @@ fn allocate(
 
 hooks! { CUDA;
     fn cuMemAllocAsync(address: Pointer<Handle>, bytes: usize, stream: Handle) {
-        allocate(address, bytes, None, stream, || real::cuMemAllocAsync(address, bytes, stream))
+        in_turn(stream, Works, |stream| {
+            allocate(address, bytes, None, stream, || real::cuMemAllocAsync(address, bytes, stream))
+        })
     }
 
     fn cuMemAllocAsync_ptsz(address: Pointer<Handle>, bytes: usize, stream: Handle) {
-        allocate(address, bytes, None, per_thread(stream), || real::cuMemAllocAsync_ptsz(address, bytes, stream))
+        cuMemAllocAsync(address, bytes, per_thread(stream))
     }
 
     fn cuMemAllocFromPoolAsync(address: Pointer<Handle>, bytes: usize, pool: Handle, stream: Handle) {
-        allocate(address, bytes, Some(pool), stream, || real::cuMemAllocFromPoolAsync(address, bytes, pool, stream))
+        in_turn(stream, Works, |stream| {
+            allocate(address, bytes, Some(pool), stream, || real::cuMemAllocFromPoolAsync(address, bytes, pool, stream))
+        })
     }
 
     fn cuMemAllocFromPoolAsync_ptsz(address: Pointer<Handle>, bytes: usize, pool: Handle, stream: Handle) {
-        allocate(address, bytes, Some(pool), per_thread(stream), || real::cuMemAllocFromPoolAsync_ptsz(address, bytes, pool, stream))
+        cuMemAllocFromPoolAsync(address, bytes, pool, per_thread(stream))
     }
 
     /// It also takes the memory of `cuMemAlloc`.
     fn cuMemFreeAsync(address: Handle, stream: Handle) {
-        charges::release(kind_at(address), address, || real::cuMemFreeAsync(address, stream))
+        let free = || in_turn(stream, Works, |stream| real::cuMemFreeAsync(address, stream));
+        charges::release(kind_at(address), address, free)
     }
 
-    fn cuMemFreeAsync_ptsz(address: Handle, stream: Handle) {
-        charges::release(kind_at(address), address, || real::cuMemFreeAsync_ptsz(address, stream))
-    }
+    fn cuMemFreeAsync_ptsz(address: Handle, stream: Handle) { cuMemFreeAsync(address, per_thread(stream)) }
 
     fn cuMemPoolCreate(pool: Pointer<Handle>, properties: Pointer<Properties>) {
         real::cuMemPoolCreate(pool, properties)?;
@@ -106,7 +110,4 @@ hooks! { CUDA;
     }
 
     fn cuMemPoolTrimTo(pool: Handle, kept_bytes: usize) { published(real::cuMemPoolTrimTo(pool, kept_bytes)) }
-    fn cuStreamSynchronize(stream: Handle) { after_wait(real::cuStreamSynchronize(stream)) }
-    fn cuStreamSynchronize_ptsz(stream: Handle) { after_wait(real::cuStreamSynchronize_ptsz(stream)) }
-    fn cuEventSynchronize(event: Handle) { after_wait(real::cuEventSynchronize(event)) }
 }

@@ -1,0 +1,20 @@
+import { loadAddon } from "../../driver/native/addon.node.ts";
+import { translator } from "../../driver/native/runtime.node.ts";
+
+export interface CudaProcess {
+  /** Some drivers give the host's number also inside a container. */
+  readonly pid: number;
+  /** With its context and code, and without managed memory. Null where the driver does not tell. */
+  readonly memoryBytes: number | null;
+}
+
+const NVML = process.platform === "win32" ? "nvml.dll" : "libnvidia-ml.so.1";
+
+/** The compute processes and MPS clients on a card, each once, as NVML lists them. It makes no CUDA context. */
+export function cudaProcesses(uuid: string, library = process.env.COREMASK_NVML_LIBRARY || NVML): CudaProcess[] {
+  try {
+    return loadAddon().cudaProcesses({ libraries: [library] }, uuid) as CudaProcess[];
+  } catch (failure) {
+    throw translator()(failure);
+  }
+}
