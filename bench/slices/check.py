@@ -84,7 +84,10 @@ def same_as_alone(command: list[object], alone: Future[str], lane: Slice) -> str
     wrong = [
         (ours, theirs)
         for ours, theirs in zip(sliced, whole)
-        if not math.isclose(ours["value"], theirs["value"], rel_tol=1e-4) or not ours["reached"] == ours["reported"] == lane.sms
+        if not math.isclose(ours["value"], theirs["value"], rel_tol=1e-4)
+        or ours["reported"] != lane.sms
+        # Clusters leave some SMs of the remainder idle, on the whole card too.
+        or not 0 <= lane.sms - ours["reached"] <= (theirs["reported"] - theirs["reached"] if lane.sms % 8 else 0)
     ]
     assert not wrong, f"on {lane.sms} SMs, {wrong}"
     return f"{lane.sms} SMs in {', '.join(ours['case'] for ours in sliced)}"

@@ -6,7 +6,7 @@ import { amdPreloadEnvironment } from "../../src/vendors/amd/preload.node.ts";
 import { buildHipProgram, buildStandIn } from "../backend/amd/stand-in.ts";
 import { CAP, newLease, passes, run } from "./support.ts";
 
-const ALLOCATORS = ["plain", "fine-grained", "pitched", "managed", "virtual", "async", "pool", "graph"];
+const ALLOCATORS = ["plain", "uncached", "pitched", "managed", "virtual", "async", "pool", "graph"];
 
 /** The lease is on the second of two cards. */
 function sharing(context: TestContext) {
