@@ -14,7 +14,8 @@ function sharing(context: TestContext) {
   const program = buildHipProgram(context, "test/fixtures/leased/hip-memory.c");
   const device = { ...findDevice("mi210"), pci: "0000:02:00.0" } as AmdDevice;
   return (allocator: string, visible: string) => {
-    const env = standIn(["mi210", "mi210"], { ROCR_VISIBLE_DEVICES: visible });
+    // Pitched memory needs images.
+    const env = standIn(["mi210", "mi210"], { ROCR_VISIBLE_DEVICES: visible, HSA_DISABLE_IMAGE: undefined });
     const lease = amdPreloadEnvironment([{ device, memoryBytes: CAP }], newLease(context, env));
     return run({ ...env, ...lease }, program, "-", "share", allocator, CAP);
   };
@@ -22,7 +23,7 @@ function sharing(context: TestContext) {
 
 test("two HIP processes share one cap by every allocator, and a killed one's memory comes back", (context) => {
   const share = sharing(context);
-  for (const allocator of ALLOCATORS) expect.soft(share(allocator, "1"), allocator).toMatchObject(passes);
+  for (const allocator of ALLOCATORS) expect(share(allocator, "1"), allocator).toMatchObject(passes);
 });
 
 test("a HIP program that allocates on another card is stopped", (context) => {

@@ -6,7 +6,7 @@ import { packageFolder } from "../../base/package.node.ts";
 
 const INTERFACE_VERSION = 2;
 
-/** As `native/src/js.rs` defines it. A failure is an `Error` whose message is JSON. */
+/** As `native/addon/src/lib.rs` defines it. A failure is an `Error` whose message is JSON. */
 export interface AddonSession {
   createQueue(controls: object): number;
   ask(queue: number | null, request: string, details: object): unknown;
