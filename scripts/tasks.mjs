@@ -18,7 +18,13 @@ function installIfNeeded() {
 function buildPreload(args) {
   const { target } = parseArgs({ args, options: { target: { type: "string" } }, strict: false }).values;
   if (typeof target === "string" && !target.endsWith("-linux-gnu")) return;
-  const build = ["build", "--release", "--locked", "--package=coremask-preload", "--message-format=json-render-diagnostics"];
+  const build = [
+    "build",
+    "--release",
+    "--locked",
+    "--package=coremask-preload",
+    "--message-format=json-render-diagnostics",
+  ];
   const messages = execFileSync("cargo", [...build, ...(target ? [`--target=${target}`] : [])], {
     cwd: fromRoot("native"),
     encoding: "utf8",

@@ -94,7 +94,8 @@ def same_as_alone(command: list[object], alone: Future[str], lane: Slice) -> str
 
 
 def checks_itself(command: list[object], lane: Slice) -> str:
-    return output_of(*lane.prefix(options.slice), *(lane.sms if word == "SMS" else word for word in command))
+    words = (lane.sms if word == "SMS" else word for word in command)
+    return output_of(*lane.prefix(options.slice), *words) or "as expected"
 
 
 def programs() -> None:
@@ -179,7 +180,8 @@ def neighbours() -> None:
     for name in QUARTERS:
         before, after = ceilings[name], slices[name]
         ratio = after["p99"] / before["p99"]
-        figures = f"p50 / p99 {before['p50']:.0f} / {before['p99']:.0f} us at 25 %, {after['p50']:.0f} / {after['p99']:.0f} on a slice"
+        pairs = [f"{times['p50']:.0f} / {times['p99']:.0f} us" for times in (before, after)]
+        figures = f"p50 / p99 {pairs[0]} at 25 %, {pairs[1]} on a slice"
         judge(name, partial(expect, ratio <= (0.9 if name == "decode-1b" else 1.05), f"{figures} ({ratio - 1:+.1%})"))
 
 

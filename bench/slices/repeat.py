@@ -1,4 +1,7 @@
-"""Repeats a model's step: `repeat.py MODEL`. It prints "ready", is timed from a line of input to the next, and ends with its input."""
+"""Repeats a model's step: `repeat.py MODEL`.
+
+It prints "ready", is timed from one line of input to the next, and ends with its input.
+"""
 
 import json
 import select

@@ -9,8 +9,28 @@ import { compileC } from "../support/c.ts";
 import { CAP, newLease, nvidiaDoubles, passes, run, type Variables } from "./support.ts";
 
 const WAYS = ["linked", "dlsym", "address-11", "address-12", "per-thread"];
-const SM_CHECKS = ["every-card", "threads", "created", "reset", "graph-node", "own-green", "children", "order"];
-const ALLOCATORS = ["plain", "pitched", "managed", "array", "array-3d", "mipmap", "virtual", "async", "pool", "graph"];
+const SM_CHECKS = [
+  "every-card",
+  "threads",
+  "created",
+  "reset",
+  "graph-node",
+  "own-green",
+  "children",
+  "order",
+];
+const ALLOCATORS = [
+  "plain",
+  "pitched",
+  "managed",
+  "array",
+  "array-3d",
+  "mipmap",
+  "virtual",
+  "async",
+  "pool",
+  "graph",
+];
 
 const uuidOf = (index: number) => `GPU-0${index}112233-4455-6677-8899-aabbccddeeff`;
 const card = (index: number) => ({ ...findDevice("h100"), uuid: uuidOf(index) }) as CudaDevice;
@@ -28,7 +48,10 @@ function leased(context: TestContext, name: string, ...definitions: string[]) {
   return (slices: CudaPreloadSlice[], args: (string | number)[], more: Variables = {}) => {
     const isLinked = args[0] === "linked";
     if (!programs.has(isLinked))
-      programs.set(isLinked, compileC(context, source, ["-pthread", ...(isLinked ? ["-DLINKED", ...linked] : [])]));
+      programs.set(
+        isLinked,
+        compileC(context, source, ["-pthread", ...(isLinked ? ["-DLINKED", ...linked] : [])]),
+      );
     const variables = { ...env, ...cudaPreloadEnvironment(slices, newLease(context)), ...more };
     return run(variables, String(programs.get(isLinked)), ...args);
   };
@@ -39,7 +62,8 @@ test("every context and stream is on the lease's SMs of each card, however the d
   // Not in the driver's order, and one with the remainder.
   const slices = [slice("96-131", undefined, 1), slice("8-31,120-131", CAP)];
   for (const way of WAYS)
-    for (const check of SM_CHECKS) expect(sms(slices, [way, check, "-", 36]), `${way} ${check}`).toMatchObject(passes);
+    for (const check of SM_CHECKS)
+      expect(sms(slices, [way, check, "-", 36]), `${way} ${check}`).toMatchObject(passes);
 });
 
 test("a program that cannot be confined is stopped, with the reason", (context) => {
@@ -50,8 +74,14 @@ test("a program that cannot be confined is stopped, with the reason", (context) 
     [{ CUDA_MPS_ACTIVE_THREAD_PERCENTAGE: "50" }, 'CUDA_MPS_ACTIVE_THREAD_PERCENTAGE is "50"'],
     [{ LD_PRELOAD: "" }, "A script that sets LD_PRELOAD must keep"],
     [{ COREMASK_ACCOUNT: "/absent" }, '"/absent", which cannot be used'],
-    [slices("split=8:0,shape=15:8:12,groups=0:1:2:3"), `It uses the card ${uuidOf(1)}, but the lease is on ${uuidOf(0)}`],
-    [slices("split=8:0,shape=16:8:4,groups=0:1:2:3"), "but the driver made 15 groups of 8 SMs and a remainder of 12"],
+    [
+      slices("split=8:0,shape=15:8:12,groups=0:1:2:3"),
+      `It uses the card ${uuidOf(1)}, but the lease is on ${uuidOf(0)}`,
+    ],
+    [
+      slices("split=8:0,shape=16:8:4,groups=0:1:2:3"),
+      "but the driver made 15 groups of 8 SMs and a remainder of 12",
+    ],
     [slices("split=8:0,shape=18:8:0,groups=0:1:2:3"), "offers 132 of the card's 144 SMs"],
     [slices("split=8:0,shape=15:8:12,groups=15"), "groups must be rising parts"],
     [slices("groups=1"), "go together"],
@@ -74,7 +104,10 @@ test("a form of a function that is newer than the library stops the program when
 });
 
 test("programs that never touch a GPU run as ever, also with no driver and a broken lease", (context) => {
-  const env = { ...cudaPreloadEnvironment([slice("0-7", CAP)], newLease(context)), COREMASK_ACCOUNT: "/absent" };
+  const env = {
+    ...cudaPreloadEnvironment([slice("0-7", CAP)], newLease(context)),
+    COREMASK_ACCOUNT: "/absent",
+  };
   const bystander = compileC(context, "test/fixtures/leased/bystander.c");
   const script = '"$0" && "$1" -p "1 + 1" | cat';
   expect(run(env, "sh", "-c", script, bystander, process.execPath)).toEqual({ ...passes, stdout: "2\n" });
@@ -86,7 +119,9 @@ test("two processes share one cap by every allocator, and a killed one's memory 
     const share = (way: string, mask: string | null, more?: Variables) =>
       memory([slice(mask, CAP)], [way, "share", allocator, CAP], more);
     expect(share("per-thread", "0-31"), allocator).toMatchObject(passes);
-    expect(share("linked", null, { CUDA_MPS_ACTIVE_THREAD_PERCENTAGE: "25" }), allocator).toMatchObject(passes);
+    expect(share("linked", null, { CUDA_MPS_ACTIVE_THREAD_PERCENTAGE: "25" }), allocator).toMatchObject(
+      passes,
+    );
     expect(share("dlsym", "0-31", { NVML_SANDBOXED: "1" }), allocator).toMatchObject({
       status: 0,
       stderr: expect.stringContaining("NVML does not show this process's memory"),
@@ -101,23 +136,37 @@ test("a cap holds across PID namespaces", (context) => {
   const PEER_PREFIX = "unshare --map-root-user --pid --kill-child";
   context.skip(run({}, "sh", "-c", `${PEER_PREFIX} true`).status !== 0, "needs user namespaces");
   const memory = leased(context, "cuda-memory");
-  expect(memory([slice("0-31", CAP)], ["dlsym", "share", "plain", CAP], { PEER_PREFIX })).toMatchObject(passes);
+  expect(memory([slice("0-31", CAP)], ["dlsym", "share", "plain", CAP], { PEER_PREFIX })).toMatchObject(
+    passes,
+  );
 });
 
 test("the variables are those of the manual, and keep the user's own libraries", () => {
   const library = "/opt/libcoremask-preload.so";
   const env = { LD_PRELOAD: "/a.so /outer/libcoremask-preload.so:b.so" };
-  expect(cudaPreloadEnvironment([slice("112-131", CAP), slice(null, undefined, 1)], { library, account: "/account", env })).toEqual({
+  expect(
+    cudaPreloadEnvironment([slice("112-131", CAP), slice(null, undefined, 1)], {
+      library,
+      account: "/account",
+      env,
+    }),
+  ).toEqual({
     LD_PRELOAD: `/a.so:b.so:${library}`,
     COREMASK_CUDA_SLICES: `card=${uuidOf(0)},split=8:0,shape=15:8:12,groups=14:remainder,memory=536870912;card=${uuidOf(1)}`,
     COREMASK_ACCOUNT: "/account",
     CUDA_INJECTION64_PATH: library,
     CUDA_MPS_PINNED_DEVICE_MEM_LIMIT: `${uuidOf(0)}=512M`,
   });
-  expect(cudaPreloadEnvironment([slice("2-5")], { library }, true).COREMASK_CUDA_SLICES).toMatch(/,split=2:1,shape=66:2:0,groups=1:2$/);
+  expect(cudaPreloadEnvironment([slice("2-5")], { library }, true).COREMASK_CUDA_SLICES).toMatch(
+    /,split=2:1,shape=66:2:0,groups=1:2$/,
+  );
   expect(() => cudaPreloadEnvironment([slice(null, CAP)], { library })).toThrow("needs an account file");
-  expect(() => cudaPreloadEnvironment([slice("0-7")], { library: "/my files/a.so" })).toThrow("splits at spaces");
-  expect(() => cudaPreloadEnvironment([{ device: findDevice("h100") as CudaDevice, mask: null }], { library })).toThrow("by UUID");
+  expect(() => cudaPreloadEnvironment([slice("0-7")], { library: "/my files/a.so" })).toThrow(
+    "splits at spaces",
+  );
+  expect(() =>
+    cudaPreloadEnvironment([{ device: findDevice("h100") as CudaDevice, mask: null }], { library }),
+  ).toThrow("by UUID");
 });
 
 test("the addon lists each process on a card once, with its memory", (context) => {
@@ -128,5 +177,7 @@ test("the addon lists each process on a card once, with its memory", (context) =
     { pid: 8, memoryBytes: 50 << 20 },
   ]);
   expect(() => cudaProcesses(uuidOf(5), nvml)).toThrow("nvmlDeviceGetHandleByUUID");
-  expect(() => cudaProcesses(uuidOf(0), "/absent.so")).toThrow(expect.objectContaining({ code: "backend-unavailable" }));
+  expect(() => cudaProcesses(uuidOf(0), "/absent.so")).toThrow(
+    expect.objectContaining({ code: "backend-unavailable" }),
+  );
 });

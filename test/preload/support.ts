@@ -28,7 +28,12 @@ export function run(env: Variables, program: string, ...args: (string | number)[
 export const passes = { status: 0, stderr: "" };
 
 function compileLibrary(context: TestContext, source: string, name: string, flags: string[]): string {
-  const built: string = compileC(context, source, ["-shared", "-fPIC", `-Wl,-Bsymbolic,-soname,${name}`, ...flags]);
+  const built: string = compileC(context, source, [
+    "-shared",
+    "-fPIC",
+    `-Wl,-Bsymbolic,-soname,${name}`,
+    ...flags,
+  ]);
   renameSync(built, join(dirname(built), name));
   return join(dirname(built), name);
 }

@@ -5,7 +5,12 @@ import { filesIn, fromRoot } from "../support/files.ts";
 const read = (path) => readFileSync(fromRoot(path), "utf8");
 const captures = (text, pattern) => Array.from(text.matchAll(pattern), ([, code]) => code);
 
-const files = [...filesIn("src", ".ts"), ...filesIn("src", ".tsx"), ...filesIn("native/src", ".rs"), ...filesIn("native/addon", ".rs")];
+const files = [
+  ...filesIn("src", ".ts"),
+  ...filesIn("src", ".tsx"),
+  ...filesIn("native/src", ".rs"),
+  ...filesIn("native/addon", ".rs"),
+];
 const source = files.map(read).join("\n");
 const rows = captures(read("docs/reference/diagnostics.md"), /^\| `([a-z][^`]*)` \| [^|]* \| \S.* \|\r?$/gm);
 

@@ -1,5 +1,6 @@
-//! The memory cap on AMD. Every allocator of HIP and OpenCL gets a card's memory from ROCr, and sizes come from there
-//! too, so the hooks are on ROCr. Only managed memory starts on the host, and is charged where HIP makes it.
+//! The memory cap on AMD. Every allocator of HIP and OpenCL gets a card's memory from ROCr, and sizes come
+//! from there too, so the hooks are on ROCr. Only managed memory starts on the host, and is charged where HIP
+//! makes it.
 
 use std::ffi::{CStr, c_int, c_uint};
 use std::sync::{LazyLock, OnceLock};
@@ -144,12 +145,15 @@ fn published(freed: Outcome) -> Outcome {
 
 hooks! { ROCR;
     fn hsa_amd_memory_pool_allocate(pool: Handle, bytes: usize, flags: u32, address: Pointer<Handle>) {
-        let make = || real::hsa_amd_memory_pool_allocate(pool, bytes, flags, address).and_then(|()| address.get());
+        let make =
+            || real::hsa_amd_memory_pool_allocate(pool, bytes, flags, address).and_then(|()| address.get());
         allocate(Kind::Plain, pool, bytes, make, real::hsa_amd_memory_pool_free)
     }
 
     fn hsa_amd_memory_pool_free(address: Handle) {
-        published(charges::release(Kind::Plain, address, || real::hsa_amd_memory_pool_free(address)))
+        published(charges::release(Kind::Plain, address, || {
+            real::hsa_amd_memory_pool_free(address)
+        }))
     }
 
     /// A region is a pool under its older name.
@@ -159,16 +163,34 @@ hooks! { ROCR;
     }
 
     fn hsa_memory_free(address: Handle) {
-        published(charges::release(Kind::Plain, address, || real::hsa_memory_free(address)))
+        published(charges::release(Kind::Plain, address, || {
+            real::hsa_memory_free(address)
+        }))
     }
 
-    fn hsa_amd_vmem_handle_create(pool: Handle, bytes: usize, kind: c_int, flags: u64, physical: Pointer<Handle>) {
-        let make = || real::hsa_amd_vmem_handle_create(pool, bytes, kind, flags, physical).and_then(|()| physical.get());
-        allocate(Kind::Physical, pool, bytes, make, real::hsa_amd_vmem_handle_release)
+    fn hsa_amd_vmem_handle_create(
+        pool: Handle,
+        bytes: usize,
+        kind: c_int,
+        flags: u64,
+        physical: Pointer<Handle>,
+    ) {
+        let make = || {
+            real::hsa_amd_vmem_handle_create(pool, bytes, kind, flags, physical).and_then(|()| physical.get())
+        };
+        allocate(
+            Kind::Physical,
+            pool,
+            bytes,
+            make,
+            real::hsa_amd_vmem_handle_release,
+        )
     }
 
     fn hsa_amd_vmem_handle_release(physical: Handle) {
-        published(charges::release(Kind::Physical, physical, || real::hsa_amd_vmem_handle_release(physical)))
+        published(charges::release(Kind::Physical, physical, || {
+            real::hsa_amd_vmem_handle_release(physical)
+        }))
     }
 
     fn hsa_amd_vmem_map(start: Handle, bytes: usize, offset: usize, physical: Handle, flags: u64) {
@@ -176,7 +198,9 @@ hooks! { ROCR;
     }
 
     fn hsa_amd_vmem_unmap(start: Handle, bytes: usize) {
-        published(charges::unmap(start, bytes, || real::hsa_amd_vmem_unmap(start, bytes)))
+        published(charges::unmap(start, bytes, || {
+            real::hsa_amd_vmem_unmap(start, bytes)
+        }))
     }
 
     fn hsa_amd_vmem_retain_alloc_handle(physical: Pointer<Handle>, address: Handle) {
@@ -196,8 +220,18 @@ hooks! { ROCR;
 
     fn hsa_agent_get_info(agent: Handle, attribute: c_int, value: Pointer<u64>) {
         real::hsa_agent_get_info(agent, attribute, value)?;
-        match (attribute == AGENT_AVAILABLE_BYTES).then(|| meter_of(card_of(agent))).flatten() {
-            Some(meter) => value.update(|free| meter.view(View { total: meter.cap, free }).free),
+        match (attribute == AGENT_AVAILABLE_BYTES)
+            .then(|| meter_of(card_of(agent)))
+            .flatten()
+        {
+            Some(meter) => value.update(|free| {
+                meter
+                    .view(View {
+                        total: meter.cap,
+                        free,
+                    })
+                    .free
+            }),
             None => Ok(()),
         }
     }
@@ -218,15 +252,28 @@ mod managed {
     hooks! { HIP;
         fn hipMallocManaged(address: Pointer<Handle>, bytes: usize, flags: c_uint) {
             let make = || real::hipMallocManaged(address, bytes, flags).and_then(|()| address.get());
-            let made = Allocation { kind: Kind::Managed, bytes: bytes as u64, owner: 0 }.make(current_meter(), make, real::hipFree);
-            made.map(drop).map_err(|status| if status == OUT_OF_RESOURCES { HIP_OUT_OF_MEMORY } else { status })
+            let made = Allocation {
+                kind: Kind::Managed,
+                bytes: bytes as u64,
+                owner: 0,
+            }
+            .make(current_meter(), make, real::hipFree);
+            made.map(drop).map_err(|status| {
+                if status == OUT_OF_RESOURCES {
+                    HIP_OUT_OF_MEMORY
+                } else {
+                    status
+                }
+            })
         }
 
         fn hipFree(address: Handle) {
             if !charges::is_managed(address) {
                 return real::hipFree(address);
             }
-            published(charges::release(Kind::Managed, address, || real::hipFree(address)))
+            published(charges::release(Kind::Managed, address, || {
+                real::hipFree(address)
+            }))
         }
     }
 }

@@ -1,6 +1,6 @@
-//! How a hook takes the place of a driver's function. A program that is linked to the driver binds to this library's
-//! export. One that opens the driver itself asks `dlsym`, which this library replaces too. Hooks call the driver
-//! directly, so this library goes last in `LD_PRELOAD`.
+//! How a hook takes the place of a driver's function. A program that is linked to the driver binds to this
+//! library's export. One that opens the driver itself asks `dlsym`, which this library replaces too. Hooks
+//! call the driver directly, so this library goes last in `LD_PRELOAD`.
 
 use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_int, c_void};
@@ -61,7 +61,8 @@ impl Driver {
     }
 
     fn handle(&self) -> Address {
-        // SAFETY: The path has a terminator. Nothing is loaded, and the handle keeps what was loaded from going away.
+        // SAFETY: The path has a terminator. Nothing is loaded, and the handle keeps what was loaded from
+        // going away.
         let open = |path: std::ffi::CString| unsafe {
             libc::dlopen(path.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD)
         };
@@ -92,7 +93,8 @@ impl Symbol {
     pub fn address(&self) -> Address {
         cached(&self.address, || match self.driver.handle() {
             handle if handle.is_null() => handle,
-            // SAFETY: The handle is open, and the name has a terminator. The error must not stay for the program.
+            // SAFETY: The handle is open, and the name has a terminator. The error must not stay for the
+            // program.
             handle => unsafe {
                 let address = system_dlsym()(handle, self.name.as_ptr());
                 libc::dlerror();
@@ -107,8 +109,8 @@ pub struct Hook {
     pub address: fn() -> Address,
 }
 
-/// Declares functions of a driver, each returning its status as an `Outcome`. They are safe to call because their
-/// pointers are `Pointer`s, and drivers check handles.
+/// Declares functions of a driver, each returning its status as an `Outcome`. They are safe to call because
+/// their pointers are `Pointer`s, and drivers check handles.
 macro_rules! imports {
     ($driver:path; $(fn $name:ident($($argument:ident: $type:ty),*) $(= $export:expr)?;)*) => {$(
         #[inline]
@@ -147,7 +149,7 @@ pub(crate) use hook;
 
 /// Defines hooks, and lists them in `HOOKS`. The driver's own functions are in the module `real`.
 macro_rules! hooks {
-    ($driver:path; $($(#[$note:meta])* fn $name:ident($($argument:ident: $type:ty),*) $body:block)*) => {
+    ($driver:path; $($(#[$note:meta])* fn $name:ident($($argument:ident: $type:ty),* $(,)?) $body:block)*) => {
         pub mod real {
             use super::*;
             $crate::interpose::imports! { $driver; $(fn $name($($argument: $type),*);)* }
@@ -201,7 +203,8 @@ fn object_of(address: Address) -> Address {
 }
 
 unsafe extern "C" fn hooked_dlsym(handle: Address, name: *const c_char) -> Address {
-    // SAFETY: The arguments are the program's, for `dlsym`. The system's is called last, so that `dlerror` is its.
+    // SAFETY: The arguments are the program's, for `dlsym`. The system's is called last, so that `dlerror` is
+    // its.
     unsafe {
         let Some(hook) = hook_named(CStr::from_ptr(name)).filter(|_| !UNHOOKED.get()) else {
             return system_dlsym()(handle, name);
@@ -226,7 +229,8 @@ unsafe extern "C" fn choose_dlsym(handle: Address, name: *const c_char) -> Dlsym
     if is_hooked { hooked_dlsym } else { system_dlsym() }
 }
 
-/// Jumps to the chosen function. The system's searches from its caller's place, so it must see the program's return address.
+/// Jumps to the chosen function. The system's searches from its caller's place, so it must see the program's
+/// return address.
 #[unsafe(naked)]
 #[unsafe(no_mangle)]
 unsafe extern "C" fn dlsym(handle: Address, name: *const c_char) -> Address {

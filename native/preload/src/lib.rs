@@ -1,7 +1,9 @@
-//! The library that a lease preloads into its programs. `docs/slices.md` describes the variables that it is handed.
+//! The library that a lease preloads into its programs. `docs/slices.md` describes the variables that it is
+//! handed.
 //!
-//! `interpose` puts hooks in the place of a driver's functions. `cuda` keeps contexts on the lease's SMs. `memory` keeps
-//! the lease's account, to which `cuda` and `amd` charge. Nothing runs until a program calls one of those functions.
+//! `interpose` puts hooks in the place of a driver's functions. `cuda` keeps contexts on the lease's SMs.
+//! `memory` keeps the lease's account, to which `cuda` and `amd` charge. Nothing runs until a program calls
+//! one of those functions.
 
 #![cfg(all(target_os = "linux", target_env = "gnu"))]
 // Hooks have the names and the arguments of the functions that they stand for.

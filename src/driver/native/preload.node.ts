@@ -17,7 +17,10 @@ export function findPreload(addon: string | undefined = process.env.COREMASK_ADD
   const packages = createRequire(import.meta.url).resolve.paths("coremask") ?? [];
   const places = addon
     ? [preloadBeside(addon)]
-    : [preloadBeside(localAddonPath()), ...packages.map((folder) => join(folder, `coremask-${platformName()}`, FILE))];
+    : [
+        preloadBeside(localAddonPath()),
+        ...packages.map((folder) => join(folder, `coremask-${platformName()}`, FILE)),
+      ];
   return places.find((place) => existsSync(place));
 }
 

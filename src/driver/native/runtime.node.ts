@@ -41,7 +41,9 @@ interface AddonFailure {
   readonly status?: { readonly call: string; readonly number: number; readonly name: string };
 }
 
-export function translator({ errorFor }: Pick<NativeRuntime<never>, "errorFor"> = {}): (failure: unknown) => unknown {
+export function translator({
+  errorFor,
+}: Pick<NativeRuntime<never>, "errorFor"> = {}): (failure: unknown) => unknown {
   return (failure) => {
     if (!(failure instanceof Error) || !failure.message.startsWith('{"code"')) return failure;
     const { code, message: text, status }: AddonFailure = JSON.parse(failure.message);

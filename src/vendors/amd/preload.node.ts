@@ -9,11 +9,16 @@ export interface AmdPreloadSlice {
 }
 
 /** `slices` must have every card of the lease, since a program that uses any other is stopped. */
-export function amdPreloadEnvironment(slices: readonly AmdPreloadSlice[], preload: Preload): Record<string, string> {
+export function amdPreloadEnvironment(
+  slices: readonly AmdPreloadSlice[],
+  preload: Preload,
+): Record<string, string> {
   const cards = slices.map(({ device, memoryBytes }) => {
     // Consumer cards have no UUID.
     if (device.pci === undefined)
-      throw invalidArgument(`The preloaded library knows AMD cards by PCI address, and this ${device.name} has none.`);
+      throw invalidArgument(
+        `The preloaded library knows AMD cards by PCI address, and this ${device.name} has none.`,
+      );
     return { card: device.pci, memory: memoryBytes ?? undefined };
   });
   return preloadEnvironment("COREMASK_AMD_SLICES", cards, preload);

@@ -11,7 +11,10 @@ export interface CudaProcess {
 const NVML = process.platform === "win32" ? "nvml.dll" : "libnvidia-ml.so.1";
 
 /** The compute processes and MPS clients on a card, each once, as NVML lists them. It makes no CUDA context. */
-export function cudaProcesses(uuid: string, library = process.env.COREMASK_NVML_LIBRARY || NVML): CudaProcess[] {
+export function cudaProcesses(
+  uuid: string,
+  library = process.env.COREMASK_NVML_LIBRARY || NVML,
+): CudaProcess[] {
   try {
     return loadAddon().cudaProcesses({ libraries: [library] }, uuid) as CudaProcess[];
   } catch (failure) {

@@ -17,13 +17,7 @@ function compile(context, source, flags) {
     "needs ROCm 6.1, which .ci/install-amd.sh installs",
   );
   const linking = `-Wl,-rpath,${ROCM}/lib,--allow-shlib-undefined,--no-as-needed`;
-  return compileC(context, source, [
-    "-isystem",
-    `${ROCM}/include`,
-    `-L${ROCM}/lib`,
-    linking,
-    ...flags,
-  ]);
+  return compileC(context, source, ["-isystem", `${ROCM}/include`, `-L${ROCM}/lib`, linking, ...flags]);
 }
 
 export const buildClient = (context) => compile(context, fixture("queue-client.c"), ["-lhsa-runtime64"]);

@@ -132,57 +132,103 @@ hooks! { CUDA;
 
     /// The driver lets either pointer be null.
     fn cuMemGetInfo_v2(free: Pointer<u64>, total: Pointer<u64>) {
-        let Some(meter) = current_meter() else { return real::cuMemGetInfo_v2(free, total) };
+        let Some(meter) = current_meter() else {
+            return real::cuMemGetInfo_v2(free, total);
+        };
         let mut card = View { total: 0, free: 0 };
         real::cuMemGetInfo_v2(Pointer::to(&mut card.free), Pointer::to(&mut card.total))?;
         let view = meter.view(card);
-        let _ = (free.set(view.free / PAGE_BYTES * PAGE_BYTES), total.set(view.total));
+        let _ = (
+            free.set(view.free / PAGE_BYTES * PAGE_BYTES),
+            total.set(view.total),
+        );
         Ok(())
     }
 
     fn cuMemAlloc_v2(address: Pointer<Handle>, bytes: usize) {
-        allocate(Kind::Plain, bytes, address, || real::cuMemAlloc_v2(address, bytes))
+        allocate(Kind::Plain, bytes, address, || {
+            real::cuMemAlloc_v2(address, bytes)
+        })
     }
 
-    fn cuMemAllocPitch_v2(address: Pointer<Handle>, pitch: Handle, width: usize, height: usize, element: c_uint) {
-        let bytes = width.div_ceil(ROW_ALIGNMENT).saturating_mul(ROW_ALIGNMENT).saturating_mul(height);
-        allocate(Kind::Plain, bytes, address, || real::cuMemAllocPitch_v2(address, pitch, width, height, element))
+    fn cuMemAllocPitch_v2(
+        address: Pointer<Handle>,
+        pitch: Handle,
+        width: usize,
+        height: usize,
+        element: c_uint,
+    ) {
+        let bytes = width
+            .div_ceil(ROW_ALIGNMENT)
+            .saturating_mul(ROW_ALIGNMENT)
+            .saturating_mul(height);
+        allocate(Kind::Plain, bytes, address, || {
+            real::cuMemAllocPitch_v2(address, pitch, width, height, element)
+        })
     }
 
     fn cuMemAllocManaged(address: Pointer<Handle>, bytes: usize, flags: c_uint) {
-        allocate(Kind::Managed, bytes, address, || real::cuMemAllocManaged(address, bytes, flags))
+        allocate(Kind::Managed, bytes, address, || {
+            real::cuMemAllocManaged(address, bytes, flags)
+        })
     }
 
     fn cuArrayCreate_v2(array: Pointer<Handle>, shape: Pointer<Flat>) {
         let Flat { extent, element } = shape.get()?;
-        allocate(Kind::Array, array_bytes(&extent, element), array, || real::cuArrayCreate_v2(array, shape))
+        allocate(Kind::Array, array_bytes(&extent, element), array, || {
+            real::cuArrayCreate_v2(array, shape)
+        })
     }
 
     fn cuArray3DCreate_v2(array: Pointer<Handle>, shape: Pointer<Solid>) {
-        allocate(Kind::Array, solid_bytes(shape)?, array, || real::cuArray3DCreate_v2(array, shape))
+        allocate(Kind::Array, solid_bytes(shape)?, array, || {
+            real::cuArray3DCreate_v2(array, shape)
+        })
     }
 
     fn cuMipmappedArrayCreate(array: Pointer<Handle>, shape: Pointer<Solid>, levels: c_uint) {
-        allocate(Kind::Mipmap, solid_bytes(shape)?, array, || real::cuMipmappedArrayCreate(array, shape, levels))
+        allocate(Kind::Mipmap, solid_bytes(shape)?, array, || {
+            real::cuMipmappedArrayCreate(array, shape, levels)
+        })
     }
 
-    fn cuMemFree_v2(address: Handle) { published(release(kind_at(address), address)) }
-    fn cuArrayDestroy(array: Handle) { published(release(Kind::Array, array)) }
-    fn cuMipmappedArrayDestroy(array: Handle) { published(release(Kind::Mipmap, array)) }
+    fn cuMemFree_v2(address: Handle) {
+        published(release(kind_at(address), address))
+    }
+    fn cuArrayDestroy(array: Handle) {
+        published(release(Kind::Array, array))
+    }
+    fn cuMipmappedArrayDestroy(array: Handle) {
+        published(release(Kind::Mipmap, array))
+    }
 
     fn cuMemCreate(physical: Pointer<Handle>, bytes: usize, properties: Pointer<Properties>, flags: u64) {
-        let meter = properties.get()?.location.device().and_then(|device| card::leased(device)?.meter());
+        let meter = properties
+            .get()?
+            .location
+            .device()
+            .and_then(|device| card::leased(device)?.meter());
         let make = || real::cuMemCreate(physical, bytes, properties, flags).and_then(|()| physical.get());
-        Allocation { kind: Kind::Physical, bytes: bytes as u64, owner: 0 }.make(meter, make, real::cuMemRelease).map(drop)
+        Allocation {
+            kind: Kind::Physical,
+            bytes: bytes as u64,
+            owner: 0,
+        }
+        .make(meter, make, real::cuMemRelease)
+        .map(drop)
     }
 
-    fn cuMemRelease(physical: Handle) { published(release(Kind::Physical, physical)) }
+    fn cuMemRelease(physical: Handle) {
+        published(release(Kind::Physical, physical))
+    }
 
     fn cuMemMap(start: Handle, bytes: usize, offset: usize, physical: Handle, flags: u64) {
         real::cuMemMap(start, bytes, offset, physical, flags).map(|()| charges::map(physical, start))
     }
 
-    fn cuMemUnmap(start: Handle, bytes: usize) { published(charges::unmap(start, bytes, || real::cuMemUnmap(start, bytes))) }
+    fn cuMemUnmap(start: Handle, bytes: usize) {
+        published(charges::unmap(start, bytes, || real::cuMemUnmap(start, bytes)))
+    }
 
     fn cuMemRetainAllocationHandle(physical: Pointer<Handle>, address: Handle) {
         real::cuMemRetainAllocationHandle(physical, address)?;
@@ -196,13 +242,29 @@ hooks! { CUDA;
         card::admit(current_meter(), || real::cuCtxSetLimit(limit, value), undo)
     }
 
-    fn cuModuleLoad(module: Pointer<Handle>, path: Handle) { load(module, || real::cuModuleLoad(module, path)) }
-    fn cuModuleLoadData(module: Pointer<Handle>, image: Handle) { load(module, || real::cuModuleLoadData(module, image)) }
-    fn cuModuleLoadFatBinary(module: Pointer<Handle>, image: Handle) { load(module, || real::cuModuleLoadFatBinary(module, image)) }
-
-    fn cuModuleLoadDataEx(module: Pointer<Handle>, image: Handle, count: c_uint, options: Handle, values: Handle) {
-        load(module, || real::cuModuleLoadDataEx(module, image, count, options, values))
+    fn cuModuleLoad(module: Pointer<Handle>, path: Handle) {
+        load(module, || real::cuModuleLoad(module, path))
+    }
+    fn cuModuleLoadData(module: Pointer<Handle>, image: Handle) {
+        load(module, || real::cuModuleLoadData(module, image))
+    }
+    fn cuModuleLoadFatBinary(module: Pointer<Handle>, image: Handle) {
+        load(module, || real::cuModuleLoadFatBinary(module, image))
     }
 
-    fn cuModuleUnload(module: Handle) { published(real::cuModuleUnload(module)) }
+    fn cuModuleLoadDataEx(
+        module: Pointer<Handle>,
+        image: Handle,
+        count: c_uint,
+        options: Handle,
+        values: Handle,
+    ) {
+        load(module, || {
+            real::cuModuleLoadDataEx(module, image, count, options, values)
+        })
+    }
+
+    fn cuModuleUnload(module: Handle) {
+        published(real::cuModuleUnload(module))
+    }
 }

@@ -1,28 +1,26 @@
-//! Keeps a green context current wherever the program means to have a whole card. Streams, graphs and launches take
-//! their SMs from the current context, wherever they are made. The program goes on seeing its primary context, because
-//! CUDA's runtime learns that handle by a private way and compares it.
+//! Keeps a green context current wherever the program means to have a whole card. Streams, graphs and
+//! launches take their SMs from the current context, wherever they are made. The program goes on seeing its
+//! primary context, because CUDA's runtime learns that handle by a private way and compares it.
 
 use std::cell::Cell;
 use std::ffi::{c_int, c_uint};
 use std::sync::atomic::Ordering::Acquire;
 
-use coremask_drivers::cuda::raw::{RESOURCE_TYPE_SM, Resource};
-
 use super::allocations::forget_owned_by;
 use super::api::{CUDA, NOT_SUPPORTED, cuCtxGetDevice, cuCtxSetFlags};
 use super::card::{self, published};
 use super::gauge::admit_context;
-use super::green::{self, GREENS, Role};
+use super::green::{self, Role};
 use super::order::{Use, in_turn, per_thread};
-use super::reserves::after_wait;
 use crate::interpose::hooks;
 use crate::pointer::{Pointer, ask};
-use crate::{Handle, Outcome, Status, lock, stop};
+use crate::{Handle, Outcome, Status, stop};
 
 const UNSUPPORTED_AFFINITY: Status = 224;
 
 thread_local! {
-    /// The card whose primary context was current here when it was reset. Without a stand-in, it would still be.
+    /// The card whose primary context was current here when it was reset. Without a stand-in, it would still
+    /// be.
     static RESET: Cell<Option<c_int>> = const { Cell::new(None) };
 }
 
@@ -110,30 +108,18 @@ fn reset(device: c_int, reset: fn(c_int) -> Outcome) -> Outcome {
     let Some(card) = card::of(device) else {
         return reset(device);
     };
+    let has = |role| green::find(|green| green.device == device && green.role == role).is_some();
+    // The driver refuses, and nothing must be lost.
+    if has(Role::Own) {
+        return reset(device);
+    }
     let stand_in = card.primary.stand_in.load(Acquire);
     if stand_in != 0 && ask(real::cuCtxGetCurrent) == Ok(stand_in) {
         RESET.set(Some(device));
     }
     green::retire_stand_in(card)?;
     // Contexts that the program created outlive a reset, and their stand-ins need the primary context.
-    let is_needed = green::find(|green| green.device == device && green.role == Role::Created).is_some();
-    after_release(device, if is_needed { Ok(()) } else { reset(device) })
-}
-
-/// A wait for a primary context covers the green contexts that the program made of it.
-fn wait_for_own_greens() -> Outcome {
-    if green::find(|green| green.role == Role::Own).is_none() {
-        return Ok(());
-    }
-    let current = ask(real::cuCtxGetCurrent)?;
-    let Some(primary) = green::find(|green| green.context == current && green.role == Role::Primary) else {
-        return Ok(());
-    };
-    let greens = lock(&GREENS).clone();
-    let mut own = greens
-        .iter()
-        .filter(|green| green.role == Role::Own && green.device == primary.device);
-    own.try_for_each(|green| within(green.context, real::cuCtxSynchronize))
+    after_release(device, if has(Role::Created) { Ok(()) } else { reset(device) })
 }
 
 /// `CUctxCreateParams`.
@@ -154,23 +140,40 @@ fn no_affinity(count: c_int) -> Outcome {
 }
 
 hooks! { CUDA;
-    fn cuCtxSetCurrent(context: Handle) { real::cuCtxSetCurrent(confined(context)?) }
-    fn cuCtxPushCurrent(context: Handle) { real::cuCtxPushCurrent(confined(context)?) }
-    fn cuCtxPushCurrent_v2(context: Handle) { real::cuCtxPushCurrent_v2(confined(context)?) }
-    fn cuCtxPopCurrent(context: Pointer<Handle>) { real::cuCtxPopCurrent(context).map(|()| _ = context.update(shown)) }
-    fn cuCtxPopCurrent_v2(context: Pointer<Handle>) { real::cuCtxPopCurrent_v2(context).map(|()| _ = context.update(shown)) }
+    fn cuCtxSetCurrent(context: Handle) {
+        real::cuCtxSetCurrent(confined(context)?)
+    }
+    fn cuCtxPushCurrent(context: Handle) {
+        real::cuCtxPushCurrent(confined(context)?)
+    }
+    fn cuCtxPushCurrent_v2(context: Handle) {
+        real::cuCtxPushCurrent_v2(confined(context)?)
+    }
+    fn cuCtxPopCurrent(context: Pointer<Handle>) {
+        real::cuCtxPopCurrent(context).map(|()| _ = context.update(shown))
+    }
+    fn cuCtxPopCurrent_v2(context: Pointer<Handle>) {
+        real::cuCtxPopCurrent_v2(context).map(|()| _ = context.update(shown))
+    }
 
     fn cuCtxGetCurrent(context: Pointer<Handle>) {
         real::cuCtxGetCurrent(context)?;
         let current = context.get()?;
-        match card::all().iter().find(|card| current != 0 && card.primary.retired.load(Acquire) == current) {
-            Some(card) => cuCtxSetCurrent(card.primary.context.load(Acquire)).and_then(|()| context.set(card.primary.context.load(Acquire))),
+        match card::all()
+            .iter()
+            .find(|card| current != 0 && card.primary.retired.load(Acquire) == current)
+        {
+            Some(card) => {
+                let primary = card.primary.context.load(Acquire);
+                cuCtxSetCurrent(primary).and_then(|()| context.set(primary))
+            }
             None => context.set(shown(current)),
         }
     }
 
     fn cuStreamGetCtx(stream: Handle, context: Pointer<Handle>) {
-        in_turn(stream, Use::Asks, |stream| real::cuStreamGetCtx(stream, context)).and_then(|()| context.update(shown))
+        in_turn(stream, Use::Asks, |stream| real::cuStreamGetCtx(stream, context))
+            .and_then(|()| context.update(shown))
     }
 
     fn cuStreamGetCtx_ptsz(stream: Handle, context: Pointer<Handle>) {
@@ -178,7 +181,9 @@ hooks! { CUDA;
     }
 
     fn cuDevicePrimaryCtxRetain(context: Pointer<Handle>, device: c_int) {
-        let Some(card) = card::leased(device) else { return real::cuDevicePrimaryCtxRetain(context, device) };
+        let Some(card) = card::leased(device) else {
+            return real::cuDevicePrimaryCtxRetain(context, device);
+        };
         context.set(0)?;
         context.set(green::retain_primary(card)?)?;
         if RESET.get() == Some(device) && RESET.take().is_some() && ask(real::cuCtxGetCurrent) == Ok(0) {
@@ -187,69 +192,65 @@ hooks! { CUDA;
         Ok(())
     }
 
-    fn cuDevicePrimaryCtxRelease(device: c_int) { after_release(device, real::cuDevicePrimaryCtxRelease(device)) }
-    fn cuDevicePrimaryCtxRelease_v2(device: c_int) { after_release(device, real::cuDevicePrimaryCtxRelease_v2(device)) }
-    fn cuDevicePrimaryCtxReset(device: c_int) { reset(device, real::cuDevicePrimaryCtxReset) }
-    fn cuDevicePrimaryCtxReset_v2(device: c_int) { reset(device, real::cuDevicePrimaryCtxReset_v2) }
+    fn cuDevicePrimaryCtxRelease(device: c_int) {
+        after_release(device, real::cuDevicePrimaryCtxRelease(device))
+    }
+    fn cuDevicePrimaryCtxRelease_v2(device: c_int) {
+        after_release(device, real::cuDevicePrimaryCtxRelease_v2(device))
+    }
+    fn cuDevicePrimaryCtxReset(device: c_int) {
+        reset(device, real::cuDevicePrimaryCtxReset)
+    }
+    fn cuDevicePrimaryCtxReset_v2(device: c_int) {
+        reset(device, real::cuDevicePrimaryCtxReset_v2)
+    }
 
     fn cuCtxCreate(context: Pointer<Handle>, flags: c_uint, device: c_int) {
-        create(context, flags, device, Ok(()), || real::cuCtxCreate(context, flags, device))
+        create(context, flags, device, Ok(()), || {
+            real::cuCtxCreate(context, flags, device)
+        })
     }
 
     fn cuCtxCreate_v2(context: Pointer<Handle>, flags: c_uint, device: c_int) {
-        create(context, flags, device, Ok(()), || real::cuCtxCreate_v2(context, flags, device))
+        create(context, flags, device, Ok(()), || {
+            real::cuCtxCreate_v2(context, flags, device)
+        })
     }
 
-    fn cuCtxCreate_v3(context: Pointer<Handle>, affinities: Handle, count: c_int, flags: c_uint, device: c_int) {
-        create(context, flags, device, no_affinity(count), || real::cuCtxCreate_v3(context, affinities, count, flags, device))
+    fn cuCtxCreate_v3(
+        context: Pointer<Handle>,
+        affinities: Handle,
+        count: c_int,
+        flags: c_uint,
+        device: c_int,
+    ) {
+        create(context, flags, device, no_affinity(count), || {
+            real::cuCtxCreate_v3(context, affinities, count, flags, device)
+        })
     }
 
     fn cuCtxCreate_v4(context: Pointer<Handle>, extras: Pointer<Extras>, flags: c_uint, device: c_int) {
         let possible = match extras.get() {
             Ok(Extras { graphics: 1.., .. }) => Err(NOT_SUPPORTED),
-            Ok(Extras { affinities: 1.., affinity_count, .. }) => no_affinity(affinity_count),
+            Ok(Extras {
+                affinities: 1..,
+                affinity_count,
+                ..
+            }) => no_affinity(affinity_count),
             _ => Ok(()),
         };
-        create(context, flags, device, possible, || real::cuCtxCreate_v4(context, extras, flags, device))
+        create(context, flags, device, possible, || {
+            real::cuCtxCreate_v4(context, extras, flags, device)
+        })
     }
 
-    fn cuCtxDestroy(context: Handle) { destroy(context, real::cuCtxDestroy) }
-    fn cuCtxDestroy_v2(context: Handle) { destroy(context, real::cuCtxDestroy_v2) }
-    fn cuCtxDetach(context: Handle) { destroy(context, real::cuCtxDetach) }
-
-    fn cuCtxSynchronize() { after_wait(real::cuCtxSynchronize().and_then(|()| wait_for_own_greens())) }
-
-    fn cuCtxSynchronize_v2(context: Handle) {
-        after_wait(real::cuCtxSynchronize_v2(context).and_then(|()| if context == 0 { wait_for_own_greens() } else { Ok(()) }))
+    fn cuCtxDestroy(context: Handle) {
+        destroy(context, real::cuCtxDestroy)
     }
-
-    /// A program that makes green contexts of its own is given only the lease's SMs to divide.
-    fn cuDeviceGetDevResource(device: c_int, resource: Pointer<Resource>, kind: c_int) {
-        match card::of(device).and_then(|card| Some((card, card.sms()?))) {
-            Some((card, sms)) if kind == RESOURCE_TYPE_SM => real::cuCtxGetDevResource(green::stand_in(card, sms)?, resource, kind),
-            _ => real::cuDeviceGetDevResource(device, resource, kind),
-        }
+    fn cuCtxDestroy_v2(context: Handle) {
+        destroy(context, real::cuCtxDestroy_v2)
     }
-
-    fn cuCtxGetDevResource(context: Handle, resource: Pointer<Resource>, kind: c_int) {
-        real::cuCtxGetDevResource(confined(context)?, resource, kind)
-    }
-
-    fn cuGreenCtxCreate(out: Pointer<Handle>, descriptor: Handle, device: c_int, flags: c_uint) {
-        let make = || real::cuGreenCtxCreate(out, descriptor, device, flags).and_then(|()| out.get());
-        let Some(card) = card::leased(device) else { return make().map(drop) };
-        green::retain_primary(card)?;
-        let made = card::admit(card.meter(), make, |green| _ = real::cuGreenCtxDestroy(green));
-        real::cuDevicePrimaryCtxRelease_v2(device)?;
-        let Some(sms) = card.sms() else { return made.map(drop) };
-        if green::sms_in(made?)? > sms.count() {
-            stop(format!("It made a green context of more than the lease's {} SMs.", sms.count()));
-        }
-        green::register(made?, device, Role::Own).map(drop)
-    }
-
-    fn cuGreenCtxDestroy(handle: Handle) {
-        lock(&GREENS).retain(|green| green.handle != handle);
-        published(real::cuGreenCtxDestroy(handle))
+    fn cuCtxDetach(context: Handle) {
+        destroy(context, real::cuCtxDetach)
     }
 }

@@ -1,5 +1,6 @@
-//! Measures what this process has of a card. Its allocations do not tell: on an H200, a context takes 518 MiB, and one
-//! launch of a kernel with a 4 KiB stack takes 792 MiB more. NVML knows the true figure, and gives it in about 30 us.
+//! Measures what this process has of a card. Its allocations do not tell: on an H200, a context takes 518
+//! MiB, and one launch of a kernel with a 4 KiB stack takes 792 MiB more. NVML knows the true figure, and
+//! gives it in about 30 us.
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Mutex, Once, OnceLock};
@@ -65,7 +66,8 @@ impl CardGauge {
             .map_or(0, |memory| memory.used)
     }
 
-    /// In a container, NVML may use the host's pids. So this process is the one that grows and shrinks with a probe.
+    /// In a container, NVML may use the host's pids. So this process is the one that grows and shrinks with a
+    /// probe.
     fn probe(&self, bytes: u64) -> Option<u32> {
         let before = self.processes()?;
         let address = ask(|address| cuMemAlloc_v2(address, bytes as usize)).ok()?;
@@ -137,8 +139,8 @@ pub fn admit_context(
     meter.admit(|| meter.context_bytes.load(Relaxed), make, undo)
 }
 
-/// Launches take memory too, for stacks and for code that is loaded late. A hook on them would slow every program, so a
-/// thread keeps the account up to date.
+/// Launches take memory too, for stacks and for code that is loaded late. To measure after each would slow
+/// every program, so a thread keeps the account up to date.
 pub fn watch() {
     static STARTED: Once = Once::new();
     static WATCHED: AtomicU32 = AtomicU32::new(0);
@@ -176,7 +178,8 @@ pub fn watch() {
 
     STARTED.call_once(|| {
         WATCHED.store(std::process::id(), Relaxed);
-        // SAFETY: The sets are plain data. The thread inherits the mask, so it takes none of the program's signals.
+        // SAFETY: The sets are plain data. The thread inherits the mask, so it takes none of the program's
+        // signals.
         unsafe {
             libc::atexit(end);
             let (mut all, mut before) = (std::mem::zeroed(), std::mem::zeroed());

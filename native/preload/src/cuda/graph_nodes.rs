@@ -1,4 +1,5 @@
-//! A graph's node may name its context, and runs on all SMs if that is the primary one, whichever context is current.
+//! A graph's node may name its context, and runs on all SMs if that is the primary one, whichever context is
+//! current.
 
 use std::ffi::{c_int, c_uint};
 
@@ -42,8 +43,16 @@ fn with_any(node: Pointer<AnyNode>, call: impl FnOnce() -> Outcome) -> Outcome {
 }
 
 hooks! { CUDA;
-    fn cuGraphAddKernelNode_v2(out: Handle, graph: Handle, after: Handle, count: usize, node: Pointer<KernelNode>) {
-        with_kernel(node, |node| real::cuGraphAddKernelNode_v2(out, graph, after, count, node))
+    fn cuGraphAddKernelNode_v2(
+        out: Handle,
+        graph: Handle,
+        after: Handle,
+        count: usize,
+        node: Pointer<KernelNode>,
+    ) {
+        with_kernel(node, |node| {
+            real::cuGraphAddKernelNode_v2(out, graph, after, count, node)
+        })
     }
 
     fn cuGraphKernelNodeSetParams_v2(handle: Handle, node: Pointer<KernelNode>) {
@@ -51,19 +60,39 @@ hooks! { CUDA;
     }
 
     fn cuGraphExecKernelNodeSetParams_v2(executable: Handle, handle: Handle, node: Pointer<KernelNode>) {
-        with_kernel(node, |node| real::cuGraphExecKernelNodeSetParams_v2(executable, handle, node))
+        with_kernel(node, |node| {
+            real::cuGraphExecKernelNodeSetParams_v2(executable, handle, node)
+        })
     }
 
     fn cuGraphAddNode(out: Handle, graph: Handle, after: Handle, count: usize, node: Pointer<AnyNode>) {
         with_any(node, || real::cuGraphAddNode(out, graph, after, count, node))
     }
 
-    fn cuGraphAddNode_v2(out: Handle, graph: Handle, after: Handle, edges: Handle, count: usize, node: Pointer<AnyNode>) {
-        with_any(node, || real::cuGraphAddNode_v2(out, graph, after, edges, count, node))
+    fn cuGraphAddNode_v2(
+        out: Handle,
+        graph: Handle,
+        after: Handle,
+        edges: Handle,
+        count: usize,
+        node: Pointer<AnyNode>,
+    ) {
+        with_any(node, || {
+            real::cuGraphAddNode_v2(out, graph, after, edges, count, node)
+        })
     }
 
-    fn cuGraphAddNode_v3(out: Handle, graph: Handle, after: Handle, edges: Handle, count: usize, node: Pointer<AnyNode>) {
-        with_any(node, || real::cuGraphAddNode_v3(out, graph, after, edges, count, node))
+    fn cuGraphAddNode_v3(
+        out: Handle,
+        graph: Handle,
+        after: Handle,
+        edges: Handle,
+        count: usize,
+        node: Pointer<AnyNode>,
+    ) {
+        with_any(node, || {
+            real::cuGraphAddNode_v3(out, graph, after, edges, count, node)
+        })
     }
 
     fn cuGraphNodeSetParams_v2(handle: Handle, node: Pointer<AnyNode>) {
@@ -78,11 +107,25 @@ hooks! { CUDA;
         with_any(node, || real::cuGraphExecNodeSetParams(executable, handle, node))
     }
 
-    fn cuGraphAddMemsetNode(out: Handle, graph: Handle, after: Handle, count: usize, node: Handle, context: Handle) {
+    fn cuGraphAddMemsetNode(
+        out: Handle,
+        graph: Handle,
+        after: Handle,
+        count: usize,
+        node: Handle,
+        context: Handle,
+    ) {
         real::cuGraphAddMemsetNode(out, graph, after, count, node, confined(context)?)
     }
 
-    fn cuGraphAddMemcpyNode(out: Handle, graph: Handle, after: Handle, count: usize, node: Handle, context: Handle) {
+    fn cuGraphAddMemcpyNode(
+        out: Handle,
+        graph: Handle,
+        after: Handle,
+        count: usize,
+        node: Handle,
+        context: Handle,
+    ) {
         real::cuGraphAddMemcpyNode(out, graph, after, count, node, confined(context)?)
     }
 
@@ -94,7 +137,13 @@ hooks! { CUDA;
         real::cuGraphExecMemcpyNodeSetParams(executable, handle, node, confined(context)?)
     }
 
-    fn cuGraphConditionalHandleCreate(out: Handle, graph: Handle, context: Handle, value: c_uint, flags: c_uint) {
+    fn cuGraphConditionalHandleCreate(
+        out: Handle,
+        graph: Handle,
+        context: Handle,
+        value: c_uint,
+        flags: c_uint,
+    ) {
         real::cuGraphConditionalHandleCreate(out, graph, confined(context)?, value, flags)
     }
 }

@@ -1,5 +1,5 @@
-//! Charges graphs that allocate. The driver takes their memory when it uploads them, which a launch does by itself. So
-//! each launch is preceded by an upload, which can still be taken back.
+//! Charges graphs that allocate. The driver takes their memory when it uploads them, which a launch does by
+//! itself. So each launch is preceded by an upload, which can still be taken back.
 
 use std::collections::BTreeMap;
 use std::ffi::c_int;
@@ -123,31 +123,59 @@ fn instantiate(
 }
 
 hooks! { CUDA;
-    fn cuGraphInstantiate(executable: Pointer<Handle>, graph: Handle, bad_node: Handle, log: Handle, log_bytes: usize) {
-        instantiate(executable, graph, 0, || real::cuGraphInstantiate(executable, graph, bad_node, log, log_bytes))
+    fn cuGraphInstantiate(
+        executable: Pointer<Handle>,
+        graph: Handle,
+        bad_node: Handle,
+        log: Handle,
+        log_bytes: usize,
+    ) {
+        instantiate(executable, graph, 0, || {
+            real::cuGraphInstantiate(executable, graph, bad_node, log, log_bytes)
+        })
     }
 
-    fn cuGraphInstantiate_v2(executable: Pointer<Handle>, graph: Handle, bad_node: Handle, log: Handle, log_bytes: usize) {
-        instantiate(executable, graph, 0, || real::cuGraphInstantiate_v2(executable, graph, bad_node, log, log_bytes))
+    fn cuGraphInstantiate_v2(
+        executable: Pointer<Handle>,
+        graph: Handle,
+        bad_node: Handle,
+        log: Handle,
+        log_bytes: usize,
+    ) {
+        instantiate(executable, graph, 0, || {
+            real::cuGraphInstantiate_v2(executable, graph, bad_node, log, log_bytes)
+        })
     }
 
     fn cuGraphInstantiateWithFlags(executable: Pointer<Handle>, graph: Handle, flags: u64) {
-        instantiate(executable, graph, 0, || real::cuGraphInstantiateWithFlags(executable, graph, flags))
+        instantiate(executable, graph, 0, || {
+            real::cuGraphInstantiateWithFlags(executable, graph, flags)
+        })
     }
 
     /// The parameters start with the flags and a stream. The driver also writes to them.
-    fn cuGraphInstantiateWithParams(executable: Pointer<Handle>, graph: Handle, parameters: Pointer<[usize; 2]>) {
+    fn cuGraphInstantiateWithParams(
+        executable: Pointer<Handle>,
+        graph: Handle,
+        parameters: Pointer<[usize; 2]>,
+    ) {
         let [flags, given] = parameters.get()?;
         let call = || real::cuGraphInstantiateWithParams(executable, graph, parameters);
         let run = || instantiate(executable, graph, flags as u64, call);
         if flags as u64 & UPLOAD_AT_ONCE == 0 {
             return run();
         }
-        let result = in_turn(given, Works, |stream| parameters.set([flags, stream]).and_then(|()| run()));
+        let result = in_turn(given, Works, |stream| {
+            parameters.set([flags, stream]).and_then(|()| run())
+        });
         parameters.set([flags, given]).and(result)
     }
 
-    fn cuGraphInstantiateWithParams_ptsz(executable: Pointer<Handle>, graph: Handle, parameters: Pointer<[usize; 2]>) {
+    fn cuGraphInstantiateWithParams_ptsz(
+        executable: Pointer<Handle>,
+        graph: Handle,
+        parameters: Pointer<[usize; 2]>,
+    ) {
         let [flags, given] = parameters.get()?;
         parameters.set([flags, per_thread(given)])?;
         let result = cuGraphInstantiateWithParams(executable, graph, parameters);
@@ -155,7 +183,8 @@ hooks! { CUDA;
     }
 
     fn cuGraphExecUpdate(executable: Handle, graph: Handle, bad_node: Handle, result: Handle) {
-        real::cuGraphExecUpdate(executable, graph, bad_node, result).map(|()| remember(executable, peaks_of(graph)))
+        real::cuGraphExecUpdate(executable, graph, bad_node, result)
+            .map(|()| remember(executable, peaks_of(graph)))
     }
 
     fn cuGraphExecUpdate_v2(executable: Handle, graph: Handle, result: Handle) {
@@ -168,9 +197,11 @@ hooks! { CUDA;
     }
 
     fn cuGraphUpload(executable: Handle, stream: Handle) {
-        in_turn(stream, Works, |stream| match upload_if_allocating(executable, stream)? {
-            true => Ok(()),
-            false => real::cuGraphUpload(executable, stream),
+        in_turn(stream, Works, |stream| {
+            match upload_if_allocating(executable, stream)? {
+                true => Ok(()),
+                false => real::cuGraphUpload(executable, stream),
+            }
         })
     }
 
@@ -181,8 +212,14 @@ hooks! { CUDA;
         })
     }
 
-    fn cuGraphUpload_ptsz(executable: Handle, stream: Handle) { cuGraphUpload(executable, per_thread(stream)) }
-    fn cuGraphLaunch_ptsz(executable: Handle, stream: Handle) { cuGraphLaunch(executable, per_thread(stream)) }
+    fn cuGraphUpload_ptsz(executable: Handle, stream: Handle) {
+        cuGraphUpload(executable, per_thread(stream))
+    }
+    fn cuGraphLaunch_ptsz(executable: Handle, stream: Handle) {
+        cuGraphLaunch(executable, per_thread(stream))
+    }
 
-    fn cuDeviceGraphMemTrim(device: c_int) { published(real::cuDeviceGraphMemTrim(device)) }
+    fn cuDeviceGraphMemTrim(device: c_int) {
+        published(real::cuDeviceGraphMemTrim(device))
+    }
 }

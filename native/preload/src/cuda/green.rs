@@ -23,6 +23,7 @@ use super::card::{self, Card};
 use super::contexts::{real, within};
 use super::gauge::admit_context;
 use super::order::forget_streams_of;
+use super::own_greens::real::{cuCtxSynchronize, cuGreenCtxCreate, cuGreenCtxDestroy};
 use crate::interpose::unhooked;
 use crate::pointer::{Pointer, ask};
 use crate::settings::Sms;
@@ -52,7 +53,8 @@ pub fn find(is_it: impl Fn(&Green) -> bool) -> Option<Green> {
     lock(&GREENS).iter().copied().find(is_it)
 }
 
-/// A card's primary context, which the program sees, and the green one that is current in its place. 0 until known.
+/// A card's primary context, which the program sees, and the green one that is current in its place. 0 until
+/// known.
 #[derive(Default)]
 pub struct Primary {
     pub context: AtomicUsize,
@@ -91,7 +93,8 @@ fn describe(
     format!("{groups} groups of {group_size} SMs and a remainder of {remainder}")
 }
 
-/// Each process splits for itself. The splits agree, and so keep leases apart, only if they are of the whole card.
+/// Each process splits for itself. The splits agree, and so keep leases apart, only if they are of the whole
+/// card.
 fn descriptor(
     device: c_int,
     Sms {
@@ -162,7 +165,7 @@ pub fn retain_primary(card: &'static Card) -> Outcome<Handle> {
 pub fn create(card: &'static Card, sms: &Sms, role: Role) -> Outcome<Handle> {
     retain_primary(card)?;
     let make = || match ask(|green| {
-        real::cuGreenCtxCreate(
+        cuGreenCtxCreate(
             green,
             descriptor(card.device, sms),
             card.device,
@@ -174,8 +177,7 @@ pub fn create(card: &'static Card, sms: &Sms, role: Role) -> Outcome<Handle> {
         }
         made => made,
     };
-    let made =
-        outside_capture(|| card::admit(card.meter(), make, |green| _ = real::cuGreenCtxDestroy(green)));
+    let made = outside_capture(|| card::admit(card.meter(), make, |green| _ = cuGreenCtxDestroy(green)));
     real::cuDevicePrimaryCtxRelease_v2(card.device)?;
     let (green, granted) = (made?, sms_in(made?)?);
     if granted != sms.count() {
@@ -201,10 +203,11 @@ pub fn stand_in(card: &'static Card, sms: &Sms) -> Outcome<Handle> {
     Ok(stand_in.load(Acquire))
 }
 
-/// A green context's memory is the primary context's, so what a real context would take with it is freed here.
+/// A green context's memory is the primary context's, so what a real context would take with it is freed
+/// here.
 pub fn destroy(green: Green) -> Outcome {
     let _ = within(green.context, || {
-        let _ = real::cuCtxSynchronize();
+        let _ = cuCtxSynchronize();
         free_owned_by(green.context);
         forget_streams_of(green.context);
         Ok(())
@@ -213,7 +216,7 @@ pub fn destroy(green: Green) -> Outcome {
         ask(real::cuCtxPopCurrent_v2)?;
     }
     lock(&GREENS).retain(|other| other.handle != green.handle);
-    real::cuGreenCtxDestroy(green.handle)
+    cuGreenCtxDestroy(green.handle)
 }
 
 /// The driver refuses to reset a primary context that has a green one.

@@ -1,4 +1,5 @@
-//! The hooks on NVIDIA's driver. Every runtime and framework reaches it through `cuGetProcAddress`, `dlsym` or a link.
+//! The hooks on NVIDIA's driver. Every runtime and framework reaches it through `cuGetProcAddress`, `dlsym`
+//! or a link.
 
 mod allocations;
 mod api;
@@ -10,6 +11,7 @@ mod graphs;
 mod green;
 mod nvml;
 mod order;
+mod own_greens;
 mod pools;
 mod reserves;
 mod streams;
@@ -50,6 +52,7 @@ fn driver_hooks() -> impl Iterator<Item = &'static Hook> {
     [
         HOOKS,
         contexts::HOOKS,
+        own_greens::HOOKS,
         graph_nodes::HOOKS,
         allocations::HOOKS,
         pools::HOOKS,
@@ -104,7 +107,13 @@ hooks! { CUDA;
         substitute(name, function, version)
     }
 
-    fn cuGetProcAddress_v2(name: *const c_char, function: Pointer<Handle>, version: c_int, flags: u64, found: Handle) {
+    fn cuGetProcAddress_v2(
+        name: *const c_char,
+        function: Pointer<Handle>,
+        version: c_int,
+        flags: u64,
+        found: Handle,
+    ) {
         real::cuGetProcAddress_v2(name, function, version, flags, found)?;
         substitute(name, function, version)
     }
@@ -112,7 +121,10 @@ hooks! { CUDA;
     /// Libraries size their grids by the SM count, and a cooperative launch fails if it is too high.
     fn cuDeviceGetAttribute(value: Pointer<c_int>, attribute: c_int, device: c_int) {
         real::cuDeviceGetAttribute(value, attribute, device)?;
-        match (attribute == device_attribute::SMS).then(|| card::of(device)?.sms()).flatten() {
+        match (attribute == device_attribute::SMS)
+            .then(|| card::of(device)?.sms())
+            .flatten()
+        {
             Some(sms) => value.set(sms.count() as c_int),
             None => Ok(()),
         }

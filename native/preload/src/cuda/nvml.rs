@@ -50,14 +50,37 @@ fn of_lease(device: Handle, card: View) -> Option<Memory> {
 hooks! { NVML;
     fn nvmlDeviceGetMemoryInfo(device: Handle, memory: Pointer<Memory>) {
         real::nvmlDeviceGetMemoryInfo(device, memory)?;
-        memory.update(|card| of_lease(device, View { total: card.total, free: card.free }).unwrap_or(card))
+        memory.update(|card| {
+            of_lease(
+                device,
+                View {
+                    total: card.total,
+                    free: card.free,
+                },
+            )
+            .unwrap_or(card)
+        })
     }
 
     fn nvmlDeviceGetMemoryInfo_v2(device: Handle, memory: Pointer<MemoryWithReserve>) {
         real::nvmlDeviceGetMemoryInfo_v2(device, memory)?;
-        memory.update(|card| match of_lease(device, View { total: card.total, free: card.free }) {
-            Some(Memory { total, free, used }) => MemoryWithReserve { total, reserved: 0, free, used, ..card },
-            None => card,
+        memory.update(|card| {
+            match of_lease(
+                device,
+                View {
+                    total: card.total,
+                    free: card.free,
+                },
+            ) {
+                Some(Memory { total, free, used }) => MemoryWithReserve {
+                    total,
+                    reserved: 0,
+                    free,
+                    used,
+                    ..card
+                },
+                None => card,
+            }
         })
     }
 }

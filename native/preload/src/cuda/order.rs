@@ -1,6 +1,7 @@
-//! Gives a stand-in the two rules of an ordinary context that a green one lacks. Each thread has a default stream of its
-//! own. And a stream that is made without `CU_STREAM_NON_BLOCKING` takes turns with the legacy default stream: without
-//! that, `cudaMemcpy` would not wait for a kernel on such a stream, and would copy what is not yet there.
+//! Gives a stand-in the two rules of an ordinary context that a green one lacks. Each thread has a default
+//! stream of its own. And a stream that is made without `CU_STREAM_NON_BLOCKING` takes turns with the legacy
+//! default stream: without that, `cudaMemcpy` would not wait for a kernel on such a stream, and would copy
+//! what is not yet there.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -55,7 +56,8 @@ fn blocking<T>(read: impl FnOnce(&BTreeMap<Handle, Arc<Blocking>>) -> T) -> T {
 }
 
 impl Blocking {
-    /// Makes `second` wait for what `first` has so far. Returns false during a capture, whose calls run nothing.
+    /// Makes `second` wait for what `first` has so far. Returns false during a capture, whose calls run
+    /// nothing.
     fn join(&self, event: Handle, first: Handle, second: Handle) -> Outcome<bool> {
         if ask(|status| cuStreamIsCapturing(self.stream, status))? != 0 {
             return Ok(false);

@@ -64,7 +64,9 @@ fn allocate(
 hooks! { CUDA;
     fn cuMemAllocAsync(address: Pointer<Handle>, bytes: usize, stream: Handle) {
         in_turn(stream, Works, |stream| {
-            allocate(address, bytes, None, stream, || real::cuMemAllocAsync(address, bytes, stream))
+            allocate(address, bytes, None, stream, || {
+                real::cuMemAllocAsync(address, bytes, stream)
+            })
         })
     }
 
@@ -74,7 +76,9 @@ hooks! { CUDA;
 
     fn cuMemAllocFromPoolAsync(address: Pointer<Handle>, bytes: usize, pool: Handle, stream: Handle) {
         in_turn(stream, Works, |stream| {
-            allocate(address, bytes, Some(pool), stream, || real::cuMemAllocFromPoolAsync(address, bytes, pool, stream))
+            allocate(address, bytes, Some(pool), stream, || {
+                real::cuMemAllocFromPoolAsync(address, bytes, pool, stream)
+            })
         })
     }
 
@@ -88,7 +92,9 @@ hooks! { CUDA;
         charges::release(kind_at(address), address, free)
     }
 
-    fn cuMemFreeAsync_ptsz(address: Handle, stream: Handle) { cuMemFreeAsync(address, per_thread(stream)) }
+    fn cuMemFreeAsync_ptsz(address: Handle, stream: Handle) {
+        cuMemFreeAsync(address, per_thread(stream))
+    }
 
     fn cuMemPoolCreate(pool: Pointer<Handle>, properties: Pointer<Properties>) {
         real::cuMemPoolCreate(pool, properties)?;
@@ -96,7 +102,8 @@ hooks! { CUDA;
     }
 
     fn cuMemGetDefaultMemPool(pool: Pointer<Handle>, location: Pointer<Location>, kind: c_int) {
-        real::cuMemGetDefaultMemPool(pool, location, kind).and_then(|()| note_place(pool, kind, location.get()?))
+        real::cuMemGetDefaultMemPool(pool, location, kind)
+            .and_then(|()| note_place(pool, kind, location.get()?))
     }
 
     fn cuMemGetMemPool(pool: Pointer<Handle>, location: Pointer<Location>, kind: c_int) {
@@ -109,5 +116,7 @@ hooks! { CUDA;
         published(real::cuMemPoolDestroy(pool))
     }
 
-    fn cuMemPoolTrimTo(pool: Handle, kept_bytes: usize) { published(real::cuMemPoolTrimTo(pool, kept_bytes)) }
+    fn cuMemPoolTrimTo(pool: Handle, kept_bytes: usize) {
+        published(real::cuMemPoolTrimTo(pool, kept_bytes))
+    }
 }

@@ -1,4 +1,5 @@
-//! What the driver holds on a card for pools and graphs. That is what counts, whether or not it has been handed out.
+//! What the driver holds on a card for pools and graphs. That is what counts, whether or not it has been
+//! handed out.
 
 use std::ffi::c_int;
 use std::sync::Mutex;

@@ -1,5 +1,6 @@
-//! Passes every call that takes a stream, or implies one, through `order`. Their other arguments are integers and
-//! pointers, each of which fills one word, so the tables only say how many stand before the stream and after it.
+//! Passes every call that takes a stream, or implies one, through `order`. Their other arguments are integers
+//! and pointers, each of which fills one word, so the tables only say how many stand before the stream and
+//! after it.
 
 use std::ffi::{c_int, c_uint};
 
@@ -19,8 +20,11 @@ macro_rules! on_stream {
             in_turn(stream, $usage, |stream| $name($($before,)* stream $(, $after)*))
         }
         &[
-            hook!(CUDA, stringify!($name), ($($before: usize,)* stream: Handle $(, $after: usize)*) run($($before,)* stream $(, $after)*)),
-            hook!(CUDA, concat!(stringify!($name), "_ptsz"), ($($before: usize,)* stream: Handle $(, $after: usize)*) run($($before,)* per_thread(stream) $(, $after)*)),
+            hook!(CUDA, stringify!($name), ($($before: usize,)* stream: Handle $(, $after: usize)*)
+                run($($before,)* stream $(, $after)*)),
+            hook!(CUDA, concat!(stringify!($name), "_ptsz"),
+                ($($before: usize,)* stream: Handle $(, $after: usize)*)
+                run($($before,)* per_thread(stream) $(, $after)*)),
         ]
     }};
 }
@@ -32,7 +36,10 @@ macro_rules! on_streams {
 /// In a stand-in, the form for the thread's stream uses the legacy one too, with which that takes turns.
 macro_rules! on_default {
     ($name:ident, ($($argument:ident)*)) => {{
-        imports! { CUDA; fn $name($($argument: usize),*); fn of_thread($($argument: usize),*) = concat!(stringify!($name), "_ptds"); }
+        imports! { CUDA;
+            fn $name($($argument: usize),*);
+            fn of_thread($($argument: usize),*) = concat!(stringify!($name), "_ptds");
+        }
         fn run($($argument: usize),*) -> Outcome {
             in_turn(0, Works, |_| $name($($argument),*))
         }
@@ -124,22 +131,34 @@ hooks! { CUDA;
         real::cuStreamCreateWithPriority(stream, flags, priority).and_then(|()| created(stream, flags))
     }
 
-    fn cuStreamDestroy(stream: Handle) { cuStreamDestroy_v2(stream) }
+    fn cuStreamDestroy(stream: Handle) {
+        cuStreamDestroy_v2(stream)
+    }
 
     fn cuStreamDestroy_v2(stream: Handle) {
         before_destroying(stream);
         real::cuStreamDestroy_v2(stream)
     }
 
-    fn cuStreamSynchronize(stream: Handle) { after_wait(in_turn(stream, Waits, real::cuStreamSynchronize)) }
-    fn cuStreamSynchronize_ptsz(stream: Handle) { cuStreamSynchronize(per_thread(stream)) }
-    fn cuEventSynchronize(event: Handle) { after_wait(real::cuEventSynchronize(event)) }
-
-    fn cuStreamCopyAttributes(to: Handle, from: Handle) {
-        in_turn(to, Asks, |to| in_turn(from, Asks, |from| real::cuStreamCopyAttributes(to, from)))
+    fn cuStreamSynchronize(stream: Handle) {
+        after_wait(in_turn(stream, Waits, real::cuStreamSynchronize))
+    }
+    fn cuStreamSynchronize_ptsz(stream: Handle) {
+        cuStreamSynchronize(per_thread(stream))
+    }
+    fn cuEventSynchronize(event: Handle) {
+        after_wait(real::cuEventSynchronize(event))
     }
 
-    fn cuStreamCopyAttributes_ptsz(to: Handle, from: Handle) { cuStreamCopyAttributes(per_thread(to), per_thread(from)) }
+    fn cuStreamCopyAttributes(to: Handle, from: Handle) {
+        in_turn(to, Asks, |to| {
+            in_turn(from, Asks, |from| real::cuStreamCopyAttributes(to, from))
+        })
+    }
+
+    fn cuStreamCopyAttributes_ptsz(to: Handle, from: Handle) {
+        cuStreamCopyAttributes(per_thread(to), per_thread(from))
+    }
 
     fn cuLaunchKernelEx(launch: Pointer<Launch>, function: Handle, arguments: Handle, extra: Handle) {
         let mut launch = launch.get()?;

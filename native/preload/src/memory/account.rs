@@ -1,8 +1,9 @@
 //! The file in which a lease's processes say how much they use of each card.
 //!
-//! It is a row of records. A record counts only while its first byte is locked, and the kernel drops that lock when the
-//! process dies. So nothing is ever cleaned up, and no pid is needed, which would mean nothing in another container. The
-//! lock is the open file's: like the memory itself, it lasts while a forked child keeps the driver's files open.
+//! It is a row of records. A record counts only while its first byte is locked, and the kernel drops that
+//! lock when the process dies. So nothing is ever cleaned up, and no pid is needed, which would mean nothing
+//! in another container. The lock is the open file's: like the memory itself, it lasts while a forked child
+//! keeps the driver's files open.
 
 use std::fs::File;
 use std::io::{self, ErrorKind};
@@ -14,7 +15,8 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use crate::settings::ACCOUNT;
 use crate::{lock, stop};
 
-/// A record is the card's name, padded with zeros, the bytes in use, and the bytes that a context took. Little-endian.
+/// A record is the card's name, padded with zeros, the bytes in use, and the bytes that a context took.
+/// Little-endian.
 pub const CARD_BYTES: usize = 48;
 const RECORD_BYTES: usize = CARD_BYTES + 16;
 /// Locked by the process that is reading and writing. No record starts here.
@@ -143,7 +145,8 @@ impl Record {
         record
     }
 
-    /// Writes what `decide` makes of the others' figures, and returns those. No other process writes in between.
+    /// Writes what `decide` makes of the others' figures, and returns those. No other process writes in
+    /// between.
     pub fn update(&self, decide: impl FnOnce(Figures) -> Figures) -> Figures {
         let _threads = lock(&THREADS);
         in_turn(&self.file, || {

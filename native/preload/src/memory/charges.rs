@@ -93,7 +93,8 @@ impl Allocation {
     }
 }
 
-/// The entries leave before the driver frees them, because another thread may be given the same address at once.
+/// The entries leave before the driver frees them, because another thread may be given the same address at
+/// once.
 fn release_all(kind: Kind, handles: Range<Handle>, free: impl FnOnce() -> Outcome) -> Outcome {
     let mut entries = lock(&ENTRIES);
     let range = entries.range_mut((kind, handles.start)..(kind, handles.end));

@@ -102,8 +102,8 @@ impl<G: Gauge> Meter<G> {
         View::new(self.cap, self.publish(), card)
     }
 
-    /// Runs `make` if the lease has room for `least` more bytes, and takes it back if it then took more than there was.
-    /// No lock is held meanwhile, since the driver may wait for the card.
+    /// Runs `make` if the lease has room for `least` more bytes, and takes it back if it then took more than
+    /// there was. No lock is held meanwhile, since the driver may wait for the card.
     pub fn admit<T>(
         &self,
         least: impl Fn() -> u64,

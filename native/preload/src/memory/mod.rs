@@ -1,5 +1,5 @@
-//! The memory cap, for any vendor: `account` is shared by a lease's processes, `meter` is one process's part of it, and
-//! `charges` remembers what each allocation cost.
+//! The memory cap, for any vendor: `account` is shared by a lease's processes, `meter` is one process's part
+//! of it, and `charges` remembers what each allocation cost.
 
 mod account;
 pub mod charges;
