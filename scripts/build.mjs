@@ -107,6 +107,7 @@ async function bundle() {
       "worker.node": "src/worker/index.node.ts",
       "worker-thread": "src/worker/worker-thread.ts",
       "worker-thread.node": "src/worker/worker-thread.node.ts",
+      "probe-client": "src/host/proof/probe-client.node.ts",
       "host-report": "src/host/host-report.node.ts",
     },
     platform: "neutral",

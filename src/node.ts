@@ -8,6 +8,7 @@ export type { AcquireOptions } from "./host/leases/claim.node.ts";
 export type { Lease } from "./host/leases/lease.node.ts";
 export { type LeaseList, listLeases, release } from "./host/leases/leases.node.ts";
 export type { LedgerOptions } from "./host/ledger/state-folder.node.ts";
+export { verifyLeases } from "./host/proof/leases.node.ts";
 export { readProfile } from "./input/profile/read.node.ts";
 export { readScenarioFile, type ScenarioFile } from "./input/scenario-file.node.ts";
 export { readProcessEnvironment } from "./input/settings/process.node.ts";

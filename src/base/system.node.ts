@@ -4,6 +4,7 @@ import { systemCode } from "./read-file.node.ts";
 
 interface Stat {
   readonly hasEnded: boolean;
+  readonly parent: number;
   readonly group: number;
   readonly startTicks: number;
   /** As wait(2) gives it, once it has ended. It is 0 to a reader who may not trace the process. */
@@ -44,6 +45,7 @@ export function statOf(pid: number | string): Stat | undefined {
   return {
     // A process whose first thread has left shows as a zombie while its others run.
     hasEnded: /[ZX]/.test(field(3)) && Number(field(20)) <= 1,
+    parent: Number(field(4)),
     group: Number(field(5)),
     startTicks: Number(field(22)),
     waitStatus: Number(field(52)),

@@ -8,11 +8,14 @@ export { main };
 const ORPHAN_CHECK_MS = 50;
 const LINUX_NULL_DEVICE = 0x103;
 
+let isOutputClosed = false;
+
 /** Making one of Node's streams takes milliseconds, so only what a direct write cannot do goes through it. */
 function writerTo(descriptor: number, stream: () => NodeJS.WriteStream): (text: string) => void {
   let fallback: NodeJS.WriteStream | undefined;
   // A reader such as `head` may close the pipe early, which is no fault. Nor must a lost note keep `run` from its program.
   const failed = (cause: unknown): void => {
+    isOutputClosed ||= descriptor === 1;
     if (descriptor === 2 || systemCode(cause) === "EPIPE") return;
     process.stderr.write(`The output was not written: ${systemReason(cause)}.\n`);
     process.exit(2);
@@ -56,6 +59,7 @@ export async function runCommand(): Promise<void> {
     },
     lacksAddresses: Number.isFinite(addressLimit()) && !process.execArgv.includes(WITHOUT_GUARD_PAGES),
     raise: (signal) => void process.kill(process.pid, signal),
+    isOutputClosed: () => isOutputClosed,
     out: writerTo(1, () => process.stdout),
     err: writerTo(2, () => process.stderr),
   }).catch((fault: unknown) => {

@@ -14,6 +14,8 @@ export interface Io {
   readonly lacksAddresses?: boolean;
   /** Ends this process as that signal would. */
   raise?(signal: string): void;
+  /** Whether the reader of standard output has gone. */
+  isOutputClosed?(): boolean;
   out(text: string): void;
   err(text: string): void;
 }

@@ -23,7 +23,7 @@ export interface LeaseFlags extends DeviceOptions {
   /** In milliseconds. */
   readonly wait?: true | number;
   readonly timeout?: number;
-  readonly startMps?: true;
+  readonly startMps?: boolean;
   readonly dryRun?: true;
   readonly json?: true;
 }
@@ -38,7 +38,7 @@ const MILLISECONDS: Readonly<Record<string, number>> = {
   d: 86_400_000,
 };
 
-function duration(text: string): number {
+export function duration(text: string): number {
   const [, number, unit = "s"] =
     /^\s*(\d+(?:\.\d+)?)\s*(ms|s|sec|m|min|h|d)?\s*$/.exec(text.toLowerCase()) ?? [];
   if (number === undefined)
@@ -68,7 +68,8 @@ export const withPlaceOptions = (command: Command): Command =>
     .option("-w, --wait [time]", "queue for a slice, for ever or for a time such as 90s", duration)
     .option("--timeout <time>", "the same as --wait with a time", duration)
     .option("--ceiling", "on NVIDIA, take an MPS percentage, which sets no SMs aside")
-    .option("--start-mps", "on NVIDIA, start a private MPS daemon if none runs");
+    .option("--start-mps", "on NVIDIA, start a private MPS daemon if none runs (the default)")
+    .option("--no-start-mps", "refuse if no MPS daemon runs");
 
 export function withLeaseOptions(command: Command): Command {
   command
@@ -87,7 +88,7 @@ export function withLeaseOptions(command: Command): Command {
         "exactly these units, as plan prints them; several GPUs' masks have ; between them",
       ).conflicts(["share", "units"]),
     )
-    .option("-m, --memory <size>", "book this much of each GPU's memory, such as 20GiB");
+    .option("-m, --memory <size>", "book and cap this much of each GPU's memory, such as 20GiB");
   withPlaceOptions(command).option("-n, --dry-run", "print the settings, and take nothing");
   return withStateOption(withDeviceOptions(command));
 }

@@ -6,8 +6,8 @@ export interface ContainerOptions {
   readonly controls?: ControlValues | undefined;
   /** NVIDIA: the absolute path at which the host's MPS daemon listens. */
   readonly mpsPipeDirectory?: string | undefined;
-  /** NVIDIA: the percentage to set, in place of the one that the slices come to. */
-  readonly percentage?: number | undefined;
+  /** NVIDIA: the percentage to set, in place of the one that the slices come to. Null sets none. */
+  readonly percentage?: number | null | undefined;
   /** A device plugin gives the container its GPUs and their driver, and no other GPU. */
   readonly hasDevicePlugin?: boolean | undefined;
 }
@@ -47,6 +47,16 @@ export const NO_ACCESS: ContainerAccess = {
   isShareable: true,
   diagnostics: [],
 };
+
+/** With the variables for the preloaded library, if there are any, and the host's files that it needs. */
+export function withPreload(
+  access: ContainerAccess,
+  env: Readonly<Record<string, string>>,
+  files: readonly Mount[],
+): ContainerAccess {
+  if (Object.keys(env).length === 0) return access;
+  return { ...access, env: { ...access.env, ...env }, mounts: [...access.mounts, ...files] };
+}
 
 /** Everything that `--device` takes. */
 export function devicesOf({ deviceNodes, deviceFolders, cdiDevices }: ContainerAccess): string[] {

@@ -4,6 +4,7 @@ import type { Device } from "../model/device.ts";
 import { Mask } from "../model/mask.ts";
 import type { Ask } from "../model/scenario.ts";
 import type { LeasedSlice, Slice } from "../model/slice.ts";
+import type { Preload } from "./preload.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -35,6 +36,12 @@ export interface Surroundings<D extends Device = Device> {
   /** What the program would inherit. */
   readonly env: Environment;
   readonly selectBy?: SelectBy | undefined;
+  /** Whether a ceiling was asked for, where a slice could have units of its own. */
+  readonly ceiling?: boolean | undefined;
+  /** The path of the preloaded library, if it is built. */
+  readonly library?: string | undefined;
+  /** Whether this host has none of the vendor's devices, so that leases only keep the books. */
+  readonly isModelled?: boolean | undefined;
 }
 
 /** A lease's part of a GPU, wherever that is. */
@@ -46,6 +53,8 @@ export interface Books<D extends Device = Device> {
   readonly isDivisible: boolean;
   /** How the core may divide what the held slices leave. */
   model(device: D, held: readonly LeasedSlice[]): GpuModel;
+  /** Whether a slice there would be of a worse kind than on an idle GPU. */
+  isSecondBest?(candidate: Candidate<D>): boolean;
   /** A held slice, in the model's units. */
   worthOf(slice: LeasedSlice): number;
   /** What the core granted. The mask is empty where the model has none. */
@@ -58,6 +67,8 @@ export interface Books<D extends Device = Device> {
 
 /** What leases need of a vendor. */
 export interface Launcher<D extends Device = Device> {
+  /** What a slice with a mask is, in a few words, where a lease may be of another kind too. */
+  readonly maskKind?: string;
   /** The variables that hide GPUs. */
   readonly visibility: readonly string[];
   /** The variables that confine a process. A lease cannot be combined with one. */
@@ -68,9 +79,11 @@ export interface Launcher<D extends Device = Device> {
     readonly diagnostics: readonly Diagnostic[];
   };
   /** Absent if a process gets the same slices as a stream, which the planner makes. */
-  books?(ofStreams: Books<D>): Books<D>;
+  books?(ofStreams: Books<D>, surroundings: Surroundings<D>): Books<D>;
   /** The variables to set, over the inherited ones. `slices` are in rising order of GPUs. */
   environment(slices: readonly PlacedSlice<D>[], surroundings: Surroundings<D>): Record<string, string>;
+  /** The variables for the preloaded library; none if the slices do not need it. Absent if it cannot cap this vendor's memory. */
+  preload?(slices: readonly PlacedSlice<D>[], preload: Preload): Record<string, string>;
   /** What those variables cannot promise. */
   review(slices: readonly PlacedSlice<D>[]): Diagnostic[];
 }

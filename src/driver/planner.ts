@@ -28,16 +28,16 @@ export interface Planner<D extends Device = Device, Controls extends StreamContr
   readonly masks?: MaskSupport<D>;
   /** How the core may divide what fixed masks and leases leave of the device. */
   model(device: D, taken: Mask): GpuModel;
-  /** Whether the slices are planned as ceilings on whole processes, which name no particular units. */
-  readonly givesCeilings?: boolean;
+  /** Whether leases of its slices must be ceilings, because the slices are finer than a lease's own units can be. */
+  readonly needsCeilings?: boolean;
   /** The fewest units that a slice really gets, where the model would hand out fewer. */
   leastUnits?(device: D): number;
   /** Whether it is a part of the CPU. Beside a card, such a GPU is used only where it is named. */
   isIntegrated?(device: D): boolean;
   /** Effective units with no mask: what a share is a fraction of. */
   capacity(device: D): number;
-  /** The variables that confine a process to these slices, one for each GPU in rising order, out of `gpuCount`. */
-  environment(slices: readonly Slice<D>[], gpuCount: number): Readonly<Record<string, string>>;
+  /** The variables that confine a process to these slices, one for each GPU in rising order, out of `devices`. */
+  environment(slices: readonly Slice<D>[], devices: readonly D[]): Readonly<Record<string, string>>;
   streamControls(slice: Slice<D>, tenant: PlacedTenant<D>): Controls;
   /** Lines that show a programmer the calls that apply the controls. */
   describeControls(controls: Controls): readonly string[];

@@ -1,11 +1,10 @@
 // The parts of a vendor that touch the host, and so need Node.
 import type { Diagnostic } from "../base/diagnostic.ts";
 import type { Device } from "../model/device.ts";
-import type { LeasedSlice } from "../model/slice.ts";
 import type { Probe } from "./backend/probe.ts";
 import type { Backend } from "./backend/types.ts";
 import type { ImportedDevices } from "./devices/importer.ts";
-import type { Environment } from "./launcher.ts";
+import type { Environment, PlacedSlice } from "./launcher.ts";
 
 export interface VendorHost {
   readonly id: string;
@@ -14,6 +13,8 @@ export interface VendorHost {
   readonly probe?: Probe;
   readonly source?: HostSource;
   readonly service?: Service;
+  /** The bytes that each process has on a device, by pid. Undefined where the driver does not tell. */
+  memoryInUse?(device: Device): ReadonlyMap<number, number> | undefined;
 }
 
 export interface Discovery extends ImportedDevices {
@@ -44,15 +45,29 @@ export interface HostReport {
   readonly diagnostics: readonly Diagnostic[];
 }
 
+/** A lease whose daemon is to be tried out. */
+export interface Trial {
+  readonly folder: string;
+  readonly slices: readonly PlacedSlice[];
+  /** How many GPUs the host has. */
+  readonly gpus: number;
+  /** Whether the daemon's server may be replaced, because it is coremask's and serves no other GPU's leases. */
+  readonly mayReplace: boolean;
+  /** What a client with none of the lease's limits finds. */
+  survey(): Promise<HostReport>;
+  /** What a client of one of the vendor's backends is granted, with the lease's variables and these. */
+  attach(backend: string, settings: Environment): Promise<HostReport>;
+}
+
 /** A daemon without which a vendor's variables confine nothing. Each instance is known by its folder. */
 export interface Service {
-  /** Whether these slices need it. */
-  isNeeded(slices: readonly LeasedSlice[]): boolean;
   /** Where a program looks for it, unless a variable says. */
   readonly defaultFolder: string;
   /** The folder that these variables name. */
   folderIn(env: Environment): string | undefined;
   isRunning(folder: string): boolean;
+  /** Whether it serves several users at one time. */
+  isMultiUser(folder: string): boolean;
   /** A folder for a private instance. Nothing is made yet. */
   newFolder(): string;
   /** Whether it is such a folder, and no other user has made it. */
@@ -62,12 +77,13 @@ export interface Service {
   stop(folder: string): void;
   /** The variables that lead a program to it. */
   settings(folder: string): Record<string, string>;
-  /** @throws RefusalError unless a `trial` client of one of the vendor's backends is really confined to the slices. */
-  confirm(
-    folder: string,
-    slices: readonly LeasedSlice[],
-    trial: (backend: string) => Promise<HostReport>,
-  ): Promise<void>;
+  /**
+   * @returns The variables that differ from the lease's under this daemon.
+   * @throws RefusalError unless a client is really confined to the slices.
+   */
+  confirm(trial: Trial): Promise<Record<string, string>>;
+  /** Ends a process's work on the GPU, so that killing it harms no other client. It does nothing for one that is no client. */
+  dismiss(folder: string, pid: number): void;
   /** The refusal for want of it. */
   missing(folder: string): Diagnostic;
 }

@@ -16,10 +16,10 @@ export interface NamedDiscovery extends Discovery {
 }
 
 /** What each way of finding devices without a runtime gives. One that starts a program comes after one that does not. */
-export function* discoveries(env: Environment = {}): Generator<NamedDiscovery> {
+export function* discoveries(env: Environment = {}, only?: string): Generator<NamedDiscovery> {
   const hosts = vendorHosts.toSorted((a, b) => Number(!a.source?.folder) - Number(!b.source?.folder));
   for (const { id: vendor, source } of hosts) {
-    if (source === undefined) continue;
+    if (source === undefined || vendor !== (only ?? vendor)) continue;
     try {
       yield { name: source.name, vendor, ...source.discover(env) };
     } catch (cause) {

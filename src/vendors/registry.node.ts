@@ -7,5 +7,6 @@ import { openclHost } from "./opencl/vendor.node.ts";
 /** The vendors that have a native backend, a daemon or devices in the file system. */
 export const vendorHosts: readonly VendorHost[] = [cudaHost, amdHost, ascendHost, openclHost];
 
-export const serviceOf = (vendor: string): Service | undefined =>
-  vendorHosts.find(({ id }) => id === vendor)?.service;
+export const hostOf = (vendor: string): VendorHost | undefined => vendorHosts.find(({ id }) => id === vendor);
+
+export const serviceOf = (vendor: string): Service | undefined => hostOf(vendor)?.service;

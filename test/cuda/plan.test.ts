@@ -161,7 +161,7 @@ describe("processes", () => {
     }
   });
 
-  test("those with a GPU each get no warning, and their GPU by UUID where it is known", () => {
+  test("those with a GPU each get no warning, and their GPU by index, unless the cards are unlike", () => {
     const tenants = named([
       { share: "75%", process: "a" },
       { share: "75%", process: "b" },
@@ -170,7 +170,9 @@ describe("processes", () => {
     const listsOf = (result) => column(result, "env").map((env) => env.CUDA_VISIBLE_DEVICES);
     const result = plan({ device: "h100", gpus: 2, tenants });
     expect([listsOf(result), problems(result)]).toEqual([["0", "1"], []]);
-    expect(listsOf(plan({ device: host, tenants }))).toEqual(host.map(({ uuid }) => uuid));
+    expect(listsOf(plan({ device: host, tenants }))).toEqual(["0", "1"]);
+    const unlike = host.map((card, gpu) => ({ ...card, name: `card-${gpu}` }));
+    expect(listsOf(plan({ device: unlike, tenants }))).toEqual(host.map(({ uuid }) => uuid));
   });
 
   test.each([

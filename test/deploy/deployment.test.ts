@@ -56,13 +56,29 @@ describe("NVIDIA", () => {
     const tenants = [{ name: "a", gpu: 1 }];
     const { labels: _labels, ...byIndex } = servicesOf({ device: "h100", gpus: 2, tenants }).a;
     expect(byIndex).toEqual({ devices: ["nvidia.com/gpu=1"] });
-    expect(
-      servicesOf({ device: uuids.map((uuid) => ({ ...findDevice("h100"), uuid })), tenants }).a,
-    ).toMatchObject({
-      devices: [`nvidia.com/gpu=${uuids[1]}`],
-      environment: { CUDA_VISIBLE_DEVICES: uuids[1] },
-    });
+    expect(servicesOf({ device: uuids.map((uuid) => ({ ...findDevice("h100"), uuid })), tenants }).a).toEqual(
+      { labels: expect.anything(), devices: [`nvidia.com/gpu=${uuids[1]}`] },
+    );
   });
+
+  test.for(["h100", "mi300x"])(
+    "on %s, memory is capped where the library is given, and else that is said",
+    (device) => {
+      const scenario = { device, tenants: [{ name: "a", share: "25%", memory: "2GiB" }] };
+      const preload = "/opt/libcoremask-preload.so";
+      for (const format of ["compose", "cdi", "systemd"]) {
+        const { text, diagnostics } = planDeployment(scenario, { format, preload });
+        for (const part of ["card=any,memory=2147483648", "/dev/shm/coremask-a", preload])
+          expect(text).toContain(part);
+        const isUncapped = (findings) => findings.some(({ code }) => code === "memory-not-capped");
+        expect([diagnostics, planDeployment(scenario, { format }).diagnostics].map(isUncapped)).toEqual([
+          false,
+          true,
+        ]);
+      }
+      expect(planDeployment(scenario, { format: "compose", preload }).text).toContain(`source: ${preload}`);
+    },
+  );
 
   test.for([{}, { granularity: "fine" }])("the percentage is the plan's, with %o", (controls) => {
     const scenario = { device: "h100", ...controls, tenants: [{ name: "a", units: 10 }] };

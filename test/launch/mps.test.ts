@@ -1,40 +1,12 @@
-import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { cudaDouble } from "../backend/cuda/double.ts";
-import { fromRoot, scratchFolder } from "../support/files.ts";
-import { CLI, hostWith, start, until } from "./support.ts";
-
-const SHOW = ["sh", "-c", 'echo "$CUDA_MPS_ACTIVE_THREAD_PERCENTAGE $CUDA_MPS_PIPE_DIRECTORY"; cat'];
-
-/** The card is found through the double of the driver. */
-function cudaHost(context, definitions?) {
-  const host = hostWith(context, null);
-  const env = {
-    PATH: `${fromRoot("test/fixtures/launch")}:${process.env.PATH}`,
-    COREMASK_CUDA_LIBRARY: cudaDouble(context, definitions).library,
-  };
-  const run = (flags, more) => host.run(flags, SHOW, { ...env, ...more });
-  const started = async (flags, more) => {
-    const running = run(flags, more);
-    await until(() => expect(running.printed.stdout, running.printed.stderr).toMatch(/\n/));
-    const [percentage, folder] = running.printed.stdout.trimEnd().split(" ");
-    return { ...running, percentage, folder, end: () => running.child.stdin.end() && running.ended };
-  };
-  return { ...host, env, run, started };
-}
-
-function runningDaemon(files = {}) {
-  const folder = scratchFolder();
-  for (const [name, text] of Object.entries({ running: "", "takes-clients": "", ...files }))
-    writeFileSync(join(folder, name), text);
-  return { CUDA_MPS_PIPE_DIRECTORY: folder };
-}
-
-const refusalWith = (code) => ({ status: 1, stdout: "", stderr: expect.stringContaining(`error [${code}]`) });
+import { scratchFolder } from "../support/files.ts";
+import { cudaHost, refusalWith, runningDaemon } from "./cuda-host.ts";
+import { CLI, start, until } from "./support.ts";
 
 test("a running daemon is used and left running, and the lease has no mask", async (context) => {
-  const host = cudaHost(context);
+  const host = cudaHost(context, "--ceiling");
   const daemon = runningDaemon();
   const program = await host.started("--units 16 --start-mps --verbose", daemon);
   expect(program).toMatchObject({ percentage: "13", folder: daemon.CUDA_MPS_PIPE_DIRECTORY });
@@ -55,8 +27,8 @@ test("a percentage works under a driver that has no green contexts, and cannot s
 });
 
 test("a private daemon serves later leases, and stops with the last", async (context) => {
-  const host = cudaHost(context);
-  const first = await host.started("--share 25% --start-mps");
+  const host = cudaHost(context, "--ceiling");
+  const first = await host.started("--share 25%");
   const second = await host.started("--share rest");
   expect([first.percentage, second.percentage, second.folder]).toEqual(["25", "75", first.folder]);
   await first.end();
@@ -66,7 +38,7 @@ test("a private daemon serves later leases, and stops with the last", async (con
 });
 
 test("the daemon of a killed launcher is stopped by the next command", async (context) => {
-  const host = cudaHost(context);
+  const host = cudaHost(context, "--ceiling");
   const program = await host.started("--share 25% --start-mps");
   program.killAll();
   await program.ended;
@@ -75,10 +47,10 @@ test("the daemon of a killed launcher is stopped by the next command", async (co
 });
 
 test("without a daemon that takes clients, only the whole card is granted", async (context) => {
-  const host = cudaHost(context);
-  expect(await host.run("--share 25%", { CUDA_MPS_PIPE_DIRECTORY: scratchFolder() }).ended).toMatchObject(
-    refusalWith("needs-mps"),
-  );
+  const host = cudaHost(context, "--ceiling");
+  expect(
+    await host.run("--share 25% --no-start-mps", { CUDA_MPS_PIPE_DIRECTORY: scratchFolder() }).ended,
+  ).toMatchObject(refusalWith("needs-mps"));
   const deaf = runningDaemon();
   rmSync(join(deaf.CUDA_MPS_PIPE_DIRECTORY, "takes-clients"));
   expect(await host.run("--share 25%", deaf).ended).toMatchObject(refusalWith("mps-not-attached"));
@@ -94,11 +66,78 @@ test("without a daemon that takes clients, only the whole card is granted", asyn
 });
 
 test("a daemon whose server has another user's clients is a refusal", async (context) => {
-  const { env } = cudaHost(context);
-  const { mpsService } = await import("../../src/vendors/cuda/mps.node.ts");
+  const { env } = cudaHost(context, "--ceiling");
+  const { mpsService } = await import("../../src/vendors/cuda/mps/service.node.ts");
   const { CUDA_MPS_PIPE_DIRECTORY: folder } = runningDaemon({ servers: String(process.pid), clients: "1" });
   vi.stubEnv("PATH", env.PATH);
   const uid = vi.spyOn(process, "getuid").mockReturnValue(process.getuid() + 1);
   onTestFinished(() => uid.mockRestore() ?? vi.unstubAllEnvs());
-  await expect(mpsService.confirm(folder, [], vi.fn())).rejects.toMatchObject({ code: "mps-other-user" });
+  await expect(mpsService.confirm({ folder })).rejects.toMatchObject({ code: "mps-other-user" });
+});
+
+test("a whole card is checked against a daemon that its program would find", async (context) => {
+  const host = cudaHost(context);
+  const broken = runningDaemon({ fault: "", servers: "77" });
+  expect(await host.run("--share 100%", broken).ended).toMatchObject(refusalWith("mps-broken"));
+  expect((await host.started("--share 100%", runningDaemon())).printed.stderr).toContain("132 SMs");
+});
+
+test("a broken server is named, and replaced if it is coremask's own", async (context) => {
+  const host = cudaHost(context);
+  const refused = await host.run("--units 16", runningDaemon({ fault: "", servers: "77" })).ended;
+  expect(refused.stderr).toMatch(/mps-broken.*pid\s+77/s);
+  const { folder } = await host.started("--units 16");
+  for (const [name, text] of Object.entries({ fault: "", servers: "77" }))
+    writeFileSync(join(folder, name), text);
+  await host.started("--units 16");
+  expect(readFileSync(join(folder, "commands"), "utf8")).toContain("shutdown_server 77 -f");
+});
+
+test.for([
+  ["-S", /static\s+partitions/],
+  ["-p 3", /version\s+3/],
+])("a daemon that was started with %s is refused", async ([flags, cause], context) => {
+  const { child } = start(["sh", "-c", "sleep 60; :", "nvidia-cuda-mps-control", "-d", ...flags.split(" ")]);
+  const daemon = runningDaemon({ "nvidia-cuda-mps-control.pid": String(child.pid) });
+  const { status, stderr } = await cudaHost(context).run("--units 16", daemon).ended;
+  expect([status, stderr]).toEqual([1, expect.stringMatching(cause)]);
+});
+
+test("a signal that will kill a client comes after terminate_client, and one that it handles does not", async (context) => {
+  const host = cudaHost(context);
+  const daemon = runningDaemon({ servers: "77" });
+  const read = (name) => readFileSync(join(daemon.CUDA_MPS_PIPE_DIRECTORY, name), "utf8");
+  const script =
+    'trap "echo handled" USR1; echo $$ | tee "$CUDA_MPS_PIPE_DIRECTORY/clients"; while :; do sleep 0.05; done';
+  const run = host.run("--units 16", daemon, ["sh", "-c", script]);
+  await until(() => expect(run.printed.stdout).toMatch(/\n/));
+  run.child.kill("SIGUSR1");
+  await until(() => expect(run.printed.stdout).toContain("handled"));
+  expect(read("commands")).not.toContain("terminate_client");
+  run.child.kill("SIGTERM");
+  expect((await run.ended).signal).toBe("SIGTERM");
+  expect(read("commands")).toContain(`terminate_client 77 ${read("clients")}alive`);
+});
+
+test("a second user is refused on a daemon that serves one at a time, and taken by one for many", async (context) => {
+  const host = cudaHost(context);
+  const daemon = runningDaemon();
+  await host.started("--units 16", daemon);
+  const path = join(host.stateDir, "ledger.json");
+  await until(async () => expect(await host.leases()).toMatchObject([{ state: "running" }]));
+  writeFileSync(path, readFileSync(path, "utf8").replace(/"uid":\d+/, '"uid":61001'));
+  expect((await host.run("--units 16", daemon).ended).stderr).toMatch(
+    /mps-other-user.*one\s+user\s+at\s+a\s+time/s,
+  );
+  const { child } = start(["sh", "-c", "sleep 60; :", "nvidia-cuda-mps-control", "-d", "-M"]);
+  writeFileSync(join(daemon.CUDA_MPS_PIPE_DIRECTORY, "nvidia-cuda-mps-control.pid"), String(child.pid));
+  await host.started("--units 16", daemon);
+});
+
+test("a card is given by its index in the daemon's numbering", async (context) => {
+  const host = cudaHost(context, "", "-DCARDS=2");
+  const list = ["printenv", "CUDA_VISIBLE_DEVICES"];
+  const [plain, reversed] = [runningDaemon(), runningDaemon({ reversed: "" })];
+  expect(await host.run("--units 16 --gpu 1", plain, list).ended).toMatchObject({ stdout: "1\n" });
+  expect(await host.run("--units 16 --gpu 1", reversed, list).ended).toMatchObject({ stdout: "0\n" });
 });

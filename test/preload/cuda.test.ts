@@ -2,10 +2,11 @@
 import { expect, type TestContext, test } from "vitest";
 import { findDevice, Mask } from "../../src/index.ts";
 import type { CudaDevice } from "../../src/vendors/cuda/device.ts";
-import { type CudaPreloadSlice, cudaPreloadEnvironment } from "../../src/vendors/cuda/preload.node.ts";
+import { cudaPreload } from "../../src/vendors/cuda/preload.ts";
 import { cudaProcesses } from "../../src/vendors/cuda/processes.node.ts";
 import { needAddon } from "../backend/amd/stand-in.ts";
 import { compileC } from "../support/c.ts";
+import { scratchFolder } from "../support/files.ts";
 import { CAP, newLease, nvidiaDoubles, passes, run, type Variables } from "./support.ts";
 
 const WAYS = ["linked", "dlsym", "address-11", "address-12", "per-thread"];
@@ -34,9 +35,10 @@ const ALLOCATORS = [
 
 const uuidOf = (index: number) => `GPU-0${index}112233-4455-6677-8899-aabbccddeeff`;
 const card = (index: number) => ({ ...findDevice("h100"), uuid: uuidOf(index) }) as CudaDevice;
-const slice = (mask: string | null, memoryBytes?: number, index = 0): CudaPreloadSlice => ({
+const slice = (mask: string | null, memoryBytes?: number, index = 0) => ({
   device: card(index),
-  mask: mask === null ? null : Mask.parse(mask),
+  mask: mask === null ? null : Mask.parse(mask).toHex(),
+  units: Mask.parse(mask ?? "0-131").count(),
   memoryBytes,
 });
 
@@ -45,14 +47,14 @@ function leased(context: TestContext, name: string, ...definitions: string[]) {
   const { linked, env } = nvidiaDoubles(context, ...definitions);
   const source = `test/fixtures/leased/${name}.c`;
   const programs = new Map<boolean, string>();
-  return (slices: CudaPreloadSlice[], args: (string | number)[], more: Variables = {}) => {
+  return (slices: ReturnType<typeof slice>[], args: (string | number)[], more: Variables = {}) => {
     const isLinked = args[0] === "linked";
     if (!programs.has(isLinked))
       programs.set(
         isLinked,
         compileC(context, source, ["-pthread", ...(isLinked ? ["-DLINKED", ...linked] : [])]),
       );
-    const variables = { ...env, ...cudaPreloadEnvironment(slices, newLease(context)), ...more };
+    const variables = { ...env, ...cudaPreload(slices, newLease(context)), ...more };
     return run(variables, String(programs.get(isLinked)), ...args);
   };
 }
@@ -73,7 +75,7 @@ test("a program that cannot be confined is stopped, with the reason", (context) 
   const cases: [Variables, string][] = [
     [{ CUDA_MPS_ACTIVE_THREAD_PERCENTAGE: "50" }, 'CUDA_MPS_ACTIVE_THREAD_PERCENTAGE is "50"'],
     [{ LD_PRELOAD: "" }, "A script that sets LD_PRELOAD must keep"],
-    [{ COREMASK_ACCOUNT: "/absent" }, '"/absent", which cannot be used'],
+    [{ COREMASK_ACCOUNT: "/absent/account" }, '"/absent/account", which cannot be used'],
     [
       slices("split=8:0,shape=15:8:12,groups=0:1:2:3"),
       `It uses the card ${uuidOf(1)}, but the lease is on ${uuidOf(0)}`,
@@ -105,8 +107,8 @@ test("a form of a function that is newer than the library stops the program when
 
 test("programs that never touch a GPU run as ever, also with no driver and a broken lease", (context) => {
   const env = {
-    ...cudaPreloadEnvironment([slice("0-7", CAP)], newLease(context)),
-    COREMASK_ACCOUNT: "/absent",
+    ...cudaPreload([slice("0-7", CAP)], newLease(context)),
+    COREMASK_ACCOUNT: "/absent/account",
   };
   const bystander = compileC(context, "test/fixtures/leased/bystander.c");
   const script = '"$0" && "$1" -p "1 + 1" | cat';
@@ -132,6 +134,14 @@ test("two processes share one cap by every allocator, and a killed one's memory 
       expect(memory([slice(mask, CAP)], ["address-12", check, "-", CAP]), check).toMatchObject(passes);
 });
 
+test("a cap for a card that is not known by name holds too, in an account that the first process makes", (context) => {
+  const anonymous = { ...slice(null, CAP), device: findDevice("h100") };
+  const COREMASK_ACCOUNT = `${scratchFolder()}/account`;
+  expect(
+    leased(context, "cuda-memory")([anonymous], ["dlsym", "share", "plain", CAP], { COREMASK_ACCOUNT }),
+  ).toMatchObject(passes);
+});
+
 test("a cap holds across PID namespaces", (context) => {
   const PEER_PREFIX = "unshare --map-root-user --pid --kill-child";
   context.skip(run({}, "sh", "-c", `${PEER_PREFIX} true`).status !== 0, "needs user namespaces");
@@ -145,7 +155,7 @@ test("the variables are those of the manual, and keep the user's own libraries",
   const library = "/opt/libcoremask-preload.so";
   const env = { LD_PRELOAD: "/a.so /outer/libcoremask-preload.so:b.so" };
   expect(
-    cudaPreloadEnvironment([slice("112-131", CAP), slice(null, undefined, 1)], {
+    cudaPreload([slice("112-131", CAP), slice(null, undefined, 1)], {
       library,
       account: "/account",
       env,
@@ -157,16 +167,9 @@ test("the variables are those of the manual, and keep the user's own libraries",
     CUDA_INJECTION64_PATH: library,
     CUDA_MPS_PINNED_DEVICE_MEM_LIMIT: `${uuidOf(0)}=512M`,
   });
-  expect(cudaPreloadEnvironment([slice("2-5")], { library }, true).COREMASK_CUDA_SLICES).toMatch(
-    /,split=2:1,shape=66:2:0,groups=1:2$/,
-  );
-  expect(() => cudaPreloadEnvironment([slice(null, CAP)], { library })).toThrow("needs an account file");
-  expect(() => cudaPreloadEnvironment([slice("0-7")], { library: "/my files/a.so" })).toThrow(
-    "splits at spaces",
-  );
-  expect(() =>
-    cudaPreloadEnvironment([{ device: findDevice("h100") as CudaDevice, mask: null }], { library }),
-  ).toThrow("by UUID");
+  expect(() => cudaPreload([slice(null, CAP)], { library })).toThrow("needs an account file");
+  expect(() => cudaPreload([slice("0-7")], { library: "/my files/a.so" })).toThrow("no space");
+  expect(cudaPreload([slice("0-131")], { library })).toEqual({});
 });
 
 test("the addon lists each process on a card once, with its memory", (context) => {

@@ -2,8 +2,9 @@
 import { expect, type TestContext, test } from "vitest";
 import { findDevice } from "../../src/index.ts";
 import type { AmdDevice } from "../../src/vendors/amd/device.ts";
-import { amdPreloadEnvironment } from "../../src/vendors/amd/preload.node.ts";
+import { amdLauncher } from "../../src/vendors/amd/launcher.ts";
 import { buildHipProgram, buildStandIn } from "../backend/amd/stand-in.ts";
+import { hostWith } from "../launch/support.ts";
 import { CAP, newLease, passes, run } from "./support.ts";
 
 const ALLOCATORS = ["plain", "uncached", "pitched", "managed", "virtual", "async", "pool", "graph"];
@@ -16,7 +17,7 @@ function sharing(context: TestContext) {
   return (allocator: string, visible: string) => {
     // Pitched memory needs images.
     const env = standIn(["mi210", "mi210"], { ROCR_VISIBLE_DEVICES: visible, HSA_DISABLE_IMAGE: undefined });
-    const lease = amdPreloadEnvironment([{ device, memoryBytes: CAP }], newLease(context, env));
+    const lease = amdLauncher.preload([{ device, memoryBytes: CAP }], newLease(context, env));
     return run({ ...env, ...lease }, program, "-", "share", allocator, CAP);
   };
 }
@@ -31,4 +32,13 @@ test("a HIP program that allocates on another card is stopped", (context) => {
     status: 125,
     stderr: expect.stringContaining("It uses the card 0000:01:00.0, but the lease is on 0000:02:00.0"),
   });
+});
+
+test("run caps a HIP program, also on a card that is only named", (context) => {
+  newLease(context);
+  const program = buildHipProgram(context, "test/fixtures/leased/hip-memory.c");
+  const [node, ...words] = hostWith(context, "mi210").words("run", `--quiet --share 50% --memory ${CAP} --`);
+  expect(
+    run(buildStandIn(context)(["mi210"]), node, ...words, program, "-", "share", "plain", CAP),
+  ).toMatchObject(passes);
 });

@@ -3,13 +3,13 @@
 //! makes it.
 
 use std::ffi::{CStr, c_int, c_uint};
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
 use crate::interpose::{Driver, Hook, hooks, imports};
 use crate::memory::charges::{self, Allocation, Kind};
 use crate::memory::{Gauge, Meter, View};
 use crate::pointer::{Pointer, ask};
-use crate::settings::{AMD_SLICES, Slice, refuse_card};
+use crate::settings::{AMD_SLICES, refuse_card};
 use crate::{Handle, Outcome, Status};
 
 static ROCR: Driver = Driver::new("libhsa-runtime64", 0x100B);
@@ -50,22 +50,22 @@ impl Gauge for Counted {
     const OUT_OF_MEMORY: Status = OUT_OF_RESOURCES;
 }
 
-/// In the order of `AMD_SLICES`.
-static METERS: LazyLock<Vec<OnceLock<Meter<Counted>>>> =
-    LazyLock::new(|| AMD_SLICES.iter().map(|_| OnceLock::new()).collect());
+const MOST_CARDS: usize = 256;
 
-fn meter_where(is_it: impl Fn(&Slice) -> bool) -> Option<&'static Meter<Counted>> {
-    let (slice, meter) = AMD_SLICES
-        .iter()
-        .zip(METERS.iter())
-        .find(|(slice, _)| is_it(slice))?;
-    slice
-        .memory_bytes
-        .map(|cap| meter.get_or_init(|| Meter::new(&slice.card, cap, Counted)))
-}
+/// By card, in the order of first use.
+static METERS: [OnceLock<Box<(&str, Meter<Counted>)>>; MOST_CARDS] = [const { OnceLock::new() }; MOST_CARDS];
 
 fn meter_of(card: Option<String>) -> Option<&'static Meter<Counted>> {
-    meter_where(|slice| Some(&slice.card) == card.as_ref())
+    let card = card?;
+    let cap = AMD_SLICES.iter().find(|slice| slice.is_on(&card))?.memory_bytes?;
+    let make = || {
+        let name: &str = card.clone().leak();
+        Box::new((name, Meter::new(name, cap, Counted)))
+    };
+    METERS
+        .iter()
+        .map(|place| &**place.get_or_init(make))
+        .find_map(|(name, meter)| (*name == card).then_some(meter))
 }
 
 fn all(iterate: impl FnOnce(Visit, &mut Vec<Handle>) -> Outcome) -> Vec<Handle> {
@@ -120,7 +120,7 @@ fn allocate(
     let Some(card) = card_with(pool) else {
         return make().map(drop);
     };
-    if AMD_SLICES.iter().all(|slice| slice.card != card) {
+    if !AMD_SLICES.iter().any(|slice| slice.is_on(&card)) {
         refuse_card(&card, &AMD_SLICES);
     }
     let bytes = (bytes as u64)
@@ -139,7 +139,7 @@ fn published(freed: Outcome) -> Outcome {
     METERS
         .iter()
         .filter_map(OnceLock::get)
-        .for_each(|meter| _ = meter.publish());
+        .for_each(|entry| _ = entry.1.publish());
     freed
 }
 
@@ -245,8 +245,8 @@ mod managed {
         let address = ask(|text| hipDeviceGetPCIBusId(text, 32, ask(hipGetDevice)?)).ok()?;
         let address = CStr::from_bytes_until_nul(&address).ok()?.to_str().ok()?;
         let (bus, _) = address.split_once('.')?;
-        meter_where(|slice| slice.card == address)
-            .or_else(|| meter_where(|slice| slice.card.starts_with(bus)))
+        let partition = AMD_SLICES.iter().find(|slice| slice.card.starts_with(bus));
+        meter_of(Some(address.into())).or_else(|| meter_of(Some(partition?.card.clone())))
     }
 
     hooks! { HIP;

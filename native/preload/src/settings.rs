@@ -12,10 +12,20 @@ pub const ACCOUNT: &str = "COREMASK_ACCOUNT";
 
 /// What the lease has of one card.
 pub struct Slice {
-    /// A UUID on NVIDIA, and a PCI address on AMD.
+    /// A UUID on NVIDIA, a PCI address on AMD, or `any` for each card that the program sees.
     pub card: String,
     pub sms: Option<Sms>,
     pub memory_bytes: Option<u64>,
+}
+
+impl Slice {
+    pub fn is_for_any(&self) -> bool {
+        self.card == "any"
+    }
+
+    pub fn is_on(&self, card: &str) -> bool {
+        self.card == card || self.is_for_any()
+    }
 }
 
 pub struct Sms {

@@ -112,7 +112,11 @@ async function planAsAsked(
 async function runPlan(terminal: Terminal, args: readonly string[], options: PlanOptions): Promise<void> {
   const format = options.format === "k8s" ? "kubernetes" : options.format;
   const { tenant, image, resource, mpsPipeDirectory } = options;
-  const details = { tenant, image, resource, mpsPipeDirectory };
+  const isCappable = isDeployment(format) && format !== "kubernetes";
+  const preload =
+    options.preload ??
+    (isCappable ? (await import("../../driver/native/preload.node.ts")).findPreload() : undefined);
+  const details = { tenant, image, resource, mpsPipeDirectory, preload };
   if (isDeployment(format)) checkDeploymentOptions({ format, ...details });
   else checkApplicable(format, details);
   const source = await chooseScenarioOrTenants(args, options);
@@ -167,6 +171,10 @@ export function addPlan(program: Command, terminal: Terminal): void {
     .option("--image <image>", "kubernetes, compose: every container's image")
     .option("--resource <name>", "kubernetes: the device plugin's resource; {gpu} stands for a GPU's number")
     .option("--mps-pipe-directory <path>", "kubernetes, cdi, compose: where the host's MPS daemon listens")
+    .option(
+      "--preload <path>",
+      "cdi, compose, systemd: the library that caps memory (default: the one that is built)",
+    )
     .option("--leases", "plan beside the host's leases, as apply would")
     .option("--state-dir <folder>", "the same, with the ledger in this folder")
     .addOption(threadsOption());

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { inputError } from "../../base/errors.ts";
 import { inMicroseconds } from "../../base/text.ts";
 import { checkScenario } from "../../input/scenario/check.ts";
 import type { Device } from "../../model/device.ts";
@@ -6,6 +7,7 @@ import { vendorOf } from "../../vendors/registry.ts";
 import type { Verification, VerifiedSlice } from "../../verbs/verify/result.ts";
 import type { DeviceOptions } from "../device-options.ts";
 import { ExitStatus, type Terminal } from "../io.ts";
+import { withStateOption } from "../lease-options.ts";
 import { withReportOptions } from "../options.ts";
 import { renderDiagnostics } from "../render/diagnostics.ts";
 import { type Column, renderTable } from "../render/table.ts";
@@ -13,6 +15,7 @@ import { chooseScenarioOrTenants, locating, withScenarioOptions } from "../scena
 
 interface VerifyOptions extends DeviceOptions {
   readonly backend?: string;
+  readonly stateDir?: string;
   readonly latency?: true;
   readonly json?: true;
 }
@@ -42,6 +45,8 @@ function renderSlices(terminal: Terminal, { tenants }: Verification, unit: strin
     { title: `Planned ${unit}s`, cell: ({ plannedUnits }) => plannedUnits },
     { title: "Granted", cell: ({ granted }) => granted.units },
     { title: "Reached", cell: ({ reached }) => reached?.length ?? "" },
+    { title: "Alone", cell: ({ timing }) => (timing ? inMicroseconds(timing.aloneUs) : "") },
+    { title: "Together", cell: ({ timing }) => (timing ? inMicroseconds(timing.togetherUs) : "") },
     time("Measured p50", "measured", "p50Us"),
     time("Predicted", "predicted", "p50Us"),
     time("Measured p99", "measured", "p99Us"),
@@ -51,16 +56,34 @@ function renderSlices(terminal: Terminal, { tenants }: Verification, unit: strin
   return renderTable(terminal, [{ title: "Tenant", cell: ({ name }) => name }, ...columns], tenants);
 }
 
-function renderVerdict({ colors }: Terminal, { verdict }: Verification): string[] {
+function renderVerdict({ colors }: Terminal, { verdict }: Verification, subject = "plan"): string[] {
   const lines = {
-    held: colors.green("The plan held on the hardware."),
-    failed: colors.red("The plan did not hold."),
-    unproven: colors.yellow("The plan is not proven."),
+    held: colors.green(`The ${subject} held on the hardware.`),
+    failed: colors.red(`The ${subject} did not hold.`),
+    unproven: colors.yellow(`The ${subject} is not proven.`),
   };
   return [colors.bold(lines[verdict])];
 }
 
+async function runVerifyLeases(
+  terminal: Terminal,
+  { stateDir, json, backend, latency }: VerifyOptions,
+): Promise<void> {
+  if (backend ?? latency) throw inputError("bad-usage", "--backend and --latency need a scenario.");
+  const { verifyLeases } = await import("../../host/proof/leases.node.ts");
+  const result = await verifyLeases({ stateDir, env: terminal.io.env });
+  terminal.status = STATUS[result.verdict];
+  if (json) return terminal.printJson(result);
+  const verdict = renderVerdict(terminal, result, "division");
+  terminal.print(
+    renderSlices(terminal, result, "unit"),
+    verdict,
+    renderDiagnostics(terminal, result.diagnostics),
+  );
+}
+
 async function runVerify(terminal: Terminal, args: readonly string[], options: VerifyOptions): Promise<void> {
+  if (args.length === 0) return runVerifyLeases(terminal, options);
   const source = await chooseScenarioOrTenants(args, options);
   const { unit } = vendorOf(checkScenario(source.scenario).devices[0] as Device);
   const { verify } = await import("../../verbs/verify/verify.node.ts");
@@ -77,11 +100,11 @@ async function runVerify(terminal: Terminal, args: readonly string[], options: V
 }
 
 export function addVerify(program: Command, terminal: Terminal): void {
-  const command = withScenarioOptions(program.command("verify"))
-    .description("apply a plan on this host, and check that it held")
+  const command = withStateOption(withScenarioOptions(program.command("verify")))
+    .description("check on this host that a plan holds, or that your leases share no units")
     .argument(
-      "<scenario...>",
-      "a scenario file (- for standard input), or tenants such as chat=16 batch=rest",
+      "[scenario...]",
+      "a scenario file (- for standard input), or tenants such as chat=16 batch=rest (default: your leases)",
     )
     .option(
       "--backend <name>",

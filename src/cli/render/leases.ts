@@ -8,7 +8,7 @@ import { slicesHeldBy } from "../../host/leases/turn.node.ts";
 import { describeHolder, type LeaseRecord } from "../../host/ledger/ledger-format.ts";
 import type { LedgerPlace } from "../../host/ledger/state-folder.node.ts";
 import { Mask } from "../../model/mask.ts";
-import { vendorOf } from "../../vendors/registry.ts";
+import { vendorOf, vendors } from "../../vendors/registry.ts";
 import { type GpuRecord, isSameGpu, isSameShape } from "../../verbs/lease/gpu-identity.ts";
 import type { Terminal } from "../io.ts";
 import { foldAlike, OWNER_KEYS, ownerColor, type Paint, renderChip } from "./chip.ts";
@@ -28,12 +28,14 @@ export const summariseLease = (lease: Lease): string =>
 
 export function describeSlices(lease: ListedLease): string {
   const { units, effectiveUnits, percentage, memoryBytes, slices, unit } = lease;
+  const kind =
+    percentage === undefined
+      ? lease.mask === null
+        ? undefined
+        : vendors.find((vendor) => vendor.unit === unit)?.launcher.maskKind
+      : `an MPS ceiling of ${percentage}%`;
   const worth =
-    percentage !== undefined
-      ? ` (a ceiling of ${percentage}%)`
-      : effectiveUnits < units
-        ? ` (${effectiveUnits} effective)`
-        : "";
+    kind === undefined && effectiveUnits === units ? "" : ` (${kind ?? `${effectiveUnits} effective`})`;
   const where = `${slices.length > 1 ? "each of GPUs" : "GPU"} ${gpusOf(lease)}`;
   return `${counted(units, unit)}${worth}${memoryBytes > 0 ? ` and ${inBytes(memoryBytes)}` : ""} of ${where}`;
 }
@@ -41,12 +43,18 @@ export function describeSlices(lease: ListedLease): string {
 function renderGpu(terminal: Terminal, gpu: GpuRecord, leases: readonly LeaseRecord[]): string[] {
   const { device } = gpu;
   const vendor = vendorOf(device);
-  const books = booksOf(vendor);
   const held = leases.flatMap((lease, index) =>
     slicesHeldBy(lease)
       .filter((slice) => isSameGpu(slice, gpu) && isSameShape(slice.device, device))
       .map((slice) => ({ ...slice, paint: paintOf(terminal, index) })),
   );
+  // Slices with masks show that the host can make them.
+  const books = booksOf(vendor, {
+    devices: [device],
+    env: {},
+    library: held.some(({ mask }) => mask !== null) ? "" : undefined,
+    isModelled: true,
+  });
   const largest = largestOn(books, { gpu: 0, device, held });
   const free = Math.floor(books.freeFraction(device, held) * device.units + NOISE);
   const title = `${printable(device.title ?? device.name)}, `;
@@ -133,6 +141,10 @@ export function renderLeases(
       { title: "Effective", cell: (row) => row.effectiveUnits, alignRight: true },
       figure("Ceiling", (row) => (row.percentage ? `${row.percentage}%` : "")),
       figure("Memory", (row) => (row.memoryBytes > 0 ? inBytes(row.memoryBytes) : "")),
+      figure("In use", ({ slices }) => {
+        const used = slices.flatMap(({ usedMemoryBytes }) => usedMemoryBytes ?? []);
+        return used.length > 0 ? inBytes(Math.max(...used)) : "";
+      }),
       { title: "Since", cell: (row) => row.since.replace(/T(\d\d:\d\d).*/, " $1 UTC") },
       { title: "Program", cell: (row) => row.command, optional: true },
     ],

@@ -1,3 +1,4 @@
+import type { Device } from "../../model/device.ts";
 import type { DeviceBuffer, DeviceKernel, Queue, WaitOptions } from "./types.ts";
 
 /** Unit ids are below this. */
@@ -9,6 +10,8 @@ export const PROBE_BYTES = 4096;
  */
 export interface Probe {
   readonly source: string;
+  /** How many of its largest blocks a unit holds. Without this, slices of separate processes cannot be timed. */
+  fullUnit?(device: Device): { readonly blocks: number; readonly threads: number };
 }
 
 /** The probe, loaded for one queue. */

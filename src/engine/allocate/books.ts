@@ -3,7 +3,7 @@
 import { error } from "../../base/diagnostic.ts";
 import { NOISE, sum } from "../../base/numbers.ts";
 import { quote } from "../../base/text.ts";
-import type { Books, Part } from "../../driver/launcher.ts";
+import type { Books, Part, Surroundings } from "../../driver/launcher.ts";
 import type { Planner } from "../../driver/planner.ts";
 import type { Vendor } from "../../driver/vendor.ts";
 import type { Device } from "../../model/device.ts";
@@ -66,7 +66,7 @@ function booksByPlan(planner: Planner): Books {
   };
 }
 
-export function booksOf(vendor: Vendor): Books {
+export function booksOf(vendor: Vendor, surroundings: Surroundings): Books {
   const ofStreams = booksByPlan(vendor.planner({}));
-  return vendor.launcher.books?.(ofStreams) ?? ofStreams;
+  return vendor.launcher.books?.(ofStreams, surroundings) ?? ofStreams;
 }

@@ -5,16 +5,13 @@ import { RefusalError, refusal } from "../../base/errors.ts";
 import { cancelled } from "../../base/steps.ts";
 import { validate } from "../../base/validate.ts";
 import { label } from "../../driver/devices/members.ts";
-import type { Device } from "../../model/device.ts";
-import { resolveDevices } from "../../vendors/devices.ts";
 import { demandOf } from "../../verbs/lease/demand.ts";
 import { isBusy } from "../../verbs/lease/refusal.ts";
 import { hasAsk, requestEntries } from "../../verbs/lease/request.ts";
-import { hostDevices } from "../host.node.ts";
 import { openLedger, readLedger, updateLedger } from "../ledger/ledger.node.ts";
 import { type LedgerPlace, reviewPlace } from "../ledger/state-folder.node.ts";
 import { type AcquireOptions, Claim, type Outcome } from "./claim.node.ts";
-import { readyDaemon } from "./daemon.node.ts";
+import { groundOf } from "./ground.node.ts";
 import { type Lease, leaseOf } from "./lease.node.ts";
 import { dropEntry, tidily } from "./leases.node.ts";
 import { useLease } from "./named.node.ts";
@@ -37,18 +34,6 @@ function checkOptions(options: AcquireOptions): void {
     dryRun: v.boolean(),
   };
   validate(v.partial(v.strictObject({ ...requestEntries(), ...optional })), options);
-}
-
-export async function devicesOf(options: AcquireOptions): Promise<readonly Device[]> {
-  const { device, gpus, env = process.env } = options;
-  if (device !== undefined) return resolveDevices(device, gpus, "device");
-  const { devices, diagnostics } = await hostDevices(env);
-  if (devices.length > 0) return resolveDevices(devices, gpus);
-  const reasons = diagnostics.map(({ message }) => ` ${message}`).join("");
-  throw refusal(
-    "no-device",
-    `No accelerator was found here, and "coremask devices" says why.${reasons} To model one, name a device, as in --device mi300x.`,
-  );
 }
 
 async function obtain(
@@ -101,20 +86,19 @@ export async function acquireLease(given: AcquireOptions, mark?: number): Promis
   }
   const place = await openLedger(options);
   if (options.name !== undefined && !hasAsk(options)) return useLease(place, options.name, options, mark);
-  const demand = demandOf(options, await devicesOf(options));
+  const demand = demandOf(options, await groundOf(options));
   if (hasErrors(demand.diagnostics)) throw new RefusalError(demand.diagnostics);
   const claim = new Claim(options, demand, mark);
   try {
     const { record, diagnostics } = await obtain(claim, place, options);
     if (record === undefined) throw new RefusalError(diagnostics);
-    const lease = leaseOf(
+    const lease = await leaseOf(
       record,
       demand,
       place,
       [...diagnostics, ...reviewPlace(place)],
       options.dryRun === true,
     );
-    if (!options.dryRun) await readyDaemon(demand, record, lease.env);
     checkCancelled(options.signal);
     return lease;
   } catch (cause) {

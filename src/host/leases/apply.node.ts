@@ -18,6 +18,7 @@ import { openLedger, readLedger, updateLedger } from "../ledger/ledger.node.ts";
 import { holdersOf, type Ledger } from "../ledger/ledger-format.ts";
 import { type LedgerOptions, type LedgerPlace, reviewPlace } from "../ledger/state-folder.node.ts";
 import { book, type LeaseChange } from "./booking.node.ts";
+import { groundOf } from "./ground.node.ts";
 import { earlierLeases, isInUse, type Proposal, type Replanning, replan } from "./replan.node.ts";
 
 export interface ApplyOptions extends LedgerOptions {
@@ -36,9 +37,11 @@ export interface Application {
   readonly diagnostics: readonly Diagnostic[];
 }
 
-function proposalOf(written: Scenario, { source, env = process.env }: ApplyOptions): Proposal {
-  const scenario = checkScenario(written);
-  const site = siteOf({ env, ceiling: planningFor(scenario).planner.givesCeilings }, scenario.devices);
+async function proposalOf(written: Scenario, { source, env = process.env }: ApplyOptions): Promise<Proposal> {
+  const checked = checkScenario(written);
+  const ground = await groundOf({ device: checked.devices, env });
+  const scenario = { ...checked, devices: ground.devices };
+  const site = siteOf({ env, ceiling: planningFor(scenario).planner.needsCeilings }, ground);
   // This process starts no program, so a limit of its own does no harm.
   const diagnostics = site.diagnostics.filter(({ code }) => code !== "inherited-setting");
   if (hasErrors(diagnostics)) throw new RefusalError(diagnostics);
@@ -47,7 +50,7 @@ function proposalOf(written: Scenario, { source, env = process.env }: ApplyOptio
 
 /** The steps that make the plan which `apply` would book now. */
 export async function planBesideLeases(written: Scenario, options: ApplyOptions): Promise<Steps<Replanning>> {
-  return replan(proposalOf(written, options), readLedger(await openLedger(options)));
+  return replan(await proposalOf(written, options), readLedger(await openLedger(options)));
 }
 
 /** Why there may be room after all. */
@@ -105,7 +108,7 @@ export async function applyScenario(
   options: ApplyOptions,
   finish: (steps: Steps<Replanning>) => Replanning | Promise<Replanning>,
 ): Promise<Application> {
-  const proposal = proposalOf(written, options);
+  const proposal = await proposalOf(written, options);
   const place = await openLedger(options);
   // Planning can take seconds, so it is done outside the lock, and again if its slices have gone meanwhile.
   for (;;) {

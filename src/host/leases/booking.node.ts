@@ -1,5 +1,5 @@
-import { type Diagnostic, warning } from "../../base/diagnostic.ts";
-import { type RefusalError, refusal } from "../../base/errors.ts";
+import { type Diagnostic, hasErrors, warning } from "../../base/diagnostic.ts";
+import { RefusalError, refusal } from "../../base/errors.ts";
 import { sum } from "../../base/numbers.ts";
 import { ownUid } from "../../base/system.node.ts";
 import { listed, quote } from "../../base/text.ts";
@@ -130,12 +130,7 @@ export function book(proposal: Proposal, { arrangement, earlier, staying }: Repl
     const fresh = newLease(site, slices);
     const isSame =
       before && (stays || (!isInUse(before) && shapeOf(before, false) === shapeOf(fresh, false)));
-    const daemon = chooseDaemon(
-      site,
-      fresh.slices,
-      { ...next, leases: [...next.leases, ...earlier] },
-      { startMps: true },
-    );
+    const daemon = chooseDaemon(site, fresh.slices, { ...next, leases: [...next.leases, ...earlier] }, {});
     const isShort = tenant.ask.kind === "rest" || (slices[0]?.effectiveUnits ?? 0) < (tenant.askedUnits ?? 0);
     const plan = {
       source,
@@ -161,6 +156,7 @@ export function book(proposal: Proposal, { arrangement, earlier, staying }: Repl
     diagnostics.push(...daemon.diagnostics, ...site.launcher.review(slices));
     booked.set(tenant.name, record);
   }
+  if (hasErrors(diagnostics)) throw new RefusalError(diagnostics);
   checkQueue(site, ledger, earlier, [...booked.values()]);
   const changes = [
     ...scenario.tenants.map(({ name }) =>

@@ -31,7 +31,7 @@ export interface AcquireOptions
   /** Called once, with the reason, if the request has to queue. */
   readonly onWait?: ((reason: Diagnostic) => void) | undefined;
   readonly signal?: AbortSignal | undefined;
-  /** On NVIDIA: starts a private MPS daemon if none runs. It is stopped with its last lease. */
+  /** On NVIDIA: false forbids starting a private MPS daemon where none runs. Such a one is stopped with its last lease. */
   readonly startMps?: boolean | undefined;
   /** Gives what would be granted now. It records nothing, and starts and confirms no daemon. */
   readonly dryRun?: boolean | undefined;

@@ -5,13 +5,13 @@ import { type Diagnostic, warning } from "../../base/diagnostic.ts";
 import { RefusalError, refusal } from "../../base/errors.ts";
 import { fileLabel } from "../../base/read-file.node.ts";
 import { attempt, ownUid } from "../../base/system.node.ts";
-import type { Environment } from "../../driver/launcher.ts";
+import type { Environment, PlacedSlice } from "../../driver/launcher.ts";
 import type { Service } from "../../driver/vendor-host.ts";
 import { serviceOf } from "../../vendors/registry.node.ts";
 import type { Site } from "../../verbs/lease/demand.ts";
 import { isSameGpu } from "../../verbs/lease/gpu-identity.ts";
 import { askRuntimes, unconfined } from "../host.node.ts";
-import type { LeaseRecord, Ledger } from "../ledger/ledger-format.ts";
+import { describeHolder, type LeaseRecord, type Ledger } from "../ledger/ledger-format.ts";
 
 interface DaemonChoice {
   /** Null if the slices need no daemon. */
@@ -29,39 +29,62 @@ export function isTrusted(service: Service, folder: string, env: Environment): b
   return stats?.isDirectory() === true && [0, ownUid()].includes(stats.uid) && service.isRunning(folder);
 }
 
+const NO_CARD =
+  "This host has no such card, so the lease is only booked. No daemon was started, and nothing was tried out.";
+
+const isOn = (lease: LeaseRecord, slices: LeaseRecord["slices"]): boolean =>
+  lease.slices.some((held) => slices.some((slice) => isSameGpu(held, slice)));
+
 /** @throws RefusalError if no daemon can confine the slices. */
 export function chooseDaemon(
-  { vendor: { id: vendor }, env }: Site,
+  { vendor: { id: vendor }, env, isModelled }: Site,
   slices: LeaseRecord["slices"],
   { leases, daemons }: Ledger,
-  { startMps, dryRun }: { readonly startMps?: boolean | undefined; readonly dryRun?: boolean | undefined },
+  {
+    startMps = true,
+    dryRun,
+  }: { readonly startMps?: boolean | undefined; readonly dryRun?: boolean | undefined },
 ): DaemonChoice {
   const service = serviceOf(vendor);
-  if (!service?.isNeeded(slices)) return { folder: null, daemons, diagnostics: [] };
+  if (service === undefined) return { folder: null, daemons, diagnostics: [] };
+  const inherited = service.folderIn(env);
+  const usual = inherited ?? service.defaultFolder;
+  const isWhole = slices.every(({ units, device }) => units === device.units);
+  if (isModelled)
+    return { folder: isWhole ? null : usual, daemons, diagnostics: [warning("no-card", NO_CARD)] };
+  // A whole card needs no daemon, but its program becomes a client of any that it finds.
+  if (isWhole && !service.isRunning(usual)) return { folder: null, daemons, diagnostics: [] };
 
-  const inUse = leases
-    .filter((lease) => lease.slices.some((held) => slices.some((slice) => isSameGpu(held, slice))))
-    .flatMap(({ daemon }) => daemon ?? []);
-  const foreign = daemons.find(({ folder, uid }) => inUse.includes(folder) && uid !== ownUid());
+  const inUse = leases.filter((lease) => isOn(lease, slices)).flatMap(({ daemon }) => daemon ?? []);
+  const foreign = daemons.find(({ folder, uid }) => inUse.includes(folder) && ![0, ownUid()].includes(uid));
   if (foreign !== undefined) {
-    const message = `This GPU's daemon is private to another user (uid ${foreign.uid}), and would not serve this one.`;
+    const message = `This GPU's daemon is private to another user (uid ${foreign.uid}), and would not serve this one. Users can share a card under a daemon that root starts with "-d -M".`;
     throw refusal("mps-other-user", message);
   }
-
-  const inherited = service.folderIn(env);
-  const own = daemons.find(({ folder, uid }) => uid === ownUid() && service.isPrivate(folder))?.folder;
+  const rivalIn = (folder: string): LeaseRecord | undefined =>
+    leases.find(({ daemon, uid }) => daemon === folder && uid !== ownUid() && !service.isMultiUser(folder));
+  const own = daemons.find(
+    ({ folder, uid }) => uid === ownUid() && service.isPrivate(folder) && !rivalIn(folder),
+  )?.folder;
   const shared = inUse.find((folder) => isTrusted(service, folder, env));
-  const existing = inherited ?? shared ?? own ?? service.defaultFolder;
-  const isUsable = existing === own || service.isRunning(existing);
-  const folder = isUsable || !startMps ? existing : (own ?? service.newFolder());
+  const existing = isWhole ? usual : (inherited ?? shared ?? own ?? usual);
+  const isRunning = service.isPrivate(existing) || service.isRunning(existing);
+  // A daemon that another user keeps busy on other cards is passed over, unless it was asked for.
+  const isPassedOver = !isWhole && (inherited ?? shared) === undefined && rivalIn(existing) !== undefined;
+  const folder = startMps && (!isRunning || isPassedOver) ? (own ?? service.newFolder()) : existing;
   const other = inUse.find((used) => used !== folder);
   if (other !== undefined) {
     const message = `This GPU's leases use the daemon in ${fileLabel(other)}. The clients of two daemons would take turns on the whole GPU.`;
     throw refusal("other-daemon", message);
   }
+  const rival = rivalIn(folder);
+  if (rival !== undefined) {
+    const message = `The daemon in ${fileLabel(folder)} serves one user at a time, and has ${describeHolder(rival)}. A program of this user would hang. Users can share a daemon that root starts with "-d -M".`;
+    throw refusal("mps-other-user", message);
+  }
 
   const diagnostics: Diagnostic[] = [];
-  if (!isUsable && !startMps) {
+  if (!isRunning && !startMps) {
     const missing = service.missing(folder);
     if (!dryRun) throw new RefusalError([missing]);
     diagnostics.push({ ...missing, severity: "warning" });
@@ -76,16 +99,26 @@ export function chooseDaemon(
 
 /**
  * Starts a lease's daemon if it is a private one, and tries it out.
- * @param settings The lease's variables.
- * @throws RefusalError unless a program with those is really confined.
+ * @param settings The lease's variables, without its memory cap, of which a trial client would take a part.
+ * @returns The variables that differ from those under this daemon.
+ * @throws RefusalError unless a program with them is really confined.
  */
 export async function readyDaemon(
-  { vendor, env }: Site,
-  { daemon, slices }: LeaseRecord,
+  { vendor, env, devices, real = devices, isModelled }: Site,
+  { daemon: folder, slices }: LeaseRecord,
+  { leases }: Ledger,
   settings: Environment,
-): Promise<void> {
+): Promise<Record<string, string>> {
   const service = serviceOf(vendor.id);
-  if (service === undefined || daemon === null) return;
-  if (service.isPrivate(daemon)) await service.start(daemon, unconfined(env));
-  await service.confirm(daemon, slices, (backend) => askRuntimes({ ...env, ...settings }, backend));
+  if (service === undefined || folder === null || isModelled) return {};
+  if (service.isPrivate(folder)) await service.start(folder, unconfined(env));
+  return service.confirm({
+    folder,
+    slices: slices as readonly PlacedSlice[],
+    gpus: Math.max(real.length, devices.length),
+    mayReplace:
+      service.isPrivate(folder) && leases.every((lease) => lease.daemon !== folder || isOn(lease, slices)),
+    survey: () => askRuntimes({ ...unconfined(env), ...service.settings(folder) }),
+    attach: (backend, more) => askRuntimes({ ...env, ...settings, ...more }, backend),
+  });
 }

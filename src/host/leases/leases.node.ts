@@ -18,10 +18,13 @@ import { Roll } from "../ledger/liveness.node.ts";
 import type { LedgerOptions, LedgerPlace } from "../ledger/state-folder.node.ts";
 import { livenessOf } from "../programs/holder.node.ts";
 import { slicesHeldBy } from "./turn.node.ts";
+import { memoryInUse } from "./usage.node.ts";
 
 export interface ListedSlice extends LeasedSlice {
   /** What is booked of the GPU's memory; 0 if nothing is. */
   readonly memoryBytes: number;
+  /** What its processes use of that GPU's memory now. Null in a new lease, and where the driver does not tell. */
+  readonly usedMemoryBytes: number | null;
   /** The device's name. */
   readonly device: string;
   /** What its vendor calls a unit. */
@@ -63,16 +66,17 @@ export interface LeaseList {
 const isUnchecked = (lease: LeaseRecord): boolean =>
   holdersOf(lease).every((holder) => new Roll().follow(holder, lease).liveness === "unchecked");
 
-export function listedLease(lease: LeaseRecord): ListedLease {
+export function listedLease(lease: LeaseRecord, used: readonly (number | undefined)[] = []): ListedLease {
   const { id, holder, name, formerName = null, user, command, since } = lease;
   const slices = lease.slices.map(
-    ({ gpu, mask, units, effectiveUnits, percentage, memoryBytes = 0, device, partition }) => ({
+    ({ gpu, mask, units, effectiveUnits, percentage, memoryBytes = 0, device, partition }, at) => ({
       gpu,
       mask,
       units,
       effectiveUnits,
       ...(percentage !== undefined && { percentage }),
       memoryBytes,
+      usedMemoryBytes: used[at] ?? null,
       device: device.name,
       unit: vendorOf(device).unit,
       pci: device.pci ?? null,
@@ -98,8 +102,14 @@ export function listedLease(lease: LeaseRecord): ListedLease {
 }
 
 export function listOf({ leases, waiting }: Ledger, ledger: LedgerPlace): LeaseList {
+  const used = memoryInUse(leases);
   return deepFreeze({
-    leases: leases.map((lease) => listedLease({ ...lease, slices: slicesHeldBy(lease) })),
+    leases: leases.map((lease) =>
+      listedLease(
+        { ...lease, slices: slicesHeldBy(lease) },
+        lease.slices.map((slice) => used.get(slice)),
+      ),
+    ),
     waiting: waiting.map(({ id, holder, user, command, since }) => ({
       id,
       pid: holder.pid,

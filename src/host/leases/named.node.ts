@@ -5,17 +5,14 @@ import { didYouMean } from "../../base/suggest.ts";
 import { ownUid } from "../../base/system.node.ts";
 import { listed, quote } from "../../base/text.ts";
 import type { PlacedSlice } from "../../driver/launcher.ts";
-import { type Device, withoutIdentity } from "../../model/device.ts";
-import { discoverDevices } from "../../vendors/devices.node.ts";
-import { resolveDevices } from "../../vendors/devices.ts";
-import { siteOf } from "../../verbs/lease/demand.ts";
-import { hostDevices } from "../host.node.ts";
+import { withoutIdentity } from "../../model/device.ts";
+import { type Ground, siteOf } from "../../verbs/lease/demand.ts";
 import { amendLedger, readLedger } from "../ledger/ledger.node.ts";
 import { holdersOf, type LeaseRecord, type Ledger } from "../ledger/ledger-format.ts";
 import type { LedgerPlace } from "../ledger/state-folder.node.ts";
 import { requireHolder } from "../programs/holder.node.ts";
 import type { AcquireOptions } from "./claim.node.ts";
-import { readyDaemon } from "./daemon.node.ts";
+import { type GroundOptions, groundOf } from "./ground.node.ts";
 import { type Lease, leaseOf } from "./lease.node.ts";
 import { notYours, ownLease } from "./leases.node.ts";
 
@@ -29,20 +26,20 @@ function findNamed(ledger: Ledger, name: string): LeaseRecord {
   throw refusal("no-such-lease", message);
 }
 
-/** The caller's, or else this host's. A lease on a modelled host brings its own. */
-async function devicesFor(
+/** The caller's devices, or else this host's. A lease on a modelled host brings its own. */
+export async function groundFor(
   { slices, hostGpus = 1 }: LeaseRecord,
-  options: AcquireOptions,
-): Promise<readonly Device[]> {
-  const { device, gpus, env = process.env } = options;
-  if (device !== undefined) return resolveDevices(device, gpus, "device");
+  options: GroundOptions,
+): Promise<Ground> {
+  if (options.device !== undefined) return groundOf(options);
   const model = withoutIdentity((slices[0] as PlacedSlice).device);
-  // Only a real card has an address, and only for that is it worth starting a runtime.
-  const isReal = slices.some((slice) => slice.device.pci ?? slice.device.uuid);
-  const { devices } = isReal ? await hostDevices(env) : discoverDevices();
-  if (devices[0]?.vendor === model.vendor) return devices;
   const length = Math.max(hostGpus, ...slices.map(({ gpu }) => gpu + 1));
-  return Array.from({ length }, (_, index) => slices.find(({ gpu }) => gpu === index)?.device ?? model);
+  const device = Array.from(
+    { length },
+    (_, index) => slices.find(({ gpu }) => gpu === index)?.device ?? model,
+  );
+  const ground = await groundOf({ env: options.env, device });
+  return ground.real?.length ? { ...ground, devices: ground.real } : ground;
 }
 
 /** @param mark That of a program which this process is about to start in it. */
@@ -62,16 +59,14 @@ export async function useLease(
     );
   for (;;) {
     const record = findNamed(readLedger(place), name);
-    const site = siteOf(options, await devicesFor(record, options));
+    const site = siteOf(options, await groundFor(record, options));
     if (hasErrors(site.diagnostics)) throw new RefusalError(site.diagnostics);
     const diagnostics = [
       ...site.diagnostics,
       ...site.launcher.review(record.slices as readonly PlacedSlice[]),
     ];
-    const lease = leaseOf(record, site, place, diagnostics, options.dryRun === true);
-    if (options.dryRun) return lease;
-    await readyDaemon(site, record, lease.env);
-    if (mark === undefined) return lease;
+    const lease = await leaseOf(record, site, place, diagnostics, options.dryRun === true);
+    if (options.dryRun || mark === undefined) return lease;
     const program = { ...requireHolder(), mark, command: options.command, memoryBytes: lease.memoryBytes };
     const { joined } = await amendLedger(place, (ledger) => {
       // `apply` may have changed it meanwhile.

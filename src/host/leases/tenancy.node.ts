@@ -1,5 +1,6 @@
 // Running a program in a lease, which then lasts as long as the program or any of its descendants.
 import { type Diagnostic, warning } from "../../base/diagnostic.ts";
+import { vendorHosts } from "../../vendors/registry.node.ts";
 import { type HolderRecord, holdersOf, withHolders } from "../ledger/ledger-format.ts";
 import { holderOf } from "../programs/holder.node.ts";
 import { findMarked, heirIn, LEASE_VARIABLE, markThisProcess, watchPids } from "../programs/mark.node.ts";
@@ -41,8 +42,15 @@ export async function runInLease(
       env: { ...options.env, ...lease.env, [LEASE_VARIABLE]: lease.id },
       // A daemon that was started for the lease must not have the mark, or the lease would never end.
       beforeStart: () => markThisProcess(mark) || options.onWarning(warning("workers-untracked", UNMARKED)),
-      onStart(child) {
-        options.onStart?.(child);
+      // A client that is killed in mid-work breaks the daemon's other clients.
+      beforeKill(pid) {
+        for (const { service } of vendorHosts) {
+          const folder = service?.folderIn(lease.env);
+          if (folder !== undefined) service?.dismiss(folder, pid);
+        }
+      },
+      onStart(child, kill) {
+        options.onStart?.(child, kill);
         const program = holderOf(child.pid);
         handing = handTo((own) => [{ ...own, ...program }]);
       },

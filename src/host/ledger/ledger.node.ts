@@ -13,6 +13,7 @@ import {
 import { attempt, ownUid } from "../../base/system.node.ts";
 import { serviceOf } from "../../vendors/registry.node.ts";
 import { requireHolder, thisProcess } from "../programs/holder.node.ts";
+import { accountOf, removeAccount } from "./account.node.ts";
 import { damaged, emptyLedger, formatLedger, type Ledger, parseLedger } from "./ledger-format.ts";
 import { withoutTheDead } from "./liveness.node.ts";
 import { lockLedger } from "./lock.node.ts";
@@ -82,7 +83,10 @@ export async function amendLedger<Result extends { readonly ledger: Ledger }>(
         const result = change(stored.ledger);
         const ledger = stopIdleDaemons(result.ledger);
         lastWritten = { text: formatLedger(ledger), ledger };
-        if (lastWritten.text === stored.text || lock.commit(lastWritten.text)) return result;
+        if (lastWritten.text !== stored.text && !lock.commit(lastWritten.text)) continue;
+        const kept = new Set(ledger.leases.map(({ id }) => id));
+        for (const { id } of stored.ledger.leases) if (!kept.has(id)) removeAccount(accountOf(place, id));
+        return result;
       } finally {
         lock.unlock();
       }

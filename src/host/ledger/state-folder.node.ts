@@ -26,7 +26,7 @@ import type { Environment } from "../../driver/launcher.ts";
 /** An administrator's choice. */
 const HOST_FOLDER = "/var/lib/coremask";
 /** Every user can write there, and it outlasts a reboot, as a lease with a name must. */
-const COMMON_FOLDER = "/var/tmp";
+export const COMMON_FOLDER = "/var/tmp";
 const INNER_FOLDER = "coremask-leases";
 export const LEDGER_FILE = "ledger.json";
 export const STICKY = 0o1000;

@@ -5,13 +5,14 @@ import { quote } from "../../base/text.ts";
 import { type Device, withoutIdentity } from "../../model/device.ts";
 import type { LeasedSlice } from "../../model/slice.ts";
 import { lookUpDevice } from "../../vendors/devices.ts";
+import { serviceOf } from "../../vendors/registry.node.ts";
 import { allocateFor } from "../../verbs/lease/allocate.ts";
 import { demandOf } from "../../verbs/lease/demand.ts";
 import type { GpuRecord } from "../../verbs/lease/gpu-identity.ts";
 import { isBusy } from "../../verbs/lease/refusal.ts";
 import type { LeaseRequest } from "../../verbs/lease/request.ts";
-import { devicesOf } from "../leases/acquire.node.ts";
 import { type AcquireOptions, Claim } from "../leases/claim.node.ts";
+import { groundOf } from "../leases/ground.node.ts";
 import { allocateInTurn } from "../leases/turn.node.ts";
 import { openLedger, readLedger } from "../ledger/ledger.node.ts";
 
@@ -33,20 +34,26 @@ export interface Sizes {
 
 /** @throws RefusalError if a size cannot be had, or cannot be had now and `options` do not wait. */
 export async function chooseSizes(options: AcquireOptions, sizes?: readonly Size[]): Promise<Sizes> {
-  const devices = await devicesOf(options);
+  const ground = await groundOf(options);
+  const { devices } = ground;
   const ledger = readLedger(await openLedger(options));
   const whenIdle = (request: LeaseRequest): readonly LeasedSlice[] => {
-    const { slices, diagnostics } = allocateFor(demandOf({ ...options, ...request }, devices), []);
+    const { slices, diagnostics } = allocateFor(demandOf({ ...options, ...request }, ground), []);
     if (hasErrors(diagnostics)) throw new RefusalError(diagnostics);
     return slices;
   };
 
   // `rest` goes to the emptiest GPUs, where neighbours disturb least.
-  const demand = demandOf({ ...options, share: "rest" }, devices);
+  const demand = demandOf({ ...options, share: "rest" }, ground);
   if (demand.launcher.confinement.length === 0) {
     const message = `No variable confines a program to a part of ${quote((devices[0] as Device).name)}, so every size would take the same time. Time the work in queues of the library's backend, and write those times as "measured".`;
     throw refusal("cannot-confine", message);
   }
+  if (ground.isModelled && serviceOf(demand.vendor.id))
+    throw refusal(
+      "no-device",
+      `This host has no ${quote((devices[0] as Device).name)}, so there is nothing to measure on.`,
+    );
   const { slices: free } = allocateInTurn(demand, ledger, "");
   const places = (free.length > 0 ? free : whenIdle(WHOLE)).map(({ gpu }) => gpu);
   const gpu = places.map((place) => demand.visible.indexOf(place));
@@ -64,7 +71,7 @@ export async function chooseSizes(options: AcquireOptions, sizes?: readonly Size
   );
   for (const request of requests) {
     // This takes nothing. Unlike a dry run, it refuses a slice that lacks its daemon.
-    const claim = new Claim(request, demandOf(request, devices));
+    const claim = new Claim(request, demandOf(request, ground));
     const { record, diagnostics } = claim.settle(ledger, false);
     if (record === undefined && !(options.waitMs && isBusy(diagnostics))) throw new RefusalError(diagnostics);
   }

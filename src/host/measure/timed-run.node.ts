@@ -86,10 +86,10 @@ async function runCaptured(
 ) {
   let wallUs = 0;
   let read: Promise<unknown> | undefined;
-  const onStart = (child: ChildProcess): void => {
+  const onStart = (child: ChildProcess, kill: (signal: NodeJS.Signals) => void): void => {
     const startMs = performance.now();
     const pipes = [child.stdout, child.stderr] as Readable[];
-    const stop = addAbortListener(signal, () => setTimeout(() => child.kill("SIGKILL"), GRACE_MS).unref());
+    const stop = addAbortListener(signal, () => setTimeout(() => kill("SIGKILL"), GRACE_MS).unref());
     read = Promise.all(pipes.map((pipe) => output.read(pipe)));
     child.once("exit", () => {
       wallUs = (performance.now() - startMs) * 1e3;

@@ -67,7 +67,7 @@ export const heirIn = ({ found }: Census, mark: number, leaseId: string): Holder
   found.get(mark) ?? found.get(leaseId);
 
 /** Undefined if the process has gone. */
-function marksOf(pid: number): readonly (number | string)[] | undefined {
+export function marksOf(pid: number): readonly (number | string)[] | undefined {
   const marks = limitsOf(pid, RESOURCE)?.filter((limit) => limit >= LEAST_MARK && limit <= MOST_MARK);
   if (marks?.length !== 0) return marks;
   return LEASE_SETTING.exec(readProc(pid, "environ") ?? "")?.slice(1) ?? [];

@@ -1,10 +1,11 @@
 // Running a program as if coremask were not in between.
 import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
 import { existsSync } from "node:fs";
+import { constants } from "node:os";
 import { join } from "node:path";
 import { CoremaskError } from "../../base/errors.ts";
 import { systemCode, systemReason } from "../../base/read-file.node.ts";
-import { statOf } from "../../base/system.node.ts";
+import { readProc, statOf } from "../../base/system.node.ts";
 import { quote } from "../../base/text.ts";
 import type { Environment } from "../../driver/launcher.ts";
 import type { Descriptors } from "./descriptors.node.ts";
@@ -26,7 +27,24 @@ export interface ProgramOptions {
   readonly isCaptured?: boolean;
   /** Nothing else is started between this call and the program. */
   beforeStart?(): void;
-  onStart?(child: ChildProcess & { readonly pid: number }): void;
+  /** @param kill Sends the program a signal. */
+  onStart?(child: ChildProcess & { readonly pid: number }, kill: (signal: NodeJS.Signals) => void): void;
+  /** Called before this process sends a signal that will kill the program. */
+  beforeKill?(pid: number): void;
+}
+
+const HARMLESS: readonly NodeJS.Signals[] = ["SIGCONT", "SIGURG", "SIGWINCH"];
+
+/** In /proc, bit 0 of a set of signals is signal 1. */
+function willKill(pid: number, signal: NodeJS.Signals): boolean {
+  const sets = Array.from(
+    (readProc(pid, "status") ?? "").matchAll(/^Sig(?:Cgt|Ign|Blk):\s*(\w+)/gm),
+    ([, hex]) => BigInt(`0x${hex}`),
+  );
+  return (
+    !HARMLESS.includes(signal) &&
+    sets.every((set) => ((set >> BigInt(constants.signals[signal] - 1)) & 1n) === 0n)
+  );
 }
 
 /** The system says the same of a missing interpreter as of a missing program. */
@@ -57,10 +75,14 @@ export async function runProgram(words: readonly string[], options: ProgramOptio
   if (options.isCaptured) stdio.splice(0, 3, "ignore", "pipe", "pipe");
   const witness = await callWitness(FORWARDED, words);
   let child: ChildProcess | undefined;
+  const kill = (signal: NodeJS.Signals): void => {
+    if (child?.pid !== undefined && willKill(child.pid, signal)) options.beforeKill?.(child.pid);
+    child?.kill(signal);
+  };
   const forward = async (signal: NodeJS.Signals): Promise<void> => {
     const hasHadIt =
       (await witness.alsoGot(signal)) && statOf(child?.pid ?? 0)?.group === statOf("self")?.group;
-    if (!hasHadIt) child?.kill(signal);
+    if (!hasHadIt) kill(signal);
   };
   try {
     options.beforeStart?.();
@@ -76,7 +98,7 @@ export async function runProgram(words: readonly string[], options: ProgramOptio
         const number = killer();
         resolve(signal ? { signal } : { status: number > 0 ? 128 + number : (status ?? 1) });
       });
-      options.onStart?.(Object.assign(child, { pid }));
+      options.onStart?.(Object.assign(child, { pid }), kill);
     });
   } catch (cause) {
     throw systemCode(cause) === undefined ? cause : notStarted(program, options.env, cause);

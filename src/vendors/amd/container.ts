@@ -13,7 +13,10 @@ export function amdContainer(
 ): ContainerAccess {
   // ROCr numbers only the GPUs whose render nodes it can open, from 0 and in the host's order.
   const ordered = [...slices].sort((left, right) => left.gpu - right.gpu);
-  const { [ROCR_DEVICES]: _hostNumbers, ...env } = amdPlanner.environment(ordered, ordered.length);
+  const { [ROCR_DEVICES]: _hostNumbers, ...env } = amdPlanner.environment(
+    ordered,
+    ordered.map(({ device }) => device),
+  );
   const access = { ...NO_ACCESS, env, kubernetesResource: "amd.com/gpu" };
   if (hasDevicePlugin) return access;
   if (ordered.every(({ device }) => device.renderMinor !== undefined)) {

@@ -1,5 +1,6 @@
 import { error } from "../../base/diagnostic.ts";
 import type { Launcher, Surroundings } from "../../driver/launcher.ts";
+import { preloadEnvironment } from "../../driver/preload.ts";
 import { Mask } from "../../model/mask.ts";
 import type { AmdDevice } from "./device.ts";
 import { formatHsaCuMask } from "./rules/hsa-format.ts";
@@ -18,6 +19,8 @@ import {
 } from "./variables.ts";
 import { findVisibleGpus, type Visibility } from "./visible-devices.ts";
 
+const SLICES = "COREMASK_AMD_SLICES";
+
 /** Each counts the GPUs that `ROCR_VISIBLE_DEVICES` leaves. */
 const UPPER_LISTS = [HIP_DEVICES, CUDA_DEVICES, OPENCL_DEVICES];
 
@@ -27,7 +30,7 @@ function visibilityOf({ devices, env }: Surroundings<AmdDevice>): Visibility {
 
 export const amdLauncher: Launcher<AmdDevice> = {
   visibility: [ROCR_DEVICES, ...UPPER_LISTS],
-  confinement: [HSA_CU_MASK, GLOBAL_CU_MASK],
+  confinement: [HSA_CU_MASK, GLOBAL_CU_MASK, SLICES],
 
   inherit(surroundings) {
     const { devices, env } = surroundings;
@@ -71,6 +74,16 @@ export const amdLauncher: Launcher<AmdDevice> = {
       [HSA_CU_MASK]: formatHsaCuMask(masks),
     };
   },
+
+  // Consumer cards have no UUID.
+  preload: (slices, preload) =>
+    slices.some(({ memoryBytes }) => memoryBytes)
+      ? preloadEnvironment(
+          SLICES,
+          slices.map(({ device, memoryBytes }) => ({ card: device.pci, memory: memoryBytes })),
+          preload,
+        )
+      : {},
 
   review: () => [],
 };

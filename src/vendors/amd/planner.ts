@@ -71,13 +71,13 @@ export const amdPlanner: Planner<AmdDevice, AmdStreamControls> = {
     draw: drawBits,
   },
 
-  environment(slices, gpuCount) {
+  environment(slices, devices) {
     // The mask counts GPUs after ROCR_VISIBLE_DEVICES has renumbered them.
     const masks = new Map(
       slices.flatMap(({ mask }, index) => (mask === null ? [] : [[index, mask] as const])),
     );
     return {
-      ...(gpuCount > 1 && { [ROCR_DEVICES]: slices.map(({ gpu }) => gpu).join(",") }),
+      ...(devices.length > 1 && { [ROCR_DEVICES]: slices.map(({ gpu }) => gpu).join(",") }),
       ...(masks.size > 0 && { [HSA_CU_MASK]: formatHsaCuMask(masks) }),
     };
   },

@@ -10,7 +10,7 @@ export const ascendLauncher: Launcher<AscendDevice> = {
   confinement: [],
 
   inherit: ({ devices, env }) => findVisibleGpus(devices, env[VISIBLE_DEVICES]),
-  environment: (slices, { devices }) => ascendPlanner.environment(slices.map(asSlice), devices.length),
+  environment: (slices, { devices }) => ascendPlanner.environment(slices.map(asSlice), devices),
 
   review(slices) {
     const cores = Math.min(...slices.map(({ units }) => units));

@@ -3,8 +3,8 @@ import { type ContainerAccess, type ContainerOptions, NO_ACCESS } from "../../dr
 import type { Slice } from "../../model/slice.ts";
 import type { CudaDevice } from "./device.ts";
 import { percentageOf } from "./plan/environment.ts";
-import { DEFAULT_PIPE_DIRECTORY, PERCENTAGE, PIPE_DIRECTORY, VISIBLE_DEVICES } from "./variables.ts";
-import { hasUuids, idsOf } from "./visible-devices.ts";
+import { DEFAULT_PIPE_DIRECTORY, PERCENTAGE, PIPE_DIRECTORY } from "./variables.ts";
+import { hasUuids, uuidsOf } from "./visible-devices.ts";
 
 const NEEDS_SPEC =
   "The nvidia.com/gpu devices come from NVIDIA's own spec (nvidia-ctk cdi generate), and need an engine with CDI turned on.";
@@ -17,7 +17,7 @@ export function cudaContainer(
   slices: readonly Slice<CudaDevice>[],
   { controls, mpsPipeDirectory, hasDevicePlugin, percentage: given }: ContainerOptions = {},
 ): ContainerAccess {
-  const percentage = given ?? percentageOf(slices, true);
+  const percentage = given === undefined ? percentageOf(slices, true) : (given ?? undefined);
   const usesMps = percentage !== undefined || mpsPipeDirectory !== undefined || controls?.mps === true;
   const pipes = mpsPipeDirectory ?? DEFAULT_PIPE_DIRECTORY;
   const access = {
@@ -34,12 +34,10 @@ export function cudaContainer(
   };
   if (hasDevicePlugin) return access;
 
-  // The host's indexes mean nothing inside the container, but a UUID means the same there and to the daemon.
-  const ids = idsOf(slices);
+  // The container sees only these, so it needs no list.
   return {
     ...access,
-    env: { ...(hasUuids(slices) && { [VISIBLE_DEVICES]: ids.join(",") }), ...access.env },
-    cdiDevices: ids.map((id) => `nvidia.com/gpu=${id}`),
+    cdiDevices: uuidsOf(slices).map((id) => `nvidia.com/gpu=${id}`),
     diagnostics: [
       info("needs-cdi-spec", NEEDS_SPEC),
       ...(hasUuids(slices) ? [] : [info("device-number-assumed", BY_INDEX)]),

@@ -22,6 +22,8 @@ export interface CudaDevice extends Device {
   readonly pci?: string;
   /** Only a MIG instance has this. It names the instance's card, by UUID where that is known. */
   readonly migOf?: string;
+  /** False if the driver or the card has no green contexts. */
+  readonly greenContexts?: boolean;
   /** How many processes an MPS daemon takes on it: 48 by default, and 60 from CUDA 13.1 on. */
   readonly mpsClients?: number;
 }

@@ -1,14 +1,16 @@
-import { info } from "../../base/diagnostic.ts";
+import { error, info } from "../../base/diagnostic.ts";
 import type { Launcher } from "../../driver/launcher.ts";
-import { ceilingBooks, WHOLE_CARD } from "./ceilings.ts";
+import { cudaBooks, WHOLE_CARD } from "./books.ts";
 import type { CudaDevice } from "./device.ts";
+import { cudaPreload, hasOwnSms, processLimits, SLICES } from "./preload.ts";
 import { migFindings } from "./rules/sharing.ts";
 import { PERCENTAGE, VISIBLE_DEVICES } from "./variables.ts";
 import { findVisibleGpus, idsOf } from "./visible-devices.ts";
 
 export const cudaLauncher: Launcher<CudaDevice> = {
+  maskKind: "its own",
   visibility: [VISIBLE_DEVICES],
-  confinement: [PERCENTAGE, "CUDA_MPS_SM_PARTITION"],
+  confinement: [PERCENTAGE, "CUDA_MPS_SM_PARTITION", SLICES],
 
   inherit({ devices, env }) {
     const { visible, diagnostics } = findVisibleGpus(devices, env[VISIBLE_DEVICES]);
@@ -19,22 +21,28 @@ export const cudaLauncher: Launcher<CudaDevice> = {
     return { visible, diagnostics: strict };
   },
 
-  books: () => ceilingBooks,
+  books: cudaBooks,
 
   environment(slices, { devices }) {
     const percentage = Math.min(...slices.map(({ percentage = WHOLE_CARD }) => percentage));
     return {
-      ...(devices.length > 1 && { [VISIBLE_DEVICES]: idsOf(slices).join(",") }),
+      ...(devices.length > 1 && { [VISIBLE_DEVICES]: idsOf(slices, devices).join(",") }),
       ...(percentage < WHOLE_CARD && { [PERCENTAGE]: String(percentage) }),
+      ...processLimits(slices),
     };
   },
+
+  preload: cudaPreload,
 
   review(slices) {
     const message =
       "An MPS percentage is a ceiling. It reserves no particular SMs, so there is no mask, and it holds only for clients of the daemon.";
-    const isLimited = slices.some(({ percentage }) => percentage !== WHOLE_CARD);
+    const isLimited = slices.some(({ percentage = WHOLE_CARD }) => percentage < WHOLE_CARD);
+    const mixed =
+      "One of these GPUs has MPS percentages on it, and a process cannot have both a percentage and SMs of its own. Ask for a ceiling on all.";
     return [
       ...migFindings(slices.map(({ device }) => device)),
+      ...(isLimited && slices.some(hasOwnSms) ? [error("mixed-slices", mixed)] : []),
       ...(isLimited ? [info("ceiling-only", message)] : []),
     ];
   },

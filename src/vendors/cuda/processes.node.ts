@@ -1,5 +1,8 @@
+import { CoremaskError } from "../../base/errors.ts";
 import { loadAddon } from "../../driver/native/addon.node.ts";
 import { translator } from "../../driver/native/runtime.node.ts";
+import type { Device } from "../../model/device.ts";
+import type { CudaDevice } from "./device.ts";
 
 export interface CudaProcess {
   /** Some drivers give the host's number also inside a container. */
@@ -19,5 +22,18 @@ export function cudaProcesses(
     return loadAddon().cudaProcesses({ libraries: [library] }, uuid) as CudaProcess[];
   } catch (failure) {
     throw translator()(failure);
+  }
+}
+
+export function cudaMemoryInUse(device: Device): Map<number, number> | undefined {
+  const { uuid } = device as CudaDevice;
+  try {
+    const processes = uuid === undefined ? undefined : cudaProcesses(uuid);
+    if (processes === undefined || processes.some(({ memoryBytes }) => memoryBytes === null))
+      return undefined;
+    return new Map(processes.map(({ pid, memoryBytes }) => [pid, Number(memoryBytes)]));
+  } catch (cause) {
+    if (cause instanceof CoremaskError) return undefined;
+    throw cause;
   }
 }

@@ -117,7 +117,12 @@ export function findVisibleGpus(devices: readonly CudaDevice[], text: string | u
 
 export const hasUuids = (slices: Slices): boolean => slices.every(({ device }) => device.uuid !== undefined);
 
-/** An MPS daemon may renumber the GPUs, so UUIDs are safer. A list cannot mix them with indexes. */
-export function idsOf(slices: Slices): string[] {
-  return hasUuids(slices) ? slices.map(({ device }) => `${device.uuid}`) : slices.map(({ gpu }) => `${gpu}`);
+/** A list cannot mix UUIDs with indexes. */
+export const uuidsOf = (slices: Slices): string[] =>
+  slices.map(({ gpu, device }) => `${hasUuids(slices) ? device.uuid : gpu}`);
+
+/** vLLM crashes on a UUID, so cards go by index, unless an index could mean another: CUDA sorts unlike cards by speed. */
+export function idsOf(slices: Slices, devices: readonly CudaDevice[]): string[] {
+  const areAlike = devices.every(({ name, migOf }) => name === devices[0]?.name && migOf === undefined);
+  return areAlike ? slices.map(({ gpu }) => `${gpu}`) : uuidsOf(slices);
 }

@@ -2,6 +2,7 @@ import { type Diagnostic, hasErrors, warning } from "../../base/diagnostic.ts";
 import { complete } from "../../base/steps.ts";
 import { listed, namesOf, quote } from "../../base/text.ts";
 import { deepFreeze } from "../../base/values.ts";
+import { withPreload } from "../../driver/container.ts";
 import type { Planner } from "../../driver/planner.ts";
 import { checkScenario, indexOfTenant } from "../../input/scenario/check.ts";
 import type { Device } from "../../model/device.ts";
@@ -14,7 +15,7 @@ import { writeComposeFile } from "./compose.ts";
 import { writePod } from "./kubernetes.ts";
 import { checkDeploymentOptions, type DeploymentOptions } from "./options.ts";
 import { writeDropIns } from "./systemd.ts";
-import { type Container, sharedGpus, type Workload, type Written, workloadsOf } from "./workload.ts";
+import { type Container, capsOf, sharedGpus, type Workload, type Written, workloadsOf } from "./workload.ts";
 
 export interface Deployment {
   /** The file. Empty if the diagnostics hold an error. */
@@ -69,18 +70,30 @@ function accessFindings(
   return findings;
 }
 
+function uncapped(workloads: readonly Workload[], { preload }: DeploymentOptions): Diagnostic[] {
+  const open = workloads.filter(
+    (workload) => workload.memoryBytes.some(Boolean) && Object.keys(capsOf(workload, preload)).length === 0,
+  );
+  const message = `Nothing in this file limits the memory of ${namesOf(open)}. On AMD and NVIDIA, the preloaded library does, in every format but kubernetes: build it, or give its path with --preload.`;
+  return open.length > 0 ? [warning("memory-not-capped", message)] : [];
+}
+
 function writeContainers(
   { devices, controls }: CheckedScenario,
   workloads: readonly Workload[],
   shared: readonly number[],
   options: DeploymentOptions,
 ): Written {
-  const { format, tenant, image, resource, mpsPipeDirectory } = options;
+  const { format, tenant, image, resource, mpsPipeDirectory, preload } = options;
   const vendor = vendorOf(devices[0] as Device);
   const hasDevicePlugin = format === "kubernetes";
   const containers = workloads.map((workload) => ({
     ...workload,
-    access: vendor.container(workload.slices, { controls, mpsPipeDirectory, hasDevicePlugin }),
+    access: withPreload(
+      vendor.container(workload.slices, { controls, mpsPipeDirectory, hasDevicePlugin }),
+      capsOf(workload, preload),
+      [{ path: String(preload), readOnly: true }],
+    ),
   }));
   const name = tenant === undefined ? "coremask" : (workloads[0] as Workload).name;
   const pod = { name, image, resource, gpuCount: devices.length, sharesGpu: shared.length > 0 };
@@ -106,14 +119,14 @@ export function writeDeployment(
   const shared = sharedGpus(all).filter((gpu) => used.has(gpu));
   const { lines, diagnostics } =
     options.format === "systemd"
-      ? writeDropIns(chosen, planner, scenario.devices.length)
+      ? writeDropIns(chosen, planner, scenario.devices, options.preload)
       : writeContainers(scenario, chosen, shared, options);
   const names = new Set(chosen.flatMap(({ tenants }) => tenants));
   const tenants = plan.tenants.filter(({ name }) => names.has(name));
   return {
     text: hasErrors(diagnostics) ? "" : `${lines.join("\n")}\n`,
     workloads: hasErrors(diagnostics) ? [] : chosen.map(({ name, tenants }) => ({ name, tenants })),
-    diagnostics: [...controlsLeftOut(planner, tenants), ...diagnostics],
+    diagnostics: [...controlsLeftOut(planner, tenants), ...uncapped(chosen, options), ...diagnostics],
   };
 }
 

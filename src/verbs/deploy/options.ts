@@ -16,12 +16,15 @@ export interface DeploymentOptions {
   readonly resource?: string | undefined;
   /** Where the host's NVIDIA MPS daemon listens. Defaults to `/tmp/nvidia-mps`. */
   readonly mpsPipeDirectory?: string | undefined;
+  /** Where the host has the preloaded library. With it, each tenant's `memory` is a cap. */
+  readonly preload?: string | undefined;
 }
 
 const LIMITED = [
   { member: "image", noun: "An image", formats: ["kubernetes", "compose"] },
   { member: "resource", noun: "A resource", formats: ["kubernetes"] },
   { member: "mpsPipeDirectory", noun: "An MPS pipe directory", formats: ["kubernetes", "cdi", "compose"] },
+  { member: "preload", noun: "The preloaded library", formats: ["cdi", "compose", "systemd"] },
 ] as const;
 
 /** Refuses an option that would have no effect in this format, which may be any of the command's. */

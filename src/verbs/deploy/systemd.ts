@@ -1,19 +1,28 @@
 import { warning } from "../../base/diagnostic.ts";
 import type { Planner } from "../../driver/planner.ts";
 import { commentLine, formatSettings } from "../../input/settings/write.ts";
-import { tenantList, type Workload, type Written } from "./workload.ts";
+import type { Device } from "../../model/device.ts";
+import { capsOf, tenantList, type Workload, type Written } from "./workload.ts";
 
 const ONE_EACH =
   "Each block is for a service of its own: in one unit, later blocks would replace earlier ones. Write one at a time with --tenant.";
 
 /** A service sees every GPU, so its variables keep the host's numbers. */
-export function writeDropIns(workloads: readonly Workload[], planner: Planner, gpuCount: number): Written {
+export function writeDropIns(
+  workloads: readonly Workload[],
+  planner: Planner,
+  devices: readonly Device[],
+  library: string | undefined,
+): Written {
   const lines = workloads.flatMap((workload, index) => [
     ...(index > 0 ? [""] : []),
     // The list ends in a bracket, so no backslash can join the next line to the comment.
     commentLine(`${workload.name}.service: ${tenantList(workload)}`),
     "[Service]",
-    ...formatSettings(planner.environment(workload.slices, gpuCount), "systemd"),
+    ...formatSettings(
+      { ...planner.environment(workload.slices, devices), ...capsOf(workload, library) },
+      "systemd",
+    ),
   ]);
   return { lines, diagnostics: workloads.length > 1 ? [warning("several-services", ONE_EACH)] : [] };
 }

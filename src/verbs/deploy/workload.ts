@@ -1,9 +1,10 @@
 import type { Diagnostic } from "../../base/diagnostic.ts";
-import { hashOf } from "../../base/numbers.ts";
+import { hashOf, sum } from "../../base/numbers.ts";
 import { groupAlike } from "../../base/values.ts";
 import type { ContainerAccess } from "../../driver/container.ts";
 import { joinSlices, type Slice } from "../../model/slice.ts";
 import type { PlacedTenant } from "../../model/tenant.ts";
+import { vendorOf } from "../../vendors/registry.ts";
 import { toJson } from "./yaml.ts";
 
 const LONGEST_LABEL = 63;
@@ -38,6 +39,8 @@ export interface Workload {
   readonly name: string;
   readonly tenants: readonly string[];
   readonly slices: readonly Slice[];
+  /** On each of its GPUs. It is 0, for no cap, unless all its tenants there state a need. */
+  readonly memoryBytes: readonly number[];
 }
 
 export interface Container extends Workload {
@@ -53,11 +56,29 @@ export interface Written {
 export function workloadsOf(tenants: readonly PlacedTenant[]): Workload[] {
   const groups = groupAlike(tenants, ({ process, name }) => process || [name]);
   const labels = labelsFor(groups.map(([{ process, name }]) => process || name));
-  return groups.map((members, index) => ({
-    name: labels[index] as string,
-    tenants: members.map(({ name }) => name),
-    slices: joinSlices(members.flatMap(({ slices }) => slices)),
+  return groups.map((members, index) => {
+    const slices = joinSlices(members.flatMap((member) => member.slices));
+    const memoryBytes = slices.map(({ gpu }) => {
+      const needs = members
+        .filter((member) => member.slices.some((slice) => slice.gpu === gpu))
+        .map((member) => member.memoryBytes);
+      return needs.includes(0) ? 0 : sum(needs);
+    });
+    return { name: labels[index] as string, tenants: members.map(({ name }) => name), slices, memoryBytes };
+  });
+}
+
+/** The variables that cap a workload's memory. Its processes all see one /dev/shm, and the first makes the account there. */
+export function capsOf(
+  { name, slices, memoryBytes }: Workload,
+  library: string | undefined,
+): Record<string, string> {
+  const capped = slices.map(({ gpu, device, effectiveUnits }, at) => ({
+    ...{ gpu, device, mask: null, units: effectiveUnits, effectiveUnits },
+    ...(memoryBytes[at] && { memoryBytes: memoryBytes[at] }),
   }));
+  const { launcher } = vendorOf((slices[0] as Slice).device);
+  return (library && launcher.preload?.(capped, { library, account: `/dev/shm/coremask-${name}` })) || {};
 }
 
 /** The GPUs that more than one workload uses, in rising order. */

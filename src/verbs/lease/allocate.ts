@@ -57,15 +57,19 @@ export function allocateFor(demand: Demand, held: Candidate["held"]): SliceAlloc
   const { launcher, books, rank, diagnostics } = demand;
   if (hasErrors(diagnostics)) return { slices: [], env: {}, diagnostics };
   const candidates = demand.candidates.map((gpu) => candidateAt(demand, held, gpu));
+  const best = candidates.filter((candidate) => !books.isSecondBest?.(candidate));
   const slices = rank
     ? chooseForRank(books, candidates, demand, rank)
-    : chooseSlices(books, candidates, demand);
+    : ((best.length < candidates.length ? chooseSlices(books, best, demand) : undefined) ??
+      chooseSlices(books, candidates, demand));
   if (slices === undefined)
     return {
       slices: [],
       env: {},
       diagnostics: [explainNoRoom(books, candidates, demand), ...diagnostics],
     };
+  const reviews = launcher.review(slices);
+  if (hasErrors(reviews)) return { slices: [], env: {}, diagnostics: [...reviews, ...diagnostics] };
   const env = launcher.environment(slices, demand);
   return {
     slices: slices.map(({ device: _device, ...slice }) => slice),
@@ -73,7 +77,7 @@ export function allocateFor(demand: Demand, held: Candidate["held"]): SliceAlloc
     diagnostics: [
       ...diagnostics,
       ...roundingOf(demand, slices[0] as PlacedSlice),
-      ...launcher.review(slices),
+      ...reviews,
       ...narrowedLists(demand, env),
     ],
   };
@@ -101,5 +105,5 @@ export function allocateSlices(options: AllocateOptions): SliceAllocation {
   );
   const devices = resolveDevices(options.device, options.gpus, "device");
   checkHeldGpus(held, devices.length);
-  return deepFreeze(allocateFor(demandOf(options, devices), held as Candidate["held"]));
+  return deepFreeze(allocateFor(demandOf(options, { devices }), held as Candidate["held"]));
 }

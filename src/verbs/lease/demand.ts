@@ -14,7 +14,7 @@ import { type GpuRecord, gpuRecords } from "./gpu-identity.ts";
 import { askOf, candidatesOf, type LeaseRequest } from "./request.ts";
 
 /** The host, as one caller sees it. */
-export interface Site extends Surroundings {
+export interface Site extends Surroundings, Ground {
   readonly vendor: Vendor;
   readonly launcher: Launcher;
   readonly books: Books;
@@ -40,10 +40,22 @@ function inheritedMasks(launcher: Launcher, { env }: Surroundings): Diagnostic[]
   });
 }
 
-export function siteOf(request: LeaseRequest, devices: readonly Device[]): Site {
+/** What only the host itself can tell. */
+export interface Ground extends Pick<Surroundings, "devices" | "library" | "isModelled"> {
+  /** The vendor's devices that the host really has, which may be more than those that were named. */
+  readonly real?: readonly Device[];
+}
+
+export function siteOf(request: LeaseRequest, ground: Ground): Site {
+  const { devices } = ground;
   const vendor = vendorOf(devices[0] as Device);
   const { launcher } = vendor;
-  const surroundings = { devices, env: request.env ?? {}, selectBy: request.selectBy };
+  const surroundings = {
+    ...ground,
+    env: request.env ?? {},
+    selectBy: request.selectBy,
+    ceiling: request.ceiling,
+  };
   const { visible, diagnostics: findings } = launcher.inherit(surroundings);
   const diagnostics = [...inheritedMasks(launcher, surroundings), ...findings];
   if (visible.length === 0 && !hasErrors(diagnostics)) {
@@ -53,7 +65,7 @@ export function siteOf(request: LeaseRequest, devices: readonly Device[]): Site 
     });
     diagnostics.unshift(error("no-visible-gpu", `Every GPU is hidden by ${lists.join(" with ")}.`));
   }
-  const books = booksOf(vendor);
+  const books = booksOf(vendor, surroundings);
   return { ...surroundings, vendor, launcher, books, gpus: gpuRecords(devices), visible, diagnostics };
 }
 
@@ -65,9 +77,9 @@ export const memoryFindings = (devices: readonly Device[]): Diagnostic[] =>
     ? [warning("memory-unknown", MEMORY_UNKNOWN)]
     : [];
 
-export function demandOf(request: LeaseRequest, devices: readonly Device[]): Demand {
-  const site = siteOf(request, devices);
-  const { vendor, books, visible } = site;
+export function demandOf(request: LeaseRequest, ground: Ground): Demand {
+  const site = siteOf(request, ground);
+  const { devices, vendor, books, visible } = site;
   const { candidates, span } = hasErrors(site.diagnostics)
     ? { candidates: [], span: 1 }
     : candidatesOf(request, devices, visible, usualGpus(vendor.planner({}), devices, visible));

@@ -75,6 +75,12 @@ export function explainNoRoom(books: Books, candidates: readonly Candidate[], wa
     const message = `There is no room for ${memory}: where ${amountOf(ask, unit)} would fit, at most ${inBytes(memoryOn(roomy))} is not booked. ${holders}`;
     return error("memory-full", message);
   }
+  const isOtherKind = ({ held }: Candidate): boolean =>
+    whenEmpty.mask === null && held.some(({ mask }) => mask !== null);
+  if (candidates.every(isOtherKind)) {
+    const message = `There is no room for a ceiling: its kernels could run on the ${unit}s that other leases have to themselves. ${holders}`;
+    return error("full", message);
+  }
   const free = Math.floor(sum(candidates.map((gpu) => freeWorth(books, gpu))));
   const largest = mostOn(candidates);
   const offer =

@@ -22,7 +22,7 @@ function askOf({ slices, units }: PlannedTenant): string {
  * @param visible The GPUs in the order in which `--gpu` counts them.
  */
 export function runCommands(
-  { givesCeilings }: Planner,
+  { needsCeilings }: Planner,
   { gpus }: Plan,
   tenants: readonly PlannedTenant[],
   visible: readonly number[] = gpus.map(({ index }) => index),
@@ -32,7 +32,7 @@ export function runCommands(
       "coremask run",
       ...(gpus.length > 1 ? [`--gpu ${tenant.slices.map(({ gpu }) => visible.indexOf(gpu))}`] : []),
       askOf(tenant),
-      ...(givesCeilings ? ["--ceiling"] : []),
+      ...(needsCeilings ? ["--ceiling"] : []),
       ...(tenant.memoryBytes > 0 ? [`--memory ${asMemory(tenant.memoryBytes)}`] : []),
       `-- PROGRAM  ${commentLine(tenant.name)}`,
     ].join(" "),

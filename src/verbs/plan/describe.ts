@@ -1,6 +1,7 @@
 import type { Planner } from "../../driver/planner.ts";
 import type { Allocation } from "../../engine/allocate/allocate.ts";
 import { takenBy } from "../../engine/allocate/books.ts";
+import type { Device } from "../../model/device.ts";
 import { Mask } from "../../model/mask.ts";
 import type { CheckedScenario } from "../../model/scenario.ts";
 import { joinSlices, type Slice } from "../../model/slice.ts";
@@ -52,6 +53,7 @@ export function describeUnits(
 export function describeTenants(
   planner: Planner,
   tenants: readonly PlacedTenant[],
+  devices: readonly Device[],
   gpus: readonly PlannedGpu[],
 ): PlannedTenant[] {
   return tenants.map((tenant) => {
@@ -71,7 +73,7 @@ export function describeTenants(
       effectiveShare: first.effectiveUnits / (gpus[first.gpu] as PlannedGpu).effectiveUnits,
       memoryBytes,
       slices,
-      env: planner.environment(slicesOfProcess(tenant, tenants), gpus.length),
+      env: planner.environment(slicesOfProcess(tenant, tenants), devices),
     };
   });
 }

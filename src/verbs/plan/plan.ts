@@ -54,7 +54,7 @@ export function* arrange(
   const granted = withSlices(planner, scenario, allocation);
   const { forecasts, misses } = yield* scaled(forecast(planning, scenario, granted), () => 1);
   const gpus = describeGpus(planner, scenario, allocation.slices.flat());
-  const tenants = describeTenants(planner, granted, gpus).map((tenant, index) => ({
+  const tenants = describeTenants(planner, granted, devices, gpus).map((tenant, index) => ({
     ...tenant,
     ...forecasts.get(index),
   }));

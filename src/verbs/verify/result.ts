@@ -26,6 +26,8 @@ export interface VerifiedSlice {
   readonly granted: Granted;
   /** The hardware's own ids of the units that its blocks ran on; null without a probe. */
   readonly reached: readonly number[] | null;
+  /** Only for a lease: how long the same spinning blocks took in its process. */
+  readonly timing?: { readonly aloneUs: number; readonly togetherUs: number };
   /** Only with the option `latency`, and for a tenant with kernels. */
   readonly latency?: { readonly measured: Percentiles; readonly predicted: Percentiles };
 }

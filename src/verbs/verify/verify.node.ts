@@ -67,7 +67,7 @@ function limitsOf({ chosen, granted, planning, latency }: Job): Diagnostic[] {
     return [warning("no-hardware-proof", message)];
   }
   const separate =
-    "The tenants name separate processes, but were checked as streams of one. Nothing here shows that MPS runs.";
+    'The tenants name separate processes, but were checked as streams of one. To check them as processes, apply the plan, and run "coremask verify" with no scenario.';
   const measured =
     "Measured times include the launch call, and come from blocks that only spin: they show scheduling, and no contention for memory.";
   const serving = granted.filter(({ requests }) => requests !== undefined);

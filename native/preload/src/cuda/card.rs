@@ -15,8 +15,8 @@ pub type CardMeter = Meter<CardGauge>;
 
 pub struct Card {
     pub device: c_int,
-    /// Without its `GPU-` or `MIG-`.
-    uuid: String,
+    /// Its UUID, with `GPU-` or `MIG-` before it.
+    name: &'static str,
     pub slice: Option<&'static Slice>,
     pub primary: Primary,
     meter: OnceLock<CardMeter>,
@@ -47,13 +47,16 @@ fn find(device: c_int) -> Card {
         .join("-");
     let slice = CUDA_SLICES
         .iter()
-        .find(|slice| slice.card.get(4..) == Some(&uuid));
+        .find(|slice| slice.card.get(4..) == Some(&uuid) || slice.is_for_any());
     if slice.is_some_and(|slice| slice.sms.is_some()) {
         refuse_other_limits();
     }
     Card {
         device,
-        uuid,
+        name: match slice {
+            Some(slice) if !slice.is_for_any() => &slice.card,
+            _ => format!("GPU-{uuid}").leak(),
+        },
         slice,
         primary: Primary::default(),
         meter: OnceLock::new(),
@@ -82,7 +85,7 @@ pub fn of(device: c_int) -> Option<&'static Card> {
 pub fn leased(device: c_int) -> Option<&'static Card> {
     of(device).inspect(|card| {
         if card.slice.is_none() {
-            refuse_card(&format!("GPU-{}", card.uuid), &CUDA_SLICES);
+            refuse_card(card.name, &CUDA_SLICES);
         }
     })
 }
@@ -112,13 +115,10 @@ impl Card {
     }
 
     pub fn meter(&self) -> Option<&CardMeter> {
-        let Slice {
-            card, memory_bytes, ..
-        } = self.slice?;
-        memory_bytes.map(|cap| {
+        self.slice?.memory_bytes.map(|cap| {
             self.meter.get_or_init(|| {
                 gauge::watch();
-                Meter::new(card, cap, CardGauge::new(card))
+                Meter::new(self.name, cap, CardGauge::new(self.name))
             })
         })
     }

@@ -34,10 +34,7 @@ fn of_lease(device: Handle, card: View) -> Option<Memory> {
     let mut text = [0; UUID_BYTES];
     nvmlDeviceGetUUID(device, Pointer::to(&mut text), UUID_BYTES as c_uint).ok()?;
     let uuid = CStr::from_bytes_until_nul(&text).ok()?.to_str().ok()?;
-    let cap = CUDA_SLICES
-        .iter()
-        .find(|slice| slice.card == uuid)?
-        .memory_bytes?;
+    let cap = CUDA_SLICES.iter().find(|slice| slice.is_on(uuid))?.memory_bytes?;
     published(Ok(())).ok()?;
     let View { total, free } = View::new(cap, used_by_lease(uuid), card);
     Some(Memory {

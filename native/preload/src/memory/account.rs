@@ -8,7 +8,7 @@
 use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -40,13 +40,21 @@ fn or_stop<T>(result: io::Result<T>) -> T {
     })
 }
 
+/// In a sticky folder, Linux may refuse to open another user's file with `O_CREAT`, so that is tried last.
 fn open() -> File {
-    or_stop(
+    let path = std::env::var_os(ACCOUNT).unwrap_or_default();
+    let open = |creates| {
         File::options()
             .read(true)
             .write(true)
-            .open(std::env::var_os(ACCOUNT).unwrap_or_default()),
-    )
+            .create(creates)
+            .custom_flags(libc::O_NOFOLLOW)
+            .open(&path)
+    };
+    or_stop(open(false).or_else(|cause| match cause.kind() {
+        ErrorKind::NotFound => open(true),
+        _ => Err(cause),
+    }))
 }
 
 /// Returns the kind of lock that the kernel left in the request.

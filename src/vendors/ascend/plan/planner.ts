@@ -146,8 +146,8 @@ export const ascendPlanner: Planner<AscendDevice, AscendStreamControls> = {
   model: ({ units }, taken) => countModel(units, wordsOf(taken)),
   capacity: ({ units }) => units,
 
-  environment: (slices, gpuCount) => ({
-    ...(gpuCount > 1 && { [VISIBLE_DEVICES]: slices.map(({ gpu }) => gpu).join(",") }),
+  environment: (slices, devices) => ({
+    ...(devices.length > 1 && { [VISIBLE_DEVICES]: slices.map(({ gpu }) => gpu).join(",") }),
   }),
 
   streamControls: controlsOf,

@@ -62,7 +62,13 @@ export function descriptionOf(facts: CudaFacts): CudaDevice | null {
       ? { uuid: instanceUuid ? dashed("MIG", own) : undefined, migOf: dashed("GPU", uuid) }
       : { uuid: dashed("GPU", uuid), pci };
   const cudaVersion = Math.floor(version / 1000) + (version % 1000) / 100;
-  const device = describeCard({ title: name, ...figures, ...partitioning, ...identity, cudaVersion });
+  const device = describeCard({
+    title: name,
+    ...figures,
+    ...(partitioning ?? { greenContexts: false }),
+    ...identity,
+    cudaVersion,
+  });
   return is(cudaDeviceSchema(), device) ? device : null;
 }
 

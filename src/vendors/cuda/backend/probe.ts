@@ -1,7 +1,15 @@
 import { PROBE_BYTES, type Probe } from "../../../driver/backend/probe.ts";
 
+import type { CudaDevice } from "../device.ts";
+
+const MOST_THREADS = 1024;
+
 /** In PTX, which every driver compiles for its own GPU. */
 export const cudaProbe: Probe = {
+  fullUnit: (device) => ({
+    blocks: Math.floor((device as CudaDevice).threadsPerSm / MOST_THREADS),
+    threads: MOST_THREADS,
+  }),
   source: `
 .version 7.0
 .target sm_70

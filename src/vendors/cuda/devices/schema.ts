@@ -48,6 +48,7 @@ export const cudaDeviceSchema = /* @__PURE__ */ once(() => {
     memoryBytes: memoryBytes(),
     memoryBytesPerSecond: v.optional(memoryBytes()),
     migOf: v.optional(label()),
+    greenContexts: v.optional(v.boolean()),
     mpsClients: v.optional(whole(1, 1024)),
     pci: v.optional(pciAddress()),
     uuid: v.optional(

@@ -21,10 +21,14 @@ export function percentageOf(slices: Slices, fine: boolean): number | undefined 
   return percentages.length > 0 ? Math.max(...percentages) : undefined;
 }
 
-export function environmentOf(slices: Slices, gpuCount: number, fine: boolean): Record<string, string> {
+export function environmentOf(
+  slices: Slices,
+  devices: readonly CudaDevice[],
+  fine: boolean,
+): Record<string, string> {
   const percentage = percentageOf(slices, fine);
   return {
-    ...(gpuCount > 1 && { [VISIBLE_DEVICES]: idsOf(slices).join(",") }),
+    ...(devices.length > 1 && { [VISIBLE_DEVICES]: idsOf(slices, devices).join(",") }),
     ...(percentage !== undefined && { [PERCENTAGE]: String(percentage) }),
   };
 }

@@ -190,7 +190,7 @@ export function cudaPlanner(
   const splitOf = (device: CudaDevice) => smallestSplit(device, fine);
   return {
     isDivisible: true,
-    givesCeilings,
+    needsCeilings: fine,
     leastUnits: ({ alignment }) => (givesCeilings ? alignment : 0),
     model: (device, taken) => groupModel(splitOf(device), wordsOf(taken)),
     capacity: ({ units }) => units,
@@ -201,7 +201,7 @@ export function cudaPlanner(
       }),
       draw: (device) => drawSplit(splitOf(device)),
     },
-    environment: (slices, gpuCount) => environmentOf(slices, gpuCount, fine),
+    environment: (slices, devices) => environmentOf(slices, devices, fine),
     streamControls: ({ device, mask }, { controls }) =>
       controlsOf(device, mask, fine, controls.priority as Priority | undefined),
     describeControls,

@@ -1,0 +1,161 @@
+// NVIDIA leases that have SMs of their own and a memory cap, from the command to the double of the driver.
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { findDevice, Mask } from "../../src/index.ts";
+import { acquire } from "../../src/node.ts";
+import { amdMemoryInUse } from "../../src/vendors/amd/processes.node.ts";
+import { CAP, newLease, passes } from "../preload/support.ts";
+import { compileC } from "../support/c.ts";
+import { coremask } from "../support/cli.ts";
+import { scratchFolder } from "../support/files.ts";
+import { cudaHost, refusalWith, runningDaemon } from "./cuda-host.ts";
+import { hostWith, start, until } from "./support.ts";
+
+const programOf = (context, name) => compileC(context, `test/fixtures/leased/${name}.c`, ["-pthread"]);
+
+test("by default a program and its children run on the lease's SMs, under its cap", async (context) => {
+  const host = cudaHost(context);
+  const sms = await host.run("--share 25%", {}, [programOf(context, "sms"), "dlsym", "children", "-", "32"])
+    .ended;
+  expect(sms).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining("takes 32 SMs (its own) of GPU 0"),
+  });
+  const memory = [programOf(context, "cuda-memory"), "dlsym", "share", "pool", String(CAP)];
+  for (const flags of ["--share 25%", "--share 25% --ceiling", "--share 100%"])
+    expect(await host.run(`${flags} --memory ${CAP} --quiet`, {}, memory).ended).toMatchObject(passes);
+  expect(readdirSync(host.stateDir)).toEqual(["ledger.json"]);
+});
+
+test("the two kinds of slice never meet on a card, and an old driver gets a ceiling", async (context) => {
+  const host = cudaHost(context, "", "-DCARDS=2");
+  const daemon = runningDaemon();
+  await host.started("--units 16 --gpu 0", daemon);
+  expect((await host.run("--units 16 --gpu 0 --ceiling", daemon).ended).stderr).toMatch(
+    /no\s+room\s+for\s+a\s+ceiling/,
+  );
+  for (const flags of ["--share 50% --ceiling", "--units 16", "--units 16 --gpu 1"])
+    await host.started(flags, daemon);
+  expect((await host.leases()).map(({ gpu, mask, percentage }) => [gpu, mask ?? percentage])).toEqual([
+    [0, "0xffff"],
+    [1, 50],
+    [0, "0xffff0000"],
+    [1, 13],
+  ]);
+  expect(await host.run("--mask 64-71 --gpu 0,1", daemon).ended).toMatchObject(refusalWith("mixed-slices"));
+});
+
+test("without green contexts, the slice is a ceiling, and the first line says so", async (context) => {
+  const { printed, percentage } = await cudaHost(context, "", "-DNO_GREEN").started("--share 25%");
+  expect([percentage, printed.stderr]).toEqual([
+    "25",
+    expect.stringMatching(/^coremask: takes 32 SMs \(an MPS ceiling of 25%\)/),
+  ]);
+});
+
+test("on a host with no card, a catalogue device is booked and printed the same, with a warning", async (context) => {
+  const { library } = newLease(context);
+  const { options } = hostWith(context, "h200");
+  const take = (name) =>
+    acquire({ ...options, name, share: "25%", memory: "20GiB", env: { LD_PRELOAD: "libm.so.6" } });
+  const [a, b] = [await take("a"), await take("b")];
+  expect([a, b].map(({ mask }) => Mask.parse(mask).count())).toEqual([32, 32]);
+  expect(Mask.parse(a.mask).overlaps(Mask.parse(b.mask))).toBe(false);
+  expect(a.env).toMatchObject({
+    LD_PRELOAD: `libm.so.6:${library}`,
+    COREMASK_CUDA_SLICES: expect.stringMatching(/groups=.*memory=21474836480$/),
+  });
+  expect([a.env, a.container.env].map((env) => env.CUDA_MPS_ACTIVE_THREAD_PERCENTAGE)).toEqual([
+    undefined,
+    undefined,
+  ]);
+  for (const path of [library, a.env.COREMASK_ACCOUNT])
+    expect(a.container.args.join(" ")).toContain(`source=${path}`);
+  expect([a.container.env.LD_PRELOAD, a.diagnostics.map(({ code }) => code)]).toEqual([
+    library,
+    expect.arrayContaining(["no-card"]),
+  ]);
+});
+
+test("verify proves by timing that leases are apart, and catches two on the same groups", async (context) => {
+  const host = cudaHost(context);
+  const daemon = runningDaemon();
+  expect((await host.command("verify", daemon)).status).toBe(3);
+  expect((await host.command("apply -d h100 a=32 b=16 c=8", daemon)).status).toBe(0);
+  const apart = await host.command("verify --json", daemon);
+  expect(JSON.parse(apart.stdout), apart.stderr).toMatchObject({
+    verdict: "held",
+    tenants: [32, 16, 8].map((units) => ({ granted: { units } })),
+  });
+
+  const path = join(host.stateDir, "ledger.json");
+  const ledger = JSON.parse(readFileSync(path, "utf8"));
+  ledger.leases[2].slices[0].mask = "0xff";
+  writeFileSync(path, JSON.stringify(ledger));
+  const together = await host.command("verify", daemon);
+  expect([together.status, together.stdout]).toEqual([
+    1,
+    expect.stringMatching(/slices-overlap.*"a"\s+and\s+"c".*about\s+8\s+SMs/s),
+  ]);
+});
+
+test("ps shows the memory that a lease's processes use beside its cap, also for Prometheus", async (context) => {
+  const host = cudaHost(context);
+  const run = host.run("--units 16 --memory 1GiB", {}, [
+    "sh",
+    "-c",
+    "setsid env -i sleep 60 >&- 2>&- & echo $!; cat",
+  ]);
+  await until(() => expect(run.printed.stdout, run.printed.stderr).toMatch(/\n/));
+  const NVML_CLIENT = run.printed.stdout.trim();
+  const [table, metrics] = await Promise.all(
+    ["ps", "ps --format prometheus"].map((line) => host.command(line, { NVML_CLIENT })),
+  );
+  process.kill(Number(NVML_CLIENT));
+  expect(table.stdout).toMatch(/Memory +In use.*1 GiB +50 MiB/s);
+  expect(metrics.stdout).toMatch(
+    /^coremask_lease_memory_used_bytes\{id="\w+",name="",user="[^"]+",gpu="0",device="h100"\} 52428800$/m,
+  );
+  expect(
+    JSON.parse((await host.command("ps --json", { NVML_SANDBOXED: "1" })).stdout).leases[0].usedMemoryBytes,
+  ).toBe(null);
+});
+
+test("a name stays text in the metrics", async (context) => {
+  const { options, stateDir } = hostWith(context);
+  await acquire({ ...options, name: 'a"} 1\\', units: 8 });
+  expect((await coremask(["ps", "-f", "prometheus", "--state-dir", stateDir])).stdout).toContain(
+    'name="a\\"} 1\\\\",user=',
+  );
+});
+
+test("ps --watch shows changes, until it is interrupted or its reader goes", async (context) => {
+  const host = hostWith(context);
+  const watching = start(host.words("ps", "--watch 100ms"));
+  await until(() => expect(watching.printed.stdout).toContain("No leases."));
+  await acquire({ ...host.options, name: "newcomer", units: 8 });
+  await until(() => expect(watching.printed.stdout).toContain("newcomer"));
+  watching.child.kill("SIGINT");
+  expect((await watching.ended).status).toBe(0);
+  expect(
+    (await start(["sh", "-c", '"$@" | head -n 1', "sh", ...host.words("ps", "--watch 100ms")]).ended).status,
+  ).toBe(0);
+});
+
+test("KFD gives each process's memory on the GPU with that render node", () => {
+  const kfd = scratchFolder();
+  const files = {
+    "topology/nodes/1/properties": "drm_render_minor 1280\n",
+    "topology/nodes/2/properties": "simd_count 4\ndrm_render_minor 128\n",
+    "topology/nodes/2/gpu_id": "4242\n",
+    "proc/10/vram_4242": "4096\n",
+    "proc/11/vram_7": "1\n",
+  };
+  for (const [path, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(kfd, path)), { recursive: true });
+    writeFileSync(join(kfd, path), text);
+  }
+  const on = (renderMinor) => amdMemoryInUse({ ...findDevice("mi210"), renderMinor }, kfd);
+  expect([on(128), on(129)]).toEqual([new Map([[10, 4096]]), undefined]);
+});
