@@ -1,6 +1,7 @@
 // `npm run bench` runs every benchmark that needs no GPU, and `npm run bench -- NAME...` runs some. Each prints Markdown
 // tables. With `--json`, only the peers run, and their ratios are all that is printed.
 import { accuracy } from "./accuracy.ts";
+import { explainFiles } from "./explain-files.ts";
 import { proveOnH100 } from "./h100/prove.ts";
 import { twoPrograms } from "./h100/two-programs.ts";
 import { leaseStress } from "./lease-stress.ts";
@@ -24,6 +25,7 @@ const benchmarks: Record<string, () => void | Promise<void>> = {
   models: modelAccuracy,
   "simulate-speed": simulateSpeed,
   "request-speed": requestSpeed,
+  "explain-files": explainFiles,
   scaling,
   workers,
   studio,

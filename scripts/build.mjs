@@ -16,6 +16,7 @@ import { pathToFileURL } from "node:url";
 import { bundleCommand } from "./bundle-command.mjs";
 import { bundleStudio } from "./bundle-studio.mjs";
 import { writeCatalogue } from "./catalogue.mjs";
+import { withoutBuffer } from "./portable.mjs";
 import { fromRoot, runTool } from "./process.mjs";
 
 /** Bundled in, which leaves the portable entry without bare imports, and the command quick to start. */
@@ -27,6 +28,10 @@ const INLINED = [
   "comlink",
   "devalue",
   "yaml",
+  "unbash",
+  "dockerfile-ast",
+  "vscode-languageserver-textdocument",
+  "vscode-languageserver-types",
   "preact",
   "@preact/signals",
   "@preact/signals-core",
@@ -112,13 +117,19 @@ async function bundle() {
     },
     platform: "neutral",
     resolve: { mainFields: ["module", "main"] },
-    external: [/^node:/, "yaml", /\.wasm$/],
+    external: [/^node:/, /\.wasm$/],
     makeAbsoluteExternalsRelative: false,
+    plugins: [withoutBuffer],
     output: {
       dir: "dist",
       chunkFileNames: "chunks/[name]-[hash].js",
-      // It builds tables as it loads, so a page's bundler can drop it only as a whole file.
-      codeSplitting: { groups: [{ name: "jsonc-parser", test: /node_modules[\\/]jsonc-parser/ }] },
+      // They build tables as they load, so a page's bundler can drop each only as a whole file.
+      codeSplitting: {
+        groups: ["jsonc-parser", "yaml", "unbash", "dockerfile-ast"].map((name) => ({
+          name,
+          test: new RegExp(`node_modules[\\\\/]${name}[\\\\/]`),
+        })),
+      },
     },
   });
   const licences = INLINED.map((name) => {

@@ -41,7 +41,8 @@ export async function bundleCommand() {
     cwd: fromRoot(""),
     input: "src/cli/bin.ts",
     platform: "node",
-    external: ["yaml"],
+    // Each is loaded when a file first needs it.
+    external: ["yaml", "unbash", "dockerfile-ast"],
     resolve: { mainFields: ["module", "main"] },
     plugins: [coreFromFile, withoutTerminalProbe],
     output: {

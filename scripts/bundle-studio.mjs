@@ -1,5 +1,6 @@
 // Builds the page: a few files that any static host can serve, under any path.
 import { copyFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { withoutBuffer } from "./portable.mjs";
 import { fromRoot } from "./process.mjs";
 
 /** @param {import("rolldown").OutputOptions} output */
@@ -9,6 +10,7 @@ export async function bundleStudio(dir = "dist/studio", output = { minify: true 
     cwd: fromRoot(""),
     input: { studio: "src/studio/main.tsx", "worker-thread": "src/worker/worker-thread.ts" },
     platform: "browser",
+    plugins: [withoutBuffer],
     output: { dir, chunkFileNames: "[name]-[hash].js", ...output },
   });
   const own = readdirSync(fromRoot("src/studio/styles")).sort();

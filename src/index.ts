@@ -62,6 +62,7 @@ export { type CalcOptions, type Calculation, calc } from "./verbs/calc.ts";
 export { type Deployment, planDeployment } from "./verbs/deploy/deployment.ts";
 export type { DeploymentOptions } from "./verbs/deploy/options.ts";
 export { formatCode } from "./verbs/explain/code.ts";
+export { applyFixes, changeSettings } from "./verbs/explain/edit.ts";
 export { type ExplainInput, type ExplainResult, explain } from "./verbs/explain/explain.ts";
 export { type AllocateOptions, allocateSlices, type SliceAllocation } from "./verbs/lease/allocate.ts";
 export { type CurvePoint, speedCurve } from "./verbs/plan/curve.ts";

@@ -8,6 +8,11 @@ export interface Span {
   readonly end: number;
 }
 
+/** A change to a text: `text` takes the place of the stretch. */
+export interface Edit extends Span {
+  readonly text: string;
+}
+
 /** One finding about a setting, a file or a plan. */
 export interface Diagnostic {
   /** Stable across releases, unlike the message. */
@@ -27,6 +32,12 @@ export interface Diagnostic {
   /** The place in a file, counted from 1. */
   readonly line?: number;
   readonly column?: number;
+  /** The file that `explain` read it from. */
+  readonly file?: string;
+  /** The stretch of the explained text that it is about. */
+  readonly range?: Span;
+  /** The changes to that text that make `fix`, quoted as its kind of file needs. `applyFixes` makes them. */
+  readonly edits?: readonly Edit[];
 }
 
 export type DiagnosticDetails = Omit<Diagnostic, "code" | "severity" | "message">;
@@ -51,9 +62,12 @@ export function hasErrors(diagnostics: readonly Diagnostic[]): boolean {
 }
 
 /** Where a finding is, in words. Empty if it has no place. */
-export function placeOf({ line, column, path, tenant, gpu }: Diagnostic): string {
+export function placeOf({ file, line, column, path, tenant, gpu }: Diagnostic): string {
   const parts = [
-    line !== undefined && `line ${line}${column === undefined ? "" : `, column ${column}`}`,
+    file !== undefined && [printable(file), line, column].filter((part) => part !== undefined).join(":"),
+    file === undefined &&
+      line !== undefined &&
+      `line ${line}${column === undefined ? "" : `, column ${column}`}`,
     path !== undefined && printable(path),
     tenant !== undefined && `tenant ${quote(tenant)}`,
     gpu !== undefined && `GPU ${gpu}`,

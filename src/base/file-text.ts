@@ -6,6 +6,10 @@ const ESCAPES = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)/g;
 
 export const withoutColours = (text: string): string => text.replace(ESCAPES, "");
 
+/** Keeps every offset, with a NUL for each character of an escape. */
+export const blankColours = (text: string): string =>
+  text.replace(ESCAPES, ({ length }) => "\0".repeat(length));
+
 /** Reads UTF-8, unless a byte-order mark says UTF-16, as it does in what PowerShell's `>` writes. */
 export const decoderFor = (start: Uint8Array, options?: { fatal: boolean }): TextDecoder =>
   new TextDecoder(getBOMEncoding(start) ?? "utf-8", options);

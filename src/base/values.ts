@@ -19,6 +19,20 @@ export function once<Value extends object>(make: () => Value): () => Value {
   };
 }
 
+const MOST_REMEMBERED = 4096;
+
+/** Remembers answers for as long as their owner lives, up to a bound. */
+export function remembering<Value>(): (owner: object, key: string, make: () => Value) => Value {
+  const owners = new WeakMap<object, Map<string, Value>>();
+  return (owner, key, make) => {
+    const known = owners.get(owner) ?? new Map<string, Value>();
+    owners.set(owner, known);
+    if (known.size === MOST_REMEMBERED) known.clear();
+    if (!known.has(key)) known.set(key, make());
+    return known.get(key) as Value;
+  };
+}
+
 function toJSON(this: Map<PropertyKey, unknown>): object {
   return Object.fromEntries(this);
 }

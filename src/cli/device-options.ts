@@ -10,10 +10,14 @@ export interface DeviceOptions {
   readonly gpus?: number;
 }
 
-export function withDeviceOptions(command: Command): Command {
+export function withDeviceOptions(command: Command, count = "1"): Command {
   return command
     .option("-d, --device <name>", "a catalogue name, or a file or folder to import (default: this host's)")
-    .option("-g, --gpus <count>", "how many of them (default: 1, or all that were imported)", wholeNumber(1));
+    .option(
+      "-g, --gpus <count>",
+      `how many of them (default: ${count}, or all that were imported)`,
+      wholeNumber(1),
+    );
 }
 
 /** For a verb that starts no program, and so may hold a runtime itself. */

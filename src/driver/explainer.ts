@@ -72,9 +72,29 @@ export interface MaskEditor<D extends Device = Device, E extends Explanation = E
   ): Record<string, string | undefined>;
 }
 
+/** A program that sets limits for every process of a host. Each of its commands is a setting of that name. */
+export interface Daemon {
+  readonly program: string;
+  /** For each command, what comes before its value. */
+  readonly commands: ReadonlyMap<string, RegExp>;
+  /** The command that ends it, and so lifts its limits. */
+  readonly stop: string;
+  /** The variables that it takes from its environment when run with these arguments, and the commands that they equal. */
+  inherits(args: readonly string[]): readonly (readonly [variable: string, command: string])[];
+}
+
 export interface Explainer<D extends Device = Device, E extends Explanation = Explanation> {
   /** The settings that it reads, the most usual first. Names in capitals are environment variables. */
   readonly settings: readonly string[];
+  /** Those of them that list the GPUs to use. Any other may change a GPU's figures. */
+  readonly lists?: readonly string[];
+  /** Those of them that hold masks, and the masks that a program's work then runs under, by the host's GPU numbers. */
+  readonly masks?: { readonly settings: readonly string[]; inUse(explanation: E): ReadonlyMap<number, Mask> };
+  /** Real variables of other programs, which only look like misspellings of these. */
+  readonly lookalikes?: readonly string[];
+  readonly daemon?: Daemon;
+  /** The GPUs that settings other than `lists` seem to be meant for. */
+  gpusNamed?(settings: Readonly<Record<string, string>>): Iterable<number>;
   /** The one of them that takes the bytes of a hex dump, as hex. Absent if the vendor reads no dumps. */
   readonly dumpSetting?: string;
   readonly options: readonly ExplainOption[];

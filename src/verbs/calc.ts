@@ -128,7 +128,7 @@ const PLAIN_FORMATS: readonly MaskFormat[] = [
 ];
 
 const readSettings: OperandContext["readSettings"] = (text, variables) =>
-  readArguments([text], variables).values;
+  readArguments([text], { known: variables }).values;
 
 /** The device's vendor's, or without a device everyone's. */
 export function notationsFor(device?: Device): Notation[] {

@@ -1,6 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { readCsv } from "../../bench/vectors.ts";
+import { repairMask } from "../../src/vendors/amd/rules/check-mask.ts";
+import { intendedHipBits } from "../../src/vendors/amd/rules/global-cu-mask.ts";
+import { cusOfHipBits } from "../../src/vendors/amd/rules/hip-bits.ts";
+import { intendedSets } from "../../src/vendors/amd/rules/intent.ts";
 import { findDevice } from "../../src/vendors/devices.ts";
 import { explain } from "../../src/verbs/explain/explain.ts";
 import { problems } from "../support/findings.ts";
@@ -310,20 +314,27 @@ describe("fixes", () => {
     });
   const hsaMask = mistyped(sets.map((all) => all.map((set) => set.join(":")).join(";")));
 
-  test("every faulty HSA_CU_MASK that names a CU gets one that explains clean", () => {
+  const meansWholeGpu = (devices, text) =>
+    devices.some((device) =>
+      intendedSets(text, Math.max(...devices.map(({ units }) => units))).some(
+        ({ cus }) => repairMask(device, cus).count() === device.units,
+      ),
+    );
+
+  test("every faulty HSA_CU_MASK that names a CU gets one that explains clean, unless that is a whole GPU", () => {
     fc.assert(
       fc.property(host, hsaMask, fc.option(fc.nat(3)), (devices, HSA_CU_MASK, hipGpu) => {
         const others = hipGpu === null ? {} : { HIP_VISIBLE_DEVICES: `${hipGpu % devices.length}` };
         for (const { fix } of problems(on(devices, { ...others, HSA_CU_MASK }))) {
-          expect(fix).toBeDefined();
-          expect(on(devices, { ...others, HSA_CU_MASK: fix }).diagnostics).toEqual([]);
+          if (fix === undefined) expect(meansWholeGpu(devices, HSA_CU_MASK), HSA_CU_MASK).toBe(true);
+          else expect(on(devices, { ...others, HSA_CU_MASK: fix }).diagnostics).toEqual([]);
         }
       }),
       { numRuns: 1500 },
     );
   });
 
-  test("every faulty ROC_GLOBAL_CU_MASK on one GPU gets one that explains clean", () => {
+  test("every faulty ROC_GLOBAL_CU_MASK on one GPU gets one that explains clean, unless that is the whole GPU", () => {
     fc.assert(
       fc.property(
         fc.constantFrom(...models),
@@ -332,8 +343,12 @@ describe("fixes", () => {
           // These name no CU, so there is nothing to keep.
           fc.pre(!/^0(?:$|:x)/.test(value));
           for (const { fix } of problems(on(device, { ROC_GLOBAL_CU_MASK: value }))) {
-            expect(fix).toBeDefined();
-            expect(codes(on(device, { ROC_GLOBAL_CU_MASK: fix }))).toEqual([]);
+            if (fix !== undefined) expect(codes(on(device, { ROC_GLOBAL_CU_MASK: fix }))).toEqual([]);
+            else {
+              const hip = { cus: device.units, wgpMode: device.wgp, bitsAreWgps: device.wgp };
+              const meant = repairMask(device, cusOfHipBits(intendedHipBits(value, hip), hip));
+              expect(meant.count(), value).toBe(device.units);
+            }
           }
         },
       ),

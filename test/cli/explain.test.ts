@@ -110,8 +110,8 @@ test("arguments override an env file", async () => {
   writeFileSync(file, text);
   const line = ["explain", "-d", "mi210", "--json", file];
   const fromFile = (await coremask(line)).json();
-  expect(fromFile.diagnostics).toMatchObject([{ code: "unexpanded-expression", line: 2 }]);
-  expect(fromFile).toStrictEqual(explain({ device: "mi210", settings: text }));
+  expect(fromFile.diagnostics).toMatchObject([{ code: "value-unknown", line: 2 }]);
+  expect(fromFile).toStrictEqual(explain({ device: "mi210", settings: text, file }));
   expect((await coremask([...line, "HSA_CU_MASK=0:0-7"])).json()).toMatchObject({
     settings: { ROCR_VISIBLE_DEVICES: "0", HSA_CU_MASK: "0:0-7" },
     diagnostics: [],
@@ -138,7 +138,7 @@ test("a value cannot drive the terminal", async () => {
 test.each([
   ["explain -d mi210 0:0-3", /HSA_CU_MASK=0:0-3/],
   ["explain -d mi210 --rocm six", /not a ROCm version/],
-  ["explain -d mi210 --pid 1 -", /only one file/],
+  ["explain -d mi210 --pid 1 -", /files or --pid/],
   ["explain -d mi210 no/such.env", /no file/],
 ])("%s is bad usage", async (line, message) => {
   expect(await coremask(line)).toMatchObject({

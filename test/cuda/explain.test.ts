@@ -27,7 +27,7 @@ describe("the percentage", () => {
 
   test.each([
     ["0", "percentage-ignored", undefined],
-    ["150", "percentage-ignored", "100"],
+    ["150", "percentage-ignored", undefined],
     ['"50"', "percentage-ignored", "50"],
     ["half", "percentage-ignored", undefined],
     ["12,5", "misread-percentage", "12.5"],

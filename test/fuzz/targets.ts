@@ -1,5 +1,6 @@
 import { cardReaders, deviceReaders } from "./targets/devices.ts";
 import { dumpReaders } from "./targets/dumps.ts";
+import { fileTargets } from "./targets/files.ts";
 import { maskReaders } from "./targets/masks.ts";
 import { profileReaders } from "./targets/profile.ts";
 import { scenarioReaders } from "./targets/scenarios.ts";
@@ -11,6 +12,7 @@ import { workloadReaders } from "./targets/workloads.ts";
 export const targets = {
   masks: maskReaders,
   settings: settingsReaders,
+  ...fileTargets,
   dumps: dumpReaders,
   devices: deviceReaders,
   cards: cardReaders,

@@ -55,6 +55,7 @@ test("the fields of each verb's JSON are as recorded", async () => {
       "--device h100 CUDA_MPS_ACTIVE_THREAD_PERCENTAGE=25",
       "--device ascend-310p3 blockDim=100 schemMode=1",
       "--device adreno-740 perfHint=low",
+      "--device h100 test/fixtures/settings/hami-cores.yaml",
     ],
     calc: ["--device mi300x 0-31"],
     plan: [...examples, "--device mi300x a=200 b=200"],

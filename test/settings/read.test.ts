@@ -8,6 +8,7 @@ import {
   readEnvironment,
   readSettingsText,
 } from "../../src/input/settings/read.ts";
+import { findingsOf, valuesOf } from "../../src/verbs/explain/processes.ts";
 
 const KNOWN = [
   "HSA_CU_MASK",
@@ -16,8 +17,21 @@ const KNOWN = [
   "HIP_VISIBLE_DEVICES",
   "blockDim",
 ];
-const fromText = (text: string) => readSettingsText(text, KNOWN);
-const fromArguments = (...args: string[]) => readArguments(args, KNOWN);
+const VOCABULARY = { known: KNOWN };
+
+/** The main program's values, and the readers' own findings. */
+function fromText(text: string): PastedSettings {
+  const { values, diagnostics, read } = readSettingsText(text, VOCABULARY);
+  if (read === undefined) return { values, diagnostics };
+  const outcome = (launch) => ({
+    request: { settings: valuesOf(launch, {}).values },
+    explanation: { gpus: [], diagnostics: [] },
+    unknown: [],
+  });
+  const found = findingsOf(read, {}, outcome, { unit: "CU", explainer: {} });
+  return { values: valuesOf(read.main, {}).values, diagnostics: [...diagnostics, ...found] };
+}
+const fromArguments = (...args: string[]) => readArguments(args, VOCABULARY);
 const summary = ({ diagnostics }: PastedSettings) =>
   diagnostics.map(({ severity, code }) => `${severity} ${code}`);
 const clean = (values: Record<string, string>) => ({ values, diagnostics: [] });
@@ -81,7 +95,7 @@ describe("arguments", () => {
     const result = fromArguments("OMP_NUM_THREADS=4", "__proto__=1", "constructor=2");
     expect(result.values).toEqual({});
     expect(summary(result)).toEqual(Array(3).fill("warning unrelated-setting"));
-    expect(Object.entries(readArguments(["__proto__=1"], ["__proto__"]).values)).toEqual([
+    expect(Object.entries(readArguments(["__proto__=1"], { known: ["__proto__"] }).values)).toEqual([
       ["__proto__", "1"],
     ]);
   });
@@ -207,14 +221,14 @@ describe("text", () => {
     ["- value: 0xff\n  name: HSA_CU_MASK", "0xff", "warning unquoted-value"],
     ["srun --export=ALL,HSA_CU_MASK=0:0-7,16-23,A=b x", "0:0-7", "error comma-cuts-value"],
     ["srun --export=ALL,HSA_CU_MASK=0:0-7;1:0-7 x", "0:0-7", "error shell-cuts-value"],
-    ['os.environ["HSA_CU_MASK"] = "0:0-31" + ";1:0-3"', undefined, "error unexpanded-expression"],
-    ['os.environ["HSA_CU_MASK"] = f"0:0-{n}"', undefined, "error unexpanded-expression"],
-    ['os.environ["HSA_CU_MASK"] = mask', undefined, "error unexpanded-expression"],
-    ['"HSA_CU_MASK": "0:%d" % n,', undefined, "error unexpanded-expression"],
+    ['os.environ["HSA_CU_MASK"] = "0:0-31" + ";1:0-3"', undefined, "info value-unknown"],
+    ['os.environ["HSA_CU_MASK"] = f"0:0-{n}"', undefined, "info value-unknown"],
+    ['os.environ["HSA_CU_MASK"] = mask', undefined, "info value-unknown"],
+    ['"HSA_CU_MASK": "0:%d" % n,', undefined, "info value-unknown"],
     ['HSA_CU_MASK="0:1"', "0:1", "info quotes-may-stay"],
-    ["environment:\n  - HSA_CU_MASK='0:1'", "0:1", "info quotes-may-stay"],
+    ["environment:\n  - HSA_CU_MASK='0:1'", "'0:1'", "error quotes-in-value"],
     ["HSA_CU_MASK: 0xff", "0xff", "warning unquoted-value"],
-    ["HSA_CU_MASK=$A\nHSA_CU_MASK=0:1", "0:1", "info setting-overridden"],
+    ["HSA_CU_MASK=0:2\nHSA_CU_MASK=0:1", "0:1", "info setting-overridden"],
     ["HSA_CU_MASK=0:1\nunset A HSA_CU_MASK", undefined, "info setting-overridden"],
     ["set HSA_CU_MASK=0:1\nset HSA_CU_MASK=", undefined, "info setting-overridden"],
     ["HSA_CU_MASK=0:1\n$env:HSA_CU_MASK = $null", undefined, "info setting-overridden"],
@@ -223,7 +237,7 @@ describe("text", () => {
     ["export HSA_CU_MASK 0:1", undefined, "error unreadable-setting"],
     ["python serve.py HSA_CU_MASK=0:1", undefined, "error unreadable-setting"],
     ['A="x\nHSA_CU_MASK=0:1\nB="y"', undefined, "error unreadable-setting"],
-    ["docker run -e HSA_CU_MASK image", undefined, "warning value-not-given"],
+    ["docker run -e HSA_CU_MASK image", undefined, "info value-unknown"],
     ["\n", undefined, "warning empty-input"],
     ["# export HSA_CU_MASK=0:1", undefined, "info commented-setting"],
     ["A=1\nHSA_CU_MASK=0:1\n\0", undefined, "warning unreadable-setting"],
@@ -233,21 +247,19 @@ describe("text", () => {
   });
 
   // biome-ignore lint/suspicious/noTemplateCurlyInString: these are shell expressions.
-  test.each(["$X", "${X:-7}", "$(nproc --all)", "$((N * (2 + 1)))", "`cat mask`", "%X%", "{{ cus }}"])(
-    "points at the expression %s",
+  test.each(["$X", "${X}", "$(nproc --all)", "$((N * (2 + 1)))", "`cat mask`", "%X%", "{{ cus }}"])(
+    "the expression %s is an error in an argument, and unknown in a file",
     (expression) => {
       const value = `0:0-${expression},9`;
       const span = { start: 4, end: 4 + expression.length };
-      for (const result of [
-        fromArguments(`HSA_CU_MASK=${value}`),
-        fromText(`export HSA_CU_MASK=${value}`),
-        fromText(`HSA_CU_MASK="${value}"`),
-      ]) {
-        expect(result).toMatchObject({
+      for (const argument of [`HSA_CU_MASK=${value}`, `export HSA_CU_MASK="${value}"`]) {
+        expect(fromArguments(argument)).toMatchObject({
           values: { HSA_CU_MASK: value },
           diagnostics: [{ code: "unexpanded-expression", severity: "error", variable: "HSA_CU_MASK", span }],
         });
       }
+      for (const text of [`export HSA_CU_MASK=${value}`, `HSA_CU_MASK="${value}"`, `HSA_CU_MASK=${value}`])
+        expect([fromText(text).values, ...summary(fromText(text))], text).toEqual([{}, "info value-unknown"]);
     },
   );
 
@@ -276,7 +288,7 @@ describe("text", () => {
     expect(fromText('A=x\ny\0HSA_CU_MASK="0:1" \0HSA_CU_MASK=0:2\0')).toEqual(
       clean({ HSA_CU_MASK: '"0:1" ' }),
     );
-    expect(summary(readEnvironment({ HSA_CUMASK: "0:1", HOME: "/" }, KNOWN))).toEqual([
+    expect(summary(readEnvironment({ HSA_CUMASK: "0:1", HOME: "/" }, VOCABULARY))).toEqual([
       "error unknown-setting",
     ]);
   });

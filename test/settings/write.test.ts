@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readSettingsText } from "../../src/input/settings/read.ts";
 import { commentLine, formatSettings } from "../../src/input/settings/write.ts";
+import { valuesOf } from "../../src/verbs/explain/processes.ts";
 
 const awkward = fc.string({ unit: fc.constantFrom(..."a0 \n\t'\"\\`$();&|#!*=‘’“é", "$(echo x)", "\nA=") });
 
@@ -34,7 +35,7 @@ test.each([
   fc.assert(
     fc.property(value, value, awkward, (A, B, comment) => {
       const text = [commentLine(comment), ...formatSettings({ A, B }, style)].join("\n");
-      expect(readSettingsText(text, ["A", "B"]).values).toEqual({ A, B });
+      expect(valuesOf(readSettingsText(text, { known: ["A", "B"] }).read?.main, {}).values).toEqual({ A, B });
     }),
     { numRuns: 1000 },
   );

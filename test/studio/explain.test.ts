@@ -1,8 +1,5 @@
 import { expect, test } from "vitest";
 import { amd, calc, explain, Mask } from "../../src/index.ts";
-import { resolveDevices } from "../../src/vendors/devices.ts";
-import { withSettings } from "../../src/verbs/explain/edit.ts";
-import { explainerOf } from "../../src/verbs/explain/explain.ts";
 import { AGENT_NAVI21, gpuAgent, kfdGpu, rocminfo } from "../device/listings.ts";
 import { card, codes, copied, drop, figures, follow, openStudio, press, soon } from "./support.ts";
 
@@ -88,17 +85,15 @@ test("an edit keeps the rest of a script, and the other GPUs' masks", async (con
   expect(await settingsOf(page).inputValue()).toBe(settings.replace("0-15", "0-16"));
 });
 
-test.for([
-  ["#!/bin/sh\nexport HSA_CU_MASK=0:0-3\nsrun app\n", undefined, "#!/bin/sh\nsrun app\n"],
-  ["# mine\nHSA_CU_MASK=0:0\nHSA_CU_MASK='0:1'\nA=1", undefined, "# mine\nA=1"],
-  ["A=1 HSA_CU_MASK=0:0 ./app", undefined, "A=1 ./app"],
-  ["docker run -e HSA_CU_MASK=0:0 image", undefined, "docker run image"],
-  ['env:\n  - name: HSA_CU_MASK\n    value: "0:0"\n  - name: A\n', undefined, "env:\n  - name: A\n"],
-  ["#!/bin/sh\n#SBATCH -N1\nsrun app", "0:7", "#!/bin/sh\n#SBATCH -N1\nexport HSA_CU_MASK=0:7\nsrun app"],
-  ["- name: HSA_CU_MASK\n  value: '0:0'\n", "0:7", "- name: HSA_CU_MASK\n  value: '0:7'\n"],
-  ["A=1\n", "0:7", "A=1\nHSA_CU_MASK=0:7"],
-])("in %j, a mask of %s leaves the rest, and stands where it acts", ([text, value, edited]) => {
-  expect(withSettings(text, explainerOf(resolveDevices("mi210")), { HSA_CU_MASK: value })).toBe(edited);
+test("a fix in a manifest changes its own service, with the same readers as the command", async (context) => {
+  const service = (name, mask) => `  ${name}:\n    environment:\n      HSA_CU_MASK: "${mask}"\n`;
+  const settings = `services:\n${service("chat", "0:0-3")}${service("batch", "0:64-127")}`;
+  const page = await openStudio(context, { settings });
+  await press(page, "Apply fix");
+  expect(await settingsOf(page).inputValue()).toBe(settings.replace("0:0-3", "0:0-7"));
+  await settingsOf(page).fill("FROM rocm\nARG SLICE=0:0-7\nENV HSA_CU_MASK=$SLICE\n");
+  await unit(page, 8).click();
+  expect(await settingsOf(page).inputValue()).toContain("ARG SLICE=0:0-8\n");
 });
 
 test("a listing is pasted anywhere, and what was found in it goes when its device does", async (context) => {

@@ -2,7 +2,7 @@
 import { type Diagnostic, placeOf, type Severity, type Span } from "../../base/diagnostic.ts";
 import { counted, listed, printable, quote } from "../../base/text.ts";
 import { groupAlike } from "../../base/values.ts";
-import { isVariableName } from "../../input/settings/collector.ts";
+import { isVariableName } from "../../input/settings/names.ts";
 import { quoteForShell } from "../../input/settings/write.ts";
 import type { Terminal } from "../io.ts";
 import { proseWidth, widthOf, wrap } from "./wrap.ts";
@@ -67,13 +67,17 @@ const named = (noun: string, names: readonly (string | number)[]): string =>
 
 /** Every place, with what they share said once: `tenants "a" and "b", GPUs 0 and 1`. */
 function placesOf(alike: Alike): string {
-  const spots = groupAlike(alike, ({ line, column, path, tenant }) => [line, column, path, tenant]).map(
-    (same) => {
-      const [{ gpu: _, tenant, ...place }] = same;
-      const gpus = same.flatMap(({ gpu }) => gpu ?? []);
-      return { inFile: placeOf(place), tenant, gpus: named("GPU", gpus) };
-    },
-  );
+  const spots = groupAlike(alike, ({ file, line, column, path, tenant }) => [
+    file,
+    line,
+    column,
+    path,
+    tenant,
+  ]).map((same) => {
+    const [{ gpu: _, tenant, ...place }] = same;
+    const gpus = same.flatMap(({ gpu }) => gpu ?? []);
+    return { inFile: placeOf(place), tenant, gpus: named("GPU", gpus) };
+  });
   const places = groupAlike(spots, ({ inFile, gpus }) => [inFile, gpus]).map((same) => {
     const names = same.flatMap(({ tenant }) => (tenant === undefined ? [] : quote(tenant)));
     return [same[0].inFile, named("tenant", names), same[0].gpus].filter(Boolean).join(", ");
@@ -124,8 +128,17 @@ function renderCode(
   return [heading, ...indented([...list, ...(ending ? wrap(printable(ending.slice(1)), width) : [])])];
 }
 
-const subjectOf = ({ variable, path, tenant, fix }: Diagnostic) =>
-  JSON.stringify([variable, path, tenant, fix]);
+const subjectOf = ({ variable, path, tenant, fix, file, line }: Diagnostic) =>
+  JSON.stringify([variable, path, tenant, fix, file, variable && line]);
+
+/** A file has its own way to write a value, so only a setting that stands in none is given as a command. */
+export function fixInWords({ variable, fix = "", range, edits }: Diagnostic): string {
+  if (variable === undefined) return fix;
+  if (range === undefined) return assignment(variable, fix);
+  return edits === undefined
+    ? `make the value ${fix}`
+    : `write ${edits.map(({ text }) => text).join("")} there`;
+}
 
 /**
  * Findings, with an empty line between codes. A fix that several share is printed once, after the last.
@@ -139,14 +152,14 @@ export function renderDiagnostics(
   const { bold, dim, green } = terminal.colors;
   const ordered = SEVERITIES.flatMap((wanted) => diagnostics.filter(({ severity }) => severity === wanted));
   const codes = groupAlike(ordered, ({ severity, code }) => [severity, code]).map((same) =>
-    groupAlike(same, ({ message, variable, fix }) => [message, variable, fix]),
+    groupAlike(same, (one) => [one.message, one.variable, one.fix && fixInWords(one)]),
   );
   const shown = codes.filter((items) => terminal.showsBackground || !items.flat().every(isBackground));
   const lastWithFix = new Map(shown.flat(2).map((finding) => [subjectOf(finding), finding]));
   const fixOf = (alike: Alike): string[] => {
-    const [{ variable, fix }] = alike;
+    const [{ fix }] = alike;
     if (fix === undefined || !alike.some((one) => lastWithFix.get(subjectOf(one)) === one)) return [];
-    return [`${bold(green("Fix:"))} ${printable(variable === undefined ? fix : assignment(variable, fix))}`];
+    return [`${bold(green("Fix:"))} ${printable(fixInWords(alike[0]))}`];
   };
   const blocks = shown.map((items) => renderCode(terminal, items, settings, fixOf));
   const hidden = codes.length - shown.length;

@@ -41,6 +41,7 @@ export function endOfExpression(text: string, start: number): number {
 }
 
 export const OPENING_QUOTE = /["'“”„‘’‚]/y;
+const OPERATORS = ";&|";
 const GAP = /[^\S\n]+|\\[ \t]*\n(?:> )?/y;
 const CONTINUATION = /\\[ \t]*\n(?:> )?/y;
 // A Windows path that ends a line of an env file continues nothing.
@@ -67,13 +68,13 @@ function readQuoted(text: string, start: number, spansLines: boolean): Quoted | 
   return undefined;
 }
 
-function readWord(text: string, start: number, operators: string): Word {
+function readWord(text: string, start: number): Word {
   let value = "";
   let flaw: Word["flaw"];
   // Only a quoted value may run over lines. An apostrophe in a title must not swallow what follows.
   let quotedValue = false;
   let at = start;
-  while (at < text.length && !/\s/.test(text.charAt(at)) && !operators.includes(text.charAt(at))) {
+  while (at < text.length && !/\s/.test(text.charAt(at)) && !OPERATORS.includes(text.charAt(at))) {
     const character = text.charAt(at);
     if (matchAt(OPENING_QUOTE, text, at)) {
       const straight = character === "'" || character === '"';
@@ -99,11 +100,8 @@ function readWord(text: string, start: number, operators: string): Word {
   return { text: value, start, end: Math.min(at, text.length), operator: false, flaw };
 }
 
-/**
- * Splits one command line as a POSIX shell does, expanding nothing.
- * @param operators Empty for Dockerfiles and unit files, where `;` is an ordinary character.
- */
-export function splitLine(text: string, start: number, operators = ";&|"): SplitLine {
+/** Splits one line of pasted text much as a shell does, to tell what kind of line it is. It forgives what a parser would not. */
+export function splitLine(text: string, start: number): SplitLine {
   const words: Word[] = [];
   let at = start;
   while (at < text.length && text[at] !== "\n" && text[at] !== "#") {
@@ -112,9 +110,9 @@ export function splitLine(text: string, start: number, operators = ";&|"): Split
       at += gap[0].length;
       continue;
     }
-    const word = operators.includes(text.charAt(at))
+    const word = OPERATORS.includes(text.charAt(at))
       ? { text: text.charAt(at), start: at, end: at + 1, operator: true }
-      : readWord(text, at, operators);
+      : readWord(text, at);
     words.push(word);
     at = word.end;
   }

@@ -1,33 +1,80 @@
-import { warning } from "../../base/diagnostic.ts";
+// Reads settings from arguments, a text or a real environment.
+import { type Diagnostic, error, info, warning } from "../../base/diagnostic.ts";
 import { inputError } from "../../base/errors.ts";
 import { checkLimit, limits } from "../../base/limits.ts";
 import { quote } from "../../base/text.ts";
+import { findExpression } from "../../driver/settings/value.ts";
 import { splitLine } from "../../driver/settings/words.ts";
-import { Collector, isVariableName, type PastedCommand, type PastedSettings } from "./collector.ts";
-import { needsShellRules, readStatements } from "./statements.ts";
+import { type ReadFile, readFile } from "./file.ts";
+import { needsShellRules } from "./foreign.ts";
+import { isVariableName, judgeName, type Vocabulary } from "./names.ts";
+import type { Setting } from "./reading.ts";
+import { ASSIGNMENT, isKnown, rangeOf, textOf } from "./value.ts";
 
-export type { PastedCommand, PastedSettings };
+export interface PastedSettings {
+  /** Settings that have no place in a text, each as the runtime would receive it. They hold for every program. */
+  readonly values: Readonly<Record<string, string>>;
+  readonly diagnostics: readonly Diagnostic[];
+  readonly read?: ReadFile | undefined;
+}
 
-const withUnixLines = (text: string): string => text.replace(/\r\n?/g, "\n");
+/** Keeps a damaged environment from producing a finding for each of its entries. */
+const MOST_ODD_NAMES = 20;
 
-/** Turns offsets into line numbers. */
-function lineFinder(text: string): (offset: number) => number {
-  const breaks: number[] = [];
-  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) breaks.push(at);
-  return (offset) => {
-    let [low, high] = [0, breaks.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if ((breaks[middle] as number) < offset) low = middle + 1;
-      else high = middle;
+/** One environment, whose values are final, so that an expression in one is an error. */
+class Given {
+  readonly #vocabulary: Vocabulary;
+  readonly #isArgument: boolean;
+  readonly #settings = new Map<string, { value: string; findings: Diagnostic[] }>();
+  readonly notes: Diagnostic[] = [];
+
+  constructor(vocabulary: Vocabulary, isArgument: boolean) {
+    this.#vocabulary = vocabulary;
+    this.#isArgument = isArgument;
+  }
+
+  assign(name: string, value: string, given: readonly Diagnostic[] = []): void {
+    if (!this.#vocabulary.known.includes(name)) {
+      const hasRoom = this.notes.length < MOST_ODD_NAMES || this.#vocabulary.foreign?.includes(name);
+      const finding = hasRoom && judgeName(name, this.#vocabulary, this.#isArgument);
+      if (finding) this.notes.push(finding);
+      return;
     }
-    return low + 1;
-  };
+    checkLimit(`bytes in ${name}`, new TextEncoder().encode(value).length, limits.variableBytes);
+    const findings = [...given, findExpression(name, value) ?? []].flat();
+    const earlier = this.#settings.get(name)?.value;
+    const message = `${name} is set again, so its earlier value ${quote(earlier ?? "")} does not count.`;
+    if (earlier !== undefined) findings.push(info("setting-overridden", message, { variable: name }));
+    this.#settings.set(name, { value, findings });
+  }
+
+  /** What a file would leave open is taken as it is written. */
+  take({ name, value, findings }: Setting, text: string): void {
+    const { start, end } = rangeOf(value, { follows: false });
+    const written = isKnown(value) ? textOf(value) : text.slice(start, end);
+    if (isKnown(value) || findExpression(name, written)) {
+      this.assign(
+        name,
+        written,
+        findings.filter(({ code }) => code !== "quotes-may-stay"),
+      );
+      return;
+    }
+    const message = `${name} is set to the expression ${quote(written)}, which coremask does not run. Give the value that it stands for.`;
+    this.notes.push(error("unexpanded-expression", message, { variable: name }));
+  }
+
+  finish(): PastedSettings {
+    return {
+      values: Object.fromEntries(Array.from(this.#settings, ([name, { value }]) => [name, value])),
+      diagnostics: [...[...this.#settings.values()].flatMap(({ findings }) => findings), ...this.notes],
+    };
+  }
 }
 
 /** The name of a lone `NAME=value`, whose value the user's own shell has already unquoted. */
-function verbatimName(argument: string): string | undefined {
-  const name = /^([A-Za-z_][\w.-]*)=/.exec(argument)?.[1];
+function verbatimName(argument: string, known: readonly string[]): string | undefined {
+  const name = ASSIGNMENT.exec(argument)?.[1] ?? known.find((one) => argument.startsWith(`${one}=`));
   const isBlock = /\n[^\n=]*=/.test(argument);
   if (name === undefined || name === "Environment" || isBlock) return undefined;
   const line = splitLine(argument, 0);
@@ -46,62 +93,59 @@ function notAnAssignment(argument: string, known: readonly string[]): Error {
 
 /**
  * Reads settings from a command's arguments. A plain `NAME=value` is taken verbatim.
- * @param known The names that the device's vendor understands, the most usual first.
- * @param foreign The names that only other vendors understand.
  * @throws InputError for an argument that assigns nothing, or a value past the limit.
  */
-export function readArguments(
-  args: readonly string[],
-  known: readonly string[],
-  foreign: readonly string[] = [],
-): PastedSettings {
-  const collector = new Collector({ known, foreign }, true);
+export function readArguments(args: readonly string[], vocabulary: Vocabulary): PastedSettings {
+  const given = new Given(vocabulary, true);
   for (const [index, argument] of args.entries()) {
     if (/^(?:export|env)$/.test(argument) && index + 1 < args.length) continue;
-    const before = collector.statements;
-    const name = verbatimName(argument);
-    if (name === undefined) readStatements(withUnixLines(argument), collector);
-    else {
-      collector.assign(name, argument.slice(name.length + 1), 0);
-      collector.endStatement("", 0);
+    const name = verbatimName(argument, vocabulary.known);
+    if (name !== undefined) {
+      given.assign(name, argument.slice(name.length + 1));
+      continue;
     }
-    if (collector.statements === before) throw notAnAssignment(argument, known);
+    const read = readFile(argument, vocabulary, undefined, true);
+    if (read.statements === 0) throw notAnAssignment(argument, vocabulary.known);
+    // One argument may hold a whole script, whose commands do not share their settings.
+    if (args.length === 1 && read.launches.length > 1) return { values: {}, diagnostics: [], read };
+    for (const setting of new Set(read.launches.flatMap(({ settings }) => settings)))
+      given.take(setting, argument);
+    given.notes.push(...read.notes.map(({ finding }) => finding));
   }
-  // One argument may hold a whole script, whose commands do not share their settings.
-  const [only] = args;
-  if (only !== undefined && args.length === 1 && collector.scopes.finish().length > 1)
-    return collector.finish(lineFinder(withUnixLines(only)));
-  return collector.finish();
+  return given.finish();
 }
 
 /**
- * Reads settings from an env file, part of a script, a pasted block or a NUL-separated environment.
- * Variables that are not in `known` are ignored, unless they are `foreign` or look like misspellings.
+ * Reads a script, a manifest, an env file, a pasted block or a NUL-separated environment.
+ * Names that are not known are ignored, unless they are foreign or look like misspellings.
+ * @param file Its name, which tells its kind.
  */
-export function readSettingsText(
-  text: string,
-  known: readonly string[],
-  foreign: readonly string[] = [],
-): PastedSettings {
+export function readSettingsText(text: string, vocabulary: Vocabulary, file?: string): PastedSettings {
   checkLimit("characters in a settings file", text.length, limits.fileBytes);
   if (/^.{0,2}(?:[^\0]\0){4}/s.test(text)) {
     throw inputError("not-text", "This text looks like UTF-16 or binary data. Save it as UTF-8.");
   }
-  if (text.trim() === "")
-    return { values: {}, diagnostics: [warning("empty-input", "The input is empty, so it sets nothing.")] };
-  if (text.includes("\0"))
-    return readDump(text, known.filter(isVariableName), foreign.filter(isVariableName));
-  const lines = withUnixLines(text);
-  const collector = new Collector({ known, foreign }, false);
-  readStatements(lines, collector);
-  return collector.finish(lineFinder(lines));
+  if (text.includes("\0")) return readDump(text, vocabulary);
+  const diagnostics =
+    text.trim() === "" ? [warning("empty-input", "The input is empty, so it sets nothing.")] : [];
+  return { values: {}, diagnostics, read: readFile(text, vocabulary, file) };
 }
 
-function readDump(dump: string, known: readonly string[], foreign: readonly string[]): PastedSettings {
+/** Only variables can stand in a real environment. */
+export const variablesOf = (vocabulary: Vocabulary): Vocabulary => ({
+  ...vocabulary,
+  known: vocabulary.known.filter(isVariableName),
+  foreign: vocabulary.foreign?.filter(isVariableName) ?? [],
+});
+
+function readDump(dump: string, all: Vocabulary): PastedSettings {
+  const vocabulary = variablesOf(all);
   const environment = splitEnvironment(dump);
   // A stray NUL in a file of lines would otherwise hide its settings inside another variable's value.
-  const hidden = known.find((name) => !Object.hasOwn(environment, name) && dump.includes(`${name}=`));
-  const { values, diagnostics } = readEnvironment(environment, known, foreign);
+  const hidden = vocabulary.known.find(
+    (name) => !Object.hasOwn(environment, name) && dump.includes(`${name}=`),
+  );
+  const { values, diagnostics } = readEnvironment(environment, vocabulary);
   if (hidden === undefined) return { values, diagnostics };
   const message = `This text has NUL characters, so it is read as an environment, and ${hidden} is only inside another entry.`;
   return {
@@ -113,14 +157,11 @@ function readDump(dump: string, known: readonly string[], foreign: readonly stri
 /** Picks the known settings from a real environment, with findings for misspelt names and expressions. */
 export function readEnvironment(
   environment: Readonly<Record<string, string | undefined>>,
-  known: readonly string[],
-  foreign: readonly string[] = [],
+  vocabulary: Vocabulary,
 ): PastedSettings {
-  const collector = new Collector({ known, foreign }, false);
-  for (const [name, value] of Object.entries(environment)) {
-    if (value !== undefined) collector.assign(name, value, 0);
-  }
-  return collector.finish();
+  const given = new Given(vocabulary, false);
+  for (const [name, value] of Object.entries(environment)) if (value !== undefined) given.assign(name, value);
+  return given.finish();
 }
 
 /** Splits NUL-separated `NAME=value` entries. Of two with one name the first wins, as with `getenv`. */

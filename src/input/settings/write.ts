@@ -12,8 +12,12 @@ export function quoteForShell(text: string): string {
   return `'${text.replaceAll("'", "'\\''")}'`;
 }
 
+/** The same, without quotes where none are needed. */
+export const asShellWord = (text: string): string =>
+  /^[\w,:.%+-]+$/.test(text) ? text : quoteForShell(text);
+
 /** `%` starts a specifier even within quotes. `$` is plain text in `Environment=`. */
-function escapeForSystemd(text: string): string {
+export function escapeForSystemd(text: string): string {
   return text
     .replace(/["\\]/g, "\\$&")
     .replaceAll("%", "%%")

@@ -1,9 +1,11 @@
 import type { JSX } from "preact";
+import { useState } from "preact/hooks";
 import type { Diagnostic } from "../../base/diagnostic.ts";
+import { InputError } from "../../base/errors.ts";
 import type { Explainer } from "../../driver/explainer.ts";
 import { findDevice, importDevices, resolveDevices } from "../../vendors/devices.ts";
 import { vendors } from "../../vendors/registry.ts";
-import { spanInText, withSettings } from "../../verbs/explain/edit.ts";
+import { applyFixes, changeSettings, spanOfLine } from "../../verbs/explain/edit.ts";
 import { explainerOf, explainSettings } from "../../verbs/explain/explain.ts";
 import { fromText } from "../../verbs/explain/sources.ts";
 import { useOutcome } from "../outcome.ts";
@@ -23,7 +25,8 @@ const optionField = (name: string): string => `explain.${name}`;
 function hostOf(deviceText: string, gpusText: string) {
   const device = deviceText.startsWith("[") ? importDevices(deviceText).devices : findDevice(deviceText).name;
   const count = gpusText.trim() === "" ? undefined : numberOrText(gpusText);
-  return { device, resolve: () => resolveDevices(device, count as number | undefined) };
+  const isCountOpen = count === undefined && typeof device === "string";
+  return { device, isCountOpen, resolve: () => resolveDevices(device, count as number | undefined) };
 }
 
 function Options({ explainer: { options } }: { explainer: Explainer }): JSX.Element | null {
@@ -60,25 +63,34 @@ function Explain(): JSX.Element {
     () =>
       devices.value &&
       explainer &&
-      explainSettings(devices.value, fromText(text, explainer), Object.fromEntries(options)),
+      explainSettings(
+        devices.value,
+        fromText(text, explainer),
+        Object.fromEntries(options),
+        host.value?.isCountOpen,
+      ),
     [devices, text, options.join()],
   );
   const diagnostics =
     host.problems ?? devices.problems ?? explained.problems ?? explained.value?.result.diagnostics ?? [];
   const marks = diagnostics.flatMap((finding) => {
-    const span =
-      finding.severity === "info" && !finding.span
-        ? undefined
-        : spanInText(text, explained.value?.result.settings ?? {}, finding);
+    if (finding.severity === "info" && !finding.span) return [];
+    const span = finding.range ?? (finding.line && spanOfLine(text, finding.line, finding.column));
     return span ? [{ ...span, severity: finding.severity }] : [];
   });
-  // A drag can change the text twice before it is drawn again.
-  const change = (changes: Record<string, string | undefined>, isContinuous = false) =>
-    explainer && update({ settings: withSettings(field("settings"), explainer, changes) }, isContinuous);
-  const fixer = ({ variable, fix }: Diagnostic) =>
-    explained.value && variable !== undefined && explainer?.settings.includes(variable)
-      ? () => change({ [variable]: fix })
-      : undefined;
+  const [refusal, setRefusal] = useState<{ text: string; diagnostics: readonly Diagnostic[] }>();
+  const change = (changes: Record<string, string | undefined>, isContinuous = false) => {
+    try {
+      // A drag can change the text twice before it is drawn again.
+      const settings = changeSettings({ device: devices.value ?? [], settings: field("settings") }, changes);
+      update({ settings }, isContinuous);
+    } catch (cause) {
+      if (!(cause instanceof InputError)) throw cause;
+      setRefusal({ text, diagnostics: cause.diagnostics });
+    }
+  };
+  const fixer = (finding: Diagnostic) =>
+    finding.edits && (() => update({ settings: applyFixes(text, [finding]) }));
 
   const inputs = (
     <Card title="Host and settings">
@@ -107,6 +119,7 @@ function Explain(): JSX.Element {
         </div>
       )}
       <div role="status" class="contents">
+        {refusal?.text === text && <Findings diagnostics={refusal.diagnostics} />}
         {diagnostics.length === 0 ? (
           <p class="fine">No findings: the settings do what they say.</p>
         ) : (

@@ -1,23 +1,15 @@
-// Changing settings where they stand in pasted text.
-import type { Diagnostic, Span } from "../../base/diagnostic.ts";
-import { InputError } from "../../base/errors.ts";
-import type { Explainer } from "../../driver/explainer.ts";
-import { isVariableName } from "../../input/settings/collector.ts";
-import { quoteForShell } from "../../input/settings/write.ts";
-import { fromText } from "./sources.ts";
-
-type Values = Readonly<Record<string, string>>;
-
-/** Where the last assignment of a setting has its value letter for letter. Undefined if escapes or variables are in the way. */
-function findValue(text: string, name: string, value: string): Span | undefined {
-  // A Kubernetes manifest has the value in a member of its own.
-  const opening = new RegExp(`\\b${name}\\b["']?(?:[\\s,]*"?value"?:)?[\\s=:]*["']?`, "gi");
-  const assignments = [...text.matchAll(opening)].reverse();
-  const start = assignments
-    .map((match) => match.index + match[0].length)
-    .find((at) => text.startsWith(value, at));
-  return start === undefined ? undefined : { start, end: start + value.length };
-}
+// Changing settings where they stand in a script, a manifest or pasted text.
+import { checkText, textMembers } from "../../base/arguments.ts";
+import type { Diagnostic, Edit, Span } from "../../base/diagnostic.ts";
+import { inputError, invalidArgument } from "../../base/errors.ts";
+import { checkInteger } from "../../base/limits.ts";
+import { quote } from "../../base/text.ts";
+import type { Launch, Setting } from "../../input/settings/reading.ts";
+import { addExport } from "../../input/settings/shell/slips.ts";
+import { fileSource } from "../../input/settings/source.ts";
+import { isKnown, rangeOf, replaceValue, textOf } from "../../input/settings/value.ts";
+import { type ExplainInput, explainerOf, readInput } from "./explain.ts";
+import { isProcess } from "./processes.ts";
 
 export function spanOfLine(text: string, line: number, column = 1): Span {
   const lines = text.split("\n");
@@ -26,88 +18,107 @@ export function spanOfLine(text: string, line: number, column = 1): Span {
   return { start: start + (column <= length ? column - 1 : 0), end: start + length };
 }
 
-/** The part of the text that a finding is about. */
-export function spanInText(
-  text: string,
-  values: Values,
-  { variable, span, line, column }: Diagnostic,
-): Span | undefined {
-  const value = variable === undefined ? undefined : values[variable];
-  const place = variable === undefined || value === undefined ? undefined : findValue(text, variable, value);
-  if (place === undefined) return line === undefined ? undefined : spanOfLine(text, line, column);
-  return span === undefined ? place : { start: place.start + span.start, end: place.start + span.end };
-}
-
-const asWord = (value: string): string => (/^[\w,:.%+-]+$/.test(value) ? value : quoteForShell(value));
-
-/** Undefined if an edit has left text that is refused. */
-function valuesIn(text: string, explainer: Explainer): Values | undefined {
-  try {
-    return fromText(text, explainer).values;
-  } catch (cause) {
-    if (cause instanceof InputError) return undefined;
-    throw cause;
-  }
-}
-
-/** In a script it is exported, and comes before the first command. */
-function withAdded(text: string, name: string, value: string): string {
-  const assignment = `${name}=${asWord(value)}`;
-  const isList = text.split("\n").every((line) => /^(?:#(?!!).*|\w+=\S*)?$/.test(line.trim()));
-  if (isList || !isVariableName(name)) return `${text.trimEnd()}\n${assignment}`.trimStart();
-  return text.replace(/^(?:#.*\r?\n)*/, (comments) => `${comments}export ${assignment}\n`);
-}
-
-/** Takes out the assignment that holds, and its lines too if they have nothing else. */
-function withRemoved(text: string, name: string, value: string): string {
-  const place = findValue(text, name, value);
-  const start = place ? text.lastIndexOf(name, place.start) : -1;
-  if (place === undefined || start < 0) return text;
-  const before = text.slice(0, start).replace(/(?:(?<!\S)(?:-e|--env)[ =]|\$env:)?["']?$/i, "");
-  const after = text.slice(place.end).replace(/^["']?[ \t]*/, "");
-  const lead = before.slice(before.lastIndexOf("\n") + 1);
-  const isAlone = /^\s*(?:export|ENV|set|setenv|-|- name:)?\s*$/.test(lead) && /^(?:\r?\n|$)/.test(after);
-  return isAlone
-    ? before.slice(0, before.length - lead.length) + after.replace(/^\r?\n/, "")
-    : before + after;
+/** @param edits In order, and apart from each other. */
+function edited(text: string, edits: readonly Edit[]): string {
+  const pieces = edits.map((edit, index) => text.slice(edits[index - 1]?.end ?? 0, edit.start) + edit.text);
+  return pieces.join("") + text.slice(edits.at(-1)?.end ?? 0);
 }
 
 /**
- * The text with these settings changed, or removed where undefined. All else stays as it was typed, unless the
- * result would then be read otherwise: in that case the settings are written anew.
+ * The text with the `edits` of these findings made, and every other character as it was. Of two findings that change
+ * one place, the first counts, so explain the result again to see what is left.
+ * @param diagnostics From `explain` on this same text.
  */
-export function withSettings(
-  text: string,
-  explainer: Explainer,
-  changes: Readonly<Record<string, string | undefined>>,
-): string {
-  const { values } = fromText(text, explainer);
-  const wanted = Object.entries({ ...values, ...changes }).flatMap(([name, value]) =>
-    value === undefined ? [] : [[name, value] as const],
+export function applyFixes(text: string, diagnostics: readonly Diagnostic[]): string {
+  checkText("The text to fix", text);
+  if (!Array.isArray(diagnostics)) throw invalidArgument("The findings to fix must be a list.");
+  const fixes = diagnostics.flatMap(({ edits }: Diagnostic) =>
+    edits?.[0] ? [{ start: edits[0].start, edits }] : [],
   );
-  let edited = text;
+  const kept: Edit[] = [];
+  for (const { start, edits } of fixes.sort((a, b) => a.start - b.start))
+    if (start > (kept.at(-1)?.end ?? -1)) kept.push(...edits);
+  return edited(text, kept);
+}
+
+const LEAD = /(?:(?<!\S)(?:-e|-x|--env)[ =]|\$env:|os\.environ\[)?["']?$/i;
+const ALONE = /^\s*(?:export|ENV|set|setenv|declare -x|Environment=|-|- name:|- \{ ?"?name"?:)?\s*$/;
+
+/** Takes out an assignment, and its lines too if they have nothing else. */
+function removal(text: string, { name, value }: Setting): Edit[] | undefined {
+  const place = rangeOf(value, { follows: false });
+  const at = text.lastIndexOf(name, place.start);
+  if (
+    at < 0 ||
+    !/^[\s"'\]=:,>|-]*(?:(?:#.*\s+)*"?value"?:[\s"'>|-]*)?$/.test(
+      text.slice(at + name.length, place.start).slice(0, 400),
+    )
+  )
+    return undefined;
+  const lineStart = text.lastIndexOf("\n", at) + 1;
+  const lead = text.slice(lineStart, at).replace(LEAD, "");
+  const end = place.end + (/^["']?(?: ?\}(?=\r?$)|,)?[ \t]*/m.exec(text.slice(place.end))?.[0].length ?? 0);
+  const lineEnd = /^(?:\\?\r?\n|$)/.exec(text.slice(end))?.[0];
+  const isAlone =
+    lineEnd !== undefined && ALONE.test(lead) && (!lineEnd.startsWith("\\") || lead.trim() === "");
+  return [
+    isAlone
+      ? { start: lineStart, end: end + lineEnd.length, text: "" }
+      : { start: lineStart + lead.length, end, text: "" },
+  ];
+}
+
+/** An assignment that is removed may uncover an earlier one. */
+const MOST_EDITS = 32;
+
+/**
+ * The text of `input.settings`, changed so that one process gets these settings. A value is replaced where it is
+ * written, quoted as that kind of file needs. A missing setting is added, and one given as undefined is removed.
+ * @param process An index into the `processes` of `explain(input)`. By default, the one that its result describes.
+ * @throws InputError with the code `unwritable-setting` if the text would not then be read as meant.
+ */
+export function changeSettings(
+  input: ExplainInput & { readonly settings: string },
+  changes: Readonly<Record<string, string | undefined>>,
+  process?: number,
+): string {
+  textMembers("setting", changes);
+  checkText("The text to change", input?.settings);
+  let text = input.settings;
+  const first = readInput(input);
+  const processes = first.pasted.read?.launches.filter(isProcess) ?? [];
+  const index =
+    process === undefined
+      ? processes.indexOf(first.pasted.read?.main as Launch)
+      : checkInteger("The process", process, 0, processes.length - 1);
+  const find = (): Launch | undefined => {
+    const { read } = text === input.settings ? first.pasted : readInput({ ...input, settings: text }).pasted;
+    return index < 0 ? read?.main : read?.launches.filter(isProcess)[index];
+  };
   for (const [name, value] of Object.entries(changes)) {
-    const old = values[name];
-    if (value === old) continue;
-    const place = old === undefined ? undefined : findValue(edited, name, old);
-    if (value === undefined) {
-      // An earlier assignment holds once the last one is gone.
-      for (
-        let before = "", left = old;
-        left !== undefined && before !== edited;
-        left = valuesIn(edited, explainer)?.[name]
-      ) {
-        before = edited;
-        edited = withRemoved(edited, name, left);
+    for (let count = 0; ; count++) {
+      const launch = find();
+      const setting = launch?.settings.find((one) => one.name === name);
+      const isMiswritten = setting?.findings.some(({ fix }) => fix !== undefined);
+      if (
+        setting
+          ? isKnown(setting.value) && textOf(setting.value) === value && !isMiswritten
+          : value === undefined
+      )
+        break;
+      let edits: readonly (Edit | undefined)[] | undefined;
+      if (value === undefined) edits = count < MOST_EDITS ? removal(text, setting as Setting) : undefined;
+      else if (count > 0 || !explainerOf(first.devices).settings.includes(name)) edits = undefined;
+      else
+        edits = setting
+          ? replaceValue(setting.value, value)
+          : [(launch ? launch.add : addExport(fileSource(text), true))?.(name, value)];
+      if (edits === undefined || edits.includes(undefined)) {
+        const message = `${quote(name)} cannot be ${value === undefined ? "removed" : "written"} where this text sets it. Change it by hand.`;
+        throw inputError("unwritable-setting", message, { variable: name });
       }
-    } else if (old === undefined) edited = withAdded(edited, name, value);
-    else if (place === undefined) edited = `${edited.trimEnd()}\n${name}=${asWord(value)}`;
-    else {
-      const isQuoted = /["']/.test(edited[place.start - 1] ?? "");
-      edited = edited.slice(0, place.start) + (isQuoted ? value : asWord(value)) + edited.slice(place.end);
+      text = edited(text, edits as Edit[]);
     }
   }
-  const [read, target] = [valuesIn(edited, explainer), Object.fromEntries(wanted)];
-  if (read && explainer.settings.every((name) => read[name] === target[name])) return edited;
-  return wanted.map(([name, value]) => `${name}=${asWord(value)}`).join("\n");
+  return text;
 }

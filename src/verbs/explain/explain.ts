@@ -1,75 +1,39 @@
-import { checkMembers, textMembers } from "../../base/arguments.ts";
+import { checkMembers, checkText, textMembers } from "../../base/arguments.ts";
 import { type Diagnostic, info } from "../../base/diagnostic.ts";
 import { inputError } from "../../base/errors.ts";
+import { limits } from "../../base/limits.ts";
 import { didYouMean } from "../../base/suggest.ts";
-import { listed, quote } from "../../base/text.ts";
-import { deepFreeze } from "../../base/values.ts";
+import { counted, listed, quote } from "../../base/text.ts";
+import { deepFreeze, remembering } from "../../base/values.ts";
 import type { Explainer, ExplainRequest, Explanation, Section } from "../../driver/explainer.ts";
 import type { Vendor } from "../../driver/vendor.ts";
-import type { PastedCommand, PastedSettings } from "../../input/settings/read.ts";
+import type { PastedSettings } from "../../input/settings/read.ts";
+import type { Launch } from "../../input/settings/reading.ts";
+import { placeOfValue, textOf } from "../../input/settings/value.ts";
 import type { Device } from "../../model/device.ts";
-import { resolveDevices } from "../../vendors/devices.ts";
+import { lookUpDevice, resolveDevices } from "../../vendors/devices.ts";
 import { vendorOf, vendors } from "../../vendors/registry.ts";
+import { type ExplainedProcess, findingsOf, isProcess, type Outcome, valuesOf } from "./processes.ts";
 import { fromText, fromValues } from "./sources.ts";
 
-// Findings for a text that launches several commands. The result itself describes the last.
+type Values = ExplainRequest["settings"];
 
-type Values = PastedCommand["values"];
-
-/** Both the reader of pasted text and the vendor notice an unexpanded expression. The reader knows its line. */
+/** Both the reader of settings and the vendor notice an unexpanded expression. */
 function withoutKnown(explained: readonly Diagnostic[], pasted: readonly Diagnostic[]): Diagnostic[] {
   return explained.filter(
     ({ code, variable }) => !pasted.some((other) => other.code === code && other.variable === variable),
   );
 }
 
-const withLine = (diagnostic: Diagnostic, { line, lines }: PastedCommand): Diagnostic => ({
-  ...diagnostic,
-  line: lines[diagnostic.variable ?? ""] ?? line,
-});
-
-/** A span would point into the last command's value, so the message quotes the right one instead. */
-function aboutOther({ span: _span, ...diagnostic }: Diagnostic, { line, values }: PastedCommand): Diagnostic {
-  const { variable = "" } = diagnostic;
-  const value = values[variable];
-  const setting = value === undefined ? "" : `, with ${variable}=${quote(value)}`;
-  return { ...diagnostic, message: `For the command on line ${line}${setting}: ${diagnostic.message}` };
-}
-
-/**
- * The findings of the last command, then the errors and warnings that only others have, each with its line.
- * @param explained The vendor's findings for the last command.
- */
-function findingsOfCommands(
-  commands: readonly PastedCommand[],
-  explained: readonly Diagnostic[],
-  explain: (values: Values) => readonly Diagnostic[],
-): Diagnostic[] {
-  const last = commands.at(-1) as PastedCommand;
-  const own = explained.map((diagnostic) => (diagnostic.variable ? withLine(diagnostic, last) : diagnostic));
-  const identity = ({ code, message, line, variable, gpu }: Diagnostic) =>
-    JSON.stringify([code, message, variable && line, variable, gpu]);
-  const seen = new Set(own.map(identity));
-  const others = commands.slice(0, -1).flatMap((command) =>
-    explain(command.values)
-      .filter(({ severity, code }) => severity !== "info" && code !== "unexpanded-expression")
-      .map((diagnostic) => withLine(diagnostic, command))
-      .filter((diagnostic) => seen.size < seen.add(identity(diagnostic)).size)
-      .map((diagnostic) => aboutOther(diagnostic, command)),
-  );
-  const message =
-    `This text has ${commands.length} commands or services with settings of their own. The figures are for the ` +
-    "last, which is on this line; errors and warnings are listed for all.";
-  return [info("several-commands", message, { line: last.line }), ...others, ...own];
-}
-
 export interface ExplainInput {
   /** A catalogue name, a description, or the descriptions of a host's GPUs. */
   readonly device: Parameters<typeof resolveDevices>[0];
-  /** Repeats a single device, or takes the first of several. */
+  /** Repeats a single device, or takes the first of several. Without it, a catalogue card is repeated as often as the settings need. */
   readonly gpus?: number;
   /** Settings by name, such as `process.env`, or text as people paste it, which may be a hex dump. */
   readonly settings: string | Readonly<Record<string, string | undefined>>;
+  /** The name of the file that the text is from. It tells the text's kind, and findings carry it. */
+  readonly file?: string;
   /** The vendor's options, such as `{ rocm: "5.7" }`. */
   readonly options?: Readonly<Record<string, string | undefined>>;
 }
@@ -78,6 +42,8 @@ export interface ExplainInput {
 export type ExplainResult<E extends Explanation = Explanation> = E & {
   /** The variables that count, each as the runtime would receive it. Spans point into these values. */
   readonly settings: Readonly<Record<string, string>>;
+  /** Only for text. The other members describe the last of these that any setting is meant for. */
+  readonly processes?: readonly ExplainedProcess<E["gpus"][number]>[];
 };
 
 export function explainerOf(devices: readonly Device[]): Explainer {
@@ -103,37 +69,152 @@ function nothingSet({ settings }: Explainer): Diagnostic {
   );
 }
 
-/** Explains settings that have been read already. `sections` gives the result as people read it. */
-export function explainSettings(
-  devices: readonly Device[],
-  pasted: PastedSettings,
-  options: ExplainInput["options"] = {},
-): { result: ExplainResult; request: ExplainRequest; sections(): readonly Section[] } {
-  const explainer = explainerOf(devices);
-  const request: ExplainRequest = {
-    devices,
-    settings: pasted.values,
-    options: checkOptions(options, devices[0] as Device),
-  };
+/** The fewest GPUs on which the settings could do what they seem to mean. */
+function gpusNeeded({ lists = [], gpusNamed }: Explainer, settings: Values): number {
+  const entries = lists.map(
+    (name) => settings[name]?.match(/(?:GPU|MIG)-[\w/-]+|(?<!\w|(?<!\d)-)\d+/gi) ?? [],
+  );
+  const ids = entries.flatMap((list) =>
+    list.map((entry, index) => (/^\d/.test(entry) ? Number(entry) : index)),
+  );
+  const possible = [...ids, ...(gpusNamed?.(settings) ?? [])].filter((id) => id < limits.devices);
+  return possible.reduce((most, id) => Math.max(most, id + 1), 1);
+}
+
+/** Where a list of GPUs is unknown, so is how the other lists and the masks fit together, and each is judged alone. */
+function explainKnown(
+  explainer: Explainer,
+  request: ExplainRequest,
+  unknown: readonly string[],
+): Explanation {
   const explanation = explainer.explain(request);
-  const explained = withoutKnown(explanation.diagnostics, pasted.diagnostics);
-  const diagnostics = [
-    ...pasted.diagnostics,
-    ...(pasted.commands === undefined
-      ? explained
-      : findingsOfCommands(
-          pasted.commands,
-          explained,
-          (settings) => explainer.explain({ ...request, settings }).diagnostics,
-        )),
-  ];
-  const isComputed = diagnostics.some(({ code }) => code === "unexpanded-expression");
-  if (!isComputed && Object.keys({ ...request.settings, ...request.options }).length === 0)
-    diagnostics.push(nothingSet(explainer));
+  const { lists = [], masks } = explainer;
+  if (!unknown.some((name) => lists.includes(name))) return explanation;
+  const apart = [...lists, ...(masks?.settings ?? [])].filter((name) => name in request.settings);
+  const alone = apart.flatMap((name) =>
+    explainer
+      .explain({ ...request, settings: { [name]: request.settings[name] as string } })
+      .diagnostics.filter(({ variable }) => variable === name),
+  );
   return {
-    result: deepFreeze({ settings: { ...pasted.values }, ...explanation, diagnostics }),
+    ...explanation,
+    diagnostics: [
+      ...alone,
+      ...explanation.diagnostics.filter(({ variable }) => !apart.includes(variable ?? "")),
+    ],
+  };
+}
+
+/** A GPU's figures would mislead where a setting that limits it is not known. */
+function describe(explainer: Explainer, { explanation, request, unknown }: Outcome): readonly Section[] {
+  const sections = explainer.describe(explanation, request);
+  if (unknown.length === 0) return sections;
+  const open: Section = {
+    title: "Not known until it runs",
+    facts: unknown.map((name) => [
+      name,
+      explainer.lists?.includes(name) ? "chooses the GPUs" : "may limit it",
+    ]),
+  };
+  return unknown.every((name) => explainer.lists?.includes(name)) ? [open, ...sections] : [open];
+}
+
+/** The programs of a file, and the files of a folder, mostly have the same few settings. */
+const explainedOn = /* @__PURE__ */ remembering<Outcome>();
+
+export interface Explained {
+  readonly result: ExplainResult;
+  readonly request: ExplainRequest;
+  /** The result as people read it, or one of its `processes`. */
+  sections(process?: number): readonly Section[];
+}
+
+/**
+ * Explains settings that have been read already.
+ * @param isCountOpen The host is only known to have cards like the first.
+ */
+export function explainSettings(
+  host: readonly Device[],
+  pasted: PastedSettings,
+  given: ExplainInput["options"] = {},
+  isCountOpen = false,
+): Explained {
+  const { read, values: overrides } = pasted;
+  const { explainer, unit } = vendorOf(host[0] as Device);
+  const options = checkOptions(given, host[0] as Device);
+  const needs = isCountOpen
+    ? [undefined, ...(read?.launches ?? [])].map((launch) =>
+        gpusNeeded(explainer, valuesOf(launch, overrides).values),
+      )
+    : [];
+  const count = needs.reduce((most, need) => Math.max(most, need), host.length);
+  const devices = count > host.length ? resolveDevices(host, count) : host;
+  const outcomes = new Map<Launch | undefined, Outcome>();
+  const outcomeOf = (launch: Launch | undefined): Outcome => {
+    const explainNow = () => {
+      const { values, unknown } = valuesOf(launch, overrides);
+      const request = { devices, settings: values, options };
+      const key = JSON.stringify([values, unknown, options, count]);
+      return explainedOn(host, key, () => ({
+        request,
+        unknown,
+        explanation: explainKnown(explainer, request, unknown),
+      }));
+    };
+    const outcome = outcomes.get(launch) ?? explainNow();
+    outcomes.set(launch, outcome);
+    return outcome;
+  };
+  const main = outcomeOf(read?.main);
+  const { request, explanation } = main;
+  const explained = read
+    ? findingsOf(read, overrides, outcomeOf, { unit, explainer })
+    : explanation.diagnostics;
+  const diagnostics = [...pasted.diagnostics, ...withoutKnown(explained, pasted.diagnostics)];
+  if (devices !== host) {
+    const message = `The number of GPUs is not given, so the host is taken to have the ${counted(count, "GPU")} that the settings need.`;
+    const setting = read?.launches[needs.indexOf(count) - 1]?.settings.findLast(
+      ({ name, value }) => gpusNeeded(explainer, { [name]: textOf(value) }) === count,
+    );
+    diagnostics.push(info("gpus-assumed", message, setting && read?.placeAt(placeOfValue(setting.value))));
+  }
+  const isComputed = diagnostics.some(({ code }) => code === "unexpanded-expression");
+  const isAnySet =
+    Object.keys({ ...overrides, ...options }).length > 0 ||
+    read?.launches.some(({ settings }) => settings.length > 0);
+  if (!isComputed && !isAnySet) diagnostics.push(nothingSet(explainer));
+
+  const launches = read?.launches.filter(isProcess) ?? [];
+  const processes = launches.map((launch): ExplainedProcess => {
+    const { request, unknown, explanation } = outcomeOf(launch);
+    const line = read?.placeAt(launch.at).line ?? 1;
+    return {
+      name: launch.name,
+      file: read?.file ?? null,
+      line,
+      settings: request.settings,
+      unknown,
+      gpus: explanation.gpus,
+    };
+  });
+  const file = read?.file;
+  const inFile =
+    file === undefined
+      ? diagnostics
+      : diagnostics.map((finding) =>
+          finding.path || Object.hasOwn(overrides, finding.variable ?? "")
+            ? finding
+            : { ...finding, ...(finding.line === undefined && read?.placeAt(0)), file },
+        );
+  return {
+    result: deepFreeze({
+      settings: { ...request.settings },
+      ...explanation,
+      ...(read && { processes }),
+      diagnostics: inFile,
+    }),
     request,
-    sections: () => explainer.describe(explanation, request),
+    sections: (process) => describe(explainer, process === undefined ? main : outcomeOf(launches[process])),
   };
 }
 
@@ -148,13 +229,22 @@ function optionHint(member: string): string {
  * @throws InputError for an unknown device or option, or input past a limit.
  */
 export function explain<E extends Explanation = Explanation>(input: ExplainInput): ExplainResult<E> {
-  checkMembers("The input of explain", input, ["device", "gpus", "settings", "options"], optionHint);
-  const { device, gpus, settings, options } = input;
+  const { devices, pasted } = readInput(input);
+  const isCountOpen =
+    input.gpus === undefined &&
+    (typeof input.device === "string" || lookUpDevice(devices[0]?.name ?? "") === input.device);
+  return explainSettings(devices, pasted, input.options, isCountOpen).result as ExplainResult<E>;
+}
+
+export function readInput(input: ExplainInput): { devices: readonly Device[]; pasted: PastedSettings } {
+  checkMembers("The input of explain", input, ["device", "gpus", "settings", "file", "options"], optionHint);
+  const { device, gpus, settings, file } = input;
+  if (file !== undefined) checkText("A file's name", file);
   const devices = resolveDevices(device, gpus);
   const explainer = explainerOf(devices);
   const pasted =
     typeof settings === "string"
-      ? fromText(settings, explainer)
+      ? fromText(settings, explainer, file)
       : fromValues(textMembers("setting", settings), explainer);
-  return explainSettings(devices, pasted, options).result as ExplainResult<E>;
+  return { devices, pasted };
 }

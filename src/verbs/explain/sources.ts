@@ -11,13 +11,16 @@ import {
   readHexDump,
   toHex,
 } from "../../driver/settings/hex-dump.ts";
-import { isVariableName } from "../../input/settings/collector.ts";
+import { kindOf } from "../../input/settings/kinds.ts";
+import type { Vocabulary } from "../../input/settings/names.ts";
 import {
   type PastedSettings,
   readArguments,
   readEnvironment,
   readSettingsText,
+  variablesOf,
 } from "../../input/settings/read.ts";
+import { isKnown } from "../../input/settings/value.ts";
 import { vendors } from "../../vendors/registry.ts";
 
 type Values = Readonly<Record<string, string | undefined>>;
@@ -31,12 +34,20 @@ function countWords(text: string): number {
   return count;
 }
 
-function foreignTo({ settings }: Explainer): string[] {
-  return vendors.flatMap(({ explainer }) => explainer.settings).filter((name) => !settings.includes(name));
+export function vocabularyOf({ settings, lookalikes, daemon }: Explainer): Vocabulary {
+  const foreign = vendors
+    .flatMap(({ explainer }) => explainer.settings)
+    .filter((name) => !settings.includes(name));
+  return { known: settings, foreign, lookalikes, daemon };
 }
 
+const settingsIn = ({ read }: PastedSettings) => read?.launches.flatMap(({ settings }) => settings) ?? [];
+
 function withDump(pasted: PastedSettings, setting: string, bytes: Uint8Array): PastedSettings {
-  if (setting in pasted.values) {
+  if (
+    setting in pasted.values ||
+    settingsIn(pasted).some(({ name, value }) => name === setting && isKnown(value))
+  ) {
     throw inputError(
       "bad-usage",
       `There is both a hex dump and ${setting}=. Give the bytes once, in one of these ways.`,
@@ -57,7 +68,7 @@ export function isDumpArgument(argument: string, { dumpSetting }: Explainer): bo
 export function fromArguments(args: readonly string[], explainer: Explainer): PastedSettings {
   const words = args.filter((argument) => isDumpArgument(argument, explainer));
   const assignments = args.filter((argument) => !isDumpArgument(argument, explainer));
-  const pasted = readArguments(assignments, explainer.settings, foreignTo(explainer));
+  const pasted = readArguments(assignments, vocabularyOf(explainer));
   if (explainer.dumpSetting === undefined || words.length === 0) return pasted;
   // An argument with spaces is a whole line, which may end in a column of text.
   const dump = words.join(words.some((word) => /\s/.test(word)) ? "\n" : " ");
@@ -65,12 +76,12 @@ export function fromArguments(args: readonly string[], explainer: Explainer): Pa
 }
 
 /** A file or a pasted block, which may hold assignments, a hex dump or both. */
-export function fromText(text: string, explainer: Explainer): PastedSettings {
+export function fromText(text: string, explainer: Explainer, file?: string): PastedSettings {
   checkLimit("characters in a settings file", text.length, limits.fileBytes);
   checkLimit("words in a settings file", countWords(text), MOST_WORDS);
   // An environment's entries never passed through a terminal, so an escape in one is real.
   const plain = text.includes("\0") ? text : withoutColours(text);
-  const pasted = fromPlainText(plain, explainer);
+  const pasted = withAnyDump(text, plain, explainer, file);
   if (plain === text) return pasted;
   const removed = info(
     "colours-removed",
@@ -79,34 +90,35 @@ export function fromText(text: string, explainer: Explainer): PastedSettings {
   return { ...pasted, diagnostics: [...pasted.diagnostics, removed] };
 }
 
-function fromPlainText(text: string, explainer: Explainer): PastedSettings {
-  const { settings, dumpSetting } = explainer;
-  const read = (part: string) => readSettingsText(part, settings, foreignTo(explainer));
+function withAnyDump(text: string, plain: string, explainer: Explainer, file?: string): PastedSettings {
+  const { dumpSetting } = explainer;
+  const read = (part: string) => readSettingsText(part, vocabularyOf(explainer), file);
+  if (kindOf(plain.replace(/^\ufeff/, ""), file) !== "pasted") return read(text);
   if (dumpSetting === undefined) {
     const pasted = read(text);
-    if (Object.keys(pasted.values).length > 0 || !holdsHexDump(text)) return pasted;
+    if (Object.keys(pasted.values).length + settingsIn(pasted).length > 0 || !holdsHexDump(plain))
+      return pasted;
     const unread = warning(
       "unsupported-setting",
       "This looks like a hex dump, and none is read for this device.",
     );
     return { ...pasted, diagnostics: [...pasted.diagnostics, unread] };
   }
-  const { bytes, rest } = extractHexDump(text);
+  const { bytes, rest } = extractHexDump(plain);
   if (bytes === undefined) return read(text);
-
-  const pasted = rest.trim() === "" ? { values: {}, diagnostics: [] } : read(rest);
-  // The command or declaration above a dump may happen to use the same name.
-  const diagnostics = pasted.diagnostics.filter(({ variable }) => variable !== dumpSetting);
-  return withDump({ ...pasted, diagnostics }, dumpSetting, bytes);
+  if (rest.trim() === "") return withDump({ values: {}, diagnostics: [] }, dumpSetting, bytes);
+  // Blanks take the dump's place, so that offsets still hold.
+  const kept = rest.split("\n");
+  const lines = text.split("\n").map((line, index) => (kept[index]?.trim() ? line : line.replace(/./g, " ")));
+  return withDump(read(lines.join("\n")), dumpSetting, bytes);
 }
 
 /** Settings by name, as a program gives them. */
 export function fromValues(values: Values, explainer: Explainer): PastedSettings {
-  return readEnvironment(values, explainer.settings, foreignTo(explainer));
+  return readEnvironment(values, vocabularyOf(explainer));
 }
 
 /** A process's real environment, where only variables count. */
 export function fromEnvironment(environment: Values, explainer: Explainer): PastedSettings {
-  const [known, foreign] = [explainer.settings, foreignTo(explainer)];
-  return readEnvironment(environment, known.filter(isVariableName), foreign.filter(isVariableName));
+  return readEnvironment(environment, variablesOf(vocabularyOf(explainer)));
 }

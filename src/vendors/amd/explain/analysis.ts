@@ -12,7 +12,13 @@ import { cusOfHipBits, type HipGpu, hipSurplusFindings } from "../rules/hip-bits
 import { type HsaInspection, type HsaSet, inspectHsaCuMask } from "../rules/hsa-cu-mask.ts";
 import { createQueue, maskQueue, type Queue, streamRequest, UNMASKED } from "../rules/queue.ts";
 import type { Runtime } from "../rules/runtime.ts";
-import { NO_MASKS_ON_WINDOWS, readSkipInit, readWgpMode, settingsInForce } from "../rules/switches.ts";
+import {
+  NO_MASKS_ON_WINDOWS,
+  readSkipInit,
+  readWgpMode,
+  settingsInForce,
+  withoutHipQuotes,
+} from "../rules/switches.ts";
 import { GLOBAL_CU_MASK, HSA_CU_MASK, type Settings, SKIP_INIT } from "../variables.ts";
 import { findVisibleGpus, type VisibleGpu } from "../visible-devices.ts";
 import { numberingFindings } from "./hip-numbering.ts";
@@ -148,7 +154,8 @@ function readHsaVariable(text: string | undefined, gpus: number, cus: number): H
 
 export function analyse(situation: Situation): Analysis {
   const { devices, runtime } = situation;
-  const { settings, diagnostics: unread } = settingsInForce(situation.settings, runtime);
+  const { settings: inForce, diagnostics: unread } = settingsInForce(situation.settings, runtime);
+  const { settings, inPlace } = withoutHipQuotes(inForce);
   const isStreamIgnored = runtime.os === "windows" && situation.streamBits !== undefined;
   if (isStreamIgnored)
     unread.push(
@@ -189,6 +196,6 @@ export function analyse(situation: Situation): Analysis {
       ...context.hsa.diagnostics,
       ...numberingFindings(context.hsa, settings, visibility.gpus),
       ...foldAlike(analysed.map(({ diagnostics }) => diagnostics)),
-    ],
+    ].map(inPlace),
   };
 }

@@ -5,6 +5,7 @@ import { Mask } from "../../../model/mask.ts";
 import type { AmdDevice } from "../device.ts";
 import { readHsaCuMask } from "../rules/hsa-cu-mask.ts";
 import { formatHsaCuMask } from "../rules/hsa-format.ts";
+import { intendedIds, intendedSets } from "../rules/intent.ts";
 import { drawBits, layOutMask, type MaskLayout, unrestrictedDies } from "../rules/layout.ts";
 import type { Queue } from "../rules/queue.ts";
 import { AMD_OPTIONS, type Runtime, runtimeOf, streamBitsOf } from "../rules/runtime.ts";
@@ -151,6 +152,20 @@ export const amdExplainer: Explainer<AmdDevice, AmdExplanation> = {
     SKIP_INIT,
     WGP_MODE,
   ],
+  lists: [ROCR_DEVICES, HIP_DEVICES, CUDA_DEVICES, OPENCL_DEVICES],
+  masks: {
+    settings: [HSA_CU_MASK, GLOBAL_CU_MASK],
+    inUse: ({ gpus }) =>
+      new Map(
+        gpus.flatMap(({ physicalIndex, hipIndex, mask }) =>
+          mask === null || hipIndex === null ? [] : [[physicalIndex, Mask.parse(mask)]],
+        ),
+      ),
+  },
+  gpusNamed: (settings) =>
+    intendedSets(settings[HSA_CU_MASK] ?? "", 1).flatMap(({ gpus }) =>
+      /GPU-/i.test(gpus) ? [] : (intendedIds(gpus, 1, false).last() ?? []),
+    ),
   options: AMD_OPTIONS,
   editor: amdEditor,
 

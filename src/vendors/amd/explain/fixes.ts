@@ -7,7 +7,7 @@ import { isGuessable, isProblem, withFix } from "../rules/findings.ts";
 import { intendedHipBits } from "../rules/global-cu-mask.ts";
 import { cusOfHipBits, hipBitCount, hipBitsOfCus } from "../rules/hip-bits.ts";
 import { formatHsaCuMask } from "../rules/hsa-format.ts";
-import { fitInto, intendedMasks } from "../rules/intent.ts";
+import { fitInto, intendedMasks, intendedSets } from "../rules/intent.ts";
 import { layOutMask } from "../rules/layout.ts";
 import {
   CUDA_DEVICES,
@@ -124,6 +124,21 @@ function losesNothing(before: Analysis, after: Analysis): boolean {
   });
 }
 
+/** A mask is there to confine, so one of every CU is no fix for it. */
+function freesWholeGpu(subject: string, text: string, { gpus }: Analysis): boolean {
+  if (![HSA_CU_MASK, GLOBAL_CU_MASK, STREAM_MASK].includes(subject)) return false;
+  return gpus.some(({ device, entry, hipIndex, hipQueue }) => {
+    const all = Mask.full(device.units);
+    // Beside a mask that confines another GPU, one may be whole because it was written so.
+    const isMeant =
+      subject === HSA_CU_MASK && intendedSets(text, device.units).some(({ cus }) => cus.equals(all));
+    if (isMeant && gpus.some((other) => other.entry && other.entry.count() < other.device.units))
+      return false;
+    const enabled = subject === HSA_CU_MASK ? entry : hipIndex === null ? undefined : (hipQueue?.sent ?? all);
+    return enabled !== undefined && all.isSubsetOf(enabled);
+  });
+}
+
 /** The first candidate that leaves its subject without a problem. One that causes none elsewhere comes first. */
 function findFix(subject: string, situation: Situation, analysis: Analysis): string | undefined {
   const known = new Set(analysis.diagnostics.map(identityOf));
@@ -141,6 +156,7 @@ function findFix(subject: string, situation: Situation, analysis: Analysis): str
     const after = analyse({ ...situation, ...change });
     const problems = after.diagnostics.filter(isProblem);
     if (problems.some((problem) => subjectOf(problem) === subject)) continue;
+    if (freesWholeGpu(subject, situation.settings[subject] ?? "", after)) break;
     if (mustCostNothing && !losesNothing(analysis, after)) continue;
     if (problems.every((problem) => known.has(identityOf(problem)))) return candidate;
     fallback ??= candidate;

@@ -3,8 +3,11 @@ import { type Diagnostic, error } from "../../../base/diagnostic.ts";
 import { quote } from "../../../base/text.ts";
 import { findExpression } from "../../../driver/settings/value.ts";
 import {
+  CUDA_DEVICES,
   GLOBAL_CU_MASK,
+  HIP_DEVICES,
   HSA_CU_MASK,
+  OPENCL_DEVICES,
   ROCR_DEVICES,
   type Settings,
   SKIP_INIT,
@@ -64,4 +67,28 @@ export function readWgpMode({ [WGP_MODE]: text }: Settings): Switch {
   if (text === undefined) return { isOn: true, diagnostics: [] };
   const isOn = text === "true" || /^[ \t-\r]*[+-]?0*[1-9]/.test(text);
   return readSwitch(WGP_MODE, text, isOn, `only true or a number other than 0 leaves WGP mode on`);
+}
+
+/**
+ * HIP strips a pair of double quotes from each of its text variables (`removeQuotes` in ROCm/clr), and ROCr does not.
+ * `inPlace` moves a finding's span back into the value as it was given.
+ */
+export function withoutHipQuotes(given: Settings): {
+  settings: Settings;
+  inPlace(finding: Diagnostic): Diagnostic;
+} {
+  const quoted = [GLOBAL_CU_MASK, HIP_DEVICES, CUDA_DEVICES, OPENCL_DEVICES].flatMap((name) => {
+    const [, lead, inner = ""] = /^( *")(.*)" *$/s.exec(given[name] ?? "") ?? [];
+    return lead === undefined ? [] : [{ name, inner, shift: lead.length }];
+  });
+  return {
+    settings: { ...given, ...Object.fromEntries(quoted.map(({ name, inner }) => [name, inner])) },
+    inPlace(finding) {
+      const { span, variable } = finding;
+      const shift = quoted.find(({ name }) => name === variable)?.shift;
+      return span && shift
+        ? { ...finding, span: { start: span.start + shift, end: span.end + shift } }
+        : finding;
+    },
+  };
 }

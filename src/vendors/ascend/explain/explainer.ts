@@ -139,6 +139,9 @@ function explainDevice(device: AscendDevice, given: GivenLaunch, hasDump: boolea
 
 export const ascendExplainer: Explainer<AscendDevice, AscendExplanation> = {
   settings: SETTINGS,
+  lists: [VISIBLE_DEVICES],
+  // The container runtime reads it, to choose the NPUs that it mounts.
+  lookalikes: ["ASCEND_VISIBLE_DEVICES"],
   dumpSetting: DUMP,
   options: [],
 

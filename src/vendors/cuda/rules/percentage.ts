@@ -20,7 +20,8 @@ export interface PercentageReading {
 function meantValue({ units, alignment }: CudaDevice, text: string): string | undefined {
   const [, whole, fraction = "0"] = /^[\s"'“”‘’]*(\d+)(?:[.,](\d+))?[\s%"'“”‘’;]*$/.exec(text) ?? [];
   const value = Number(`${whole}.${fraction}`);
-  return value >= 1 ? String(Math.max(leastPercentage(units, alignment), Math.min(100, value))) : undefined;
+  // A limit is there to confine, so the whole card is no fix for it.
+  return value >= 1 && value < 100 ? String(Math.max(leastPercentage(units, alignment), value)) : undefined;
 }
 
 function findingsOf(device: CudaDevice, text: string, scan: PercentageScan): Diagnostic[] {
