@@ -34,7 +34,7 @@ class Slice(NamedTuple):
     sms: int
 
     def prefix(self, template: str) -> list[str]:
-        return shlex.split(template.format(first_sm=self.first_sm, sms=self.sms, memory=CAP))
+        return shlex.split(template.format(mask=f"{self.first_sm}-{self.first_sm + self.sms - 1}", memory=CAP))
 
 
 QUARTERS = {"decode-1b": Slice(0, 32), "bert": Slice(32, 32), "resnet50": Slice(64, 32), "prefill-8b": Slice(96, 36)}
@@ -42,7 +42,7 @@ QUARTERS = {"decode-1b": Slice(0, 32), "bert": Slice(32, 32), "resnet50": Slice(
 LANES = [*(Slice(first, 16) for first in range(0, 96, 16)), Slice(96, 36)]
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--slice", required=True, help="the prefix for a slice; {sms}, {memory} and {first_sm} are filled in")
+parser.add_argument("--slice", required=True, help="the prefix for a slice; {mask} and {memory} are filled in")
 parser.add_argument("--ceiling", required=True, help="the prefix for an MPS percentage of 25")
 parser.add_argument("parts", nargs="*", default=["programs", "neighbours", "launches"])
 options = parser.parse_args()

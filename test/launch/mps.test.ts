@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { cudaDouble } from "../backend/cuda/double.ts";
 import { scratchFolder } from "../support/files.ts";
 import { cudaHost, refusalWith, runningDaemon } from "./cuda-host.ts";
 import { CLI, start, until } from "./support.ts";
@@ -17,13 +18,16 @@ test("a running daemon is used and left running, and the lease has no mask", asy
 });
 
 test("a percentage works under a driver that has no green contexts, and cannot say who is a client", async (context) => {
-  const host = cudaHost(context, { VERSION: 12020 });
-  const program = await host.started("--share 50%", runningDaemon());
+  const host = cudaHost(context);
+  const old = { COREMASK_CUDA_LIBRARY: cudaDouble(context, { VERSION: 12020 }).library };
+  const program = await host.started("--share 50%", { ...old, ...runningDaemon() });
   expect(await host.leases()).toMatchObject([{ units: 66 }]);
   await program.end();
   const deaf = runningDaemon();
   rmSync(join(deaf.CUDA_MPS_PIPE_DIRECTORY, "takes-clients"));
-  expect(await host.run("--share 50%", deaf).ended).toMatchObject(refusalWith("mps-not-obeyed"));
+  expect(await host.run("--share 50%", { ...old, ...deaf }).ended).toMatchObject(
+    refusalWith("mps-not-obeyed"),
+  );
 });
 
 test("a private daemon serves later leases, and stops with the last", async (context) => {

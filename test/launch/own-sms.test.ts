@@ -23,12 +23,12 @@ test("by default a program and its children run on the lease's SMs, under its ca
     stderr: expect.stringContaining("takes 32 SMs (its own) of GPU 0"),
   });
   const memory = [programOf(context, "cuda-memory"), "dlsym", "share", "pool", String(CAP)];
-  for (const flags of ["--share 25%", "--share 25% --ceiling", "--share 100%"])
+  for (const flags of ["--units 32", "--units 32 --ceiling", "--share 100%"])
     expect(await host.run(`${flags} --memory ${CAP} --quiet`, {}, memory).ended).toMatchObject(passes);
   expect(readdirSync(host.stateDir)).toEqual(["ledger.json"]);
 });
 
-test("the two kinds of slice never meet on a card, and an old driver gets a ceiling", async (context) => {
+test("the two kinds of slice never meet on a card", async (context) => {
   const host = cudaHost(context, "", "-DCARDS=2");
   const daemon = runningDaemon();
   await host.started("--units 16 --gpu 0", daemon);
@@ -46,7 +46,7 @@ test("the two kinds of slice never meet on a card, and an old driver gets a ceil
   expect(await host.run("--mask 64-71 --gpu 0,1", daemon).ended).toMatchObject(refusalWith("mixed-slices"));
 });
 
-test("without green contexts, the slice is a ceiling, and the first line says so", async (context) => {
+test("on a card that refuses green contexts, the slice is a ceiling, and the first line says so", async (context) => {
   const { printed, percentage } = await cudaHost(context, "", "-DNO_GREEN").started("--share 25%");
   expect([percentage, printed.stderr]).toEqual([
     "25",

@@ -11,7 +11,7 @@ import { counted, namesOf, quote } from "../../base/text.ts";
 import { deepFreeze, groupAlike } from "../../base/values.ts";
 import { hostOf } from "../../vendors/registry.node.ts";
 import { vendorOf } from "../../vendors/registry.ts";
-import { siteOf } from "../../verbs/lease/demand.ts";
+import { type Site, siteOf } from "../../verbs/lease/demand.ts";
 import type { Verification, VerifiedSlice } from "../../verbs/verify/result.ts";
 import { groundFor } from "../leases/named.node.ts";
 import { settingsOf } from "../leases/settings.node.ts";
@@ -41,13 +41,7 @@ interface Proof {
 }
 
 /** Undefined on a modelled host. */
-async function probeFor(
-  { lease, index, slice }: Member,
-  place: LedgerPlace,
-  { env = process.env }: LedgerOptions,
-) {
-  const site = siteOf({ env }, await groundFor(lease, { env }));
-  if (hasErrors(site.diagnostics)) throw new RefusalError(site.diagnostics);
+async function probeFor({ lease, index, slice }: Member, site: Site, place: LedgerPlace) {
   const { backends = {}, probe } = hostOf(site.vendor.id) ?? {};
   const unit = probe?.fullUnit?.(slice.device);
   if (site.isModelled || unit === undefined) return undefined;
@@ -57,7 +51,7 @@ async function probeFor(
   const kernel = { blocks: WAVES * unit.blocks * slice.units, threads: unit.threads, blockUs: BLOCK_US };
   return startProbe(
     { backend: String(Object.keys(backends)[0]), index, kernel },
-    { ...env, ...settings.env },
+    { ...site.env, ...settings.env },
   );
 }
 
@@ -106,11 +100,14 @@ async function proveGpu(
   place: LedgerPlace,
   options: LedgerOptions,
 ): Promise<Proof> {
+  const { env = process.env } = options;
+  const site = siteOf({ env }, await groundFor((members[0] as Member).lease, { env }));
+  if (hasErrors(site.diagnostics)) throw new RefusalError(site.diagnostics);
   const probes: ProbeProcess[] = [];
   try {
     const alone: ProbeTiming[] = [];
     for (const member of members) {
-      const probe = await probeFor(member, place, options);
+      const probe = await probeFor(member, site, place);
       if (probe === undefined) {
         const message = `No probe can time ${quote(member.slice.device.name)} here, so nothing shows that ${namesOf(members)} stay apart.`;
         return { tenants: [], diagnostics: [warning("no-hardware-proof", message)] };

@@ -1,5 +1,6 @@
 // A program that fills its slice with spinning blocks, and times them. It answers each line of its input with one of JSON.
 import { createInterface } from "node:readline";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { LoadedProbe, type Probe } from "../../driver/backend/probe.ts";
 import { registrationOf } from "../../vendors/backends.node.ts";
 import type { ProbeJob, ProbeTiming } from "./probe-process.node.ts";
@@ -17,7 +18,8 @@ async function launch(): Promise<number> {
   const start = queue.record();
   loaded.launch(job.kernel);
   const end = queue.record();
-  await end.wait();
+  // A wait that is over at once must not keep the input from being read.
+  await Promise.all([end.wait(), nextTurn()]);
   const us = end.elapsedUs(start);
   for (const event of [start, end]) event.dispose();
   return us;

@@ -17,7 +17,8 @@ function checkKind(folder: string): void {
   const daemon = daemonIn(folder);
   const advice =
     "Stop it, or name another folder in CUDA_MPS_PIPE_DIRECTORY, and coremask starts one of its own.";
-  if (daemon && (daemon.isVersion3 || !answers(folder))) {
+  // A daemon that is starting a server may miss a command.
+  if (daemon && (daemon.isVersion3 || ![1, 2, 3, 4].some(() => answers(folder)))) {
     const kind = daemon.isVersion3
       ? "speaks version 3 of the protocol"
       : "answers no command of version 2, as one of version 3 would not";
