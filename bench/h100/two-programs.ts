@@ -46,7 +46,7 @@ export async function twoPrograms(): Promise<void> {
     "run",
     "--state-dir",
     stateDir,
-    "--start-mps",
+    "--ceiling",
     "--quiet",
     "--units",
     String(units),

@@ -77,7 +77,7 @@ async function planAndLoad(title: string, scenario: string, lease: readonly stri
 
 export async function wholePath(): Promise<void> {
   const folder = mkdtempSync(join(tmpdir(), "coremask-"));
-  const lease = ["--state-dir", join(folder, "state"), "--start-mps"];
+  const lease = ["--state-dir", join(folder, "state")];
   const traces = MODELS.map((model) => {
     const path = join(folder, `${model.model}.json.gz`);
     const [program = "", ...args] = python(model, "trace", path);

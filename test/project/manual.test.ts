@@ -71,6 +71,8 @@ describe("on a modelled host of 8 MI300X, with stand-ins for the user's programs
     // Findings and a missing proof are answers. The studio is stopped once it has said where it is.
     coremask: `
       verb=$1; shift
+      # Live leases are probed on a card, or on the driver's double in the tests of launches.
+      [[ $verb == verify && $# == 0 ]] && exit
       [[ $verb =~ ^(explain|measure|run|acquire|ps|verify)$ && $* != *--device* ]] && set -- --device mi300x --gpus 8 "$@"
       [[ $verb == verify ]] && set -- --backend simulated "$@"
       if [[ $verb == studio && $# == 0 ]]; then
