@@ -152,7 +152,7 @@ async function writeJsonSchema() {
   const module = fromRoot("build/schema.js");
   await build({ input: fromRoot("src/input/scenario/schema.ts"), output: { file: module } });
   const { scenarioSchema } = await import(pathToFileURL(module).href);
-  const schema = toJsonSchema(scenarioSchema, { errorMode: "ignore", typeMode: "input" });
+  const schema = toJsonSchema(scenarioSchema(), { errorMode: "ignore", typeMode: "input" });
   writeFileSync(fromRoot("dist/scenario.schema.json"), `${JSON.stringify(schema, null, 2)}\n`);
 }
 

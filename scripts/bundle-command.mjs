@@ -1,4 +1,5 @@
-// Bundles the command for a quick start. `node scripts/bundle-command.mjs warm` is the step that makes its code cache.
+// Bundles the command for a quick start. `node scripts/bundle-command.mjs BUNDLE` is the step that makes a code cache.
+import { execFileSync } from "node:child_process";
 import { chmodSync, copyFileSync, mkdtempSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
@@ -6,6 +7,7 @@ import { join } from "node:path";
 import { fromRoot, runNode } from "./process.mjs";
 
 const ENTRY = fromRoot("dist/cli.cjs");
+const BUNDLES = ["command", "run"];
 
 /** @type {import("rolldown").Plugin} */
 const coreFromFile = {
@@ -35,7 +37,14 @@ const withoutTerminalProbe = {
   },
 };
 
-export async function bundleCommand() {
+/** @type {import("rolldown").Plugin} */
+const withoutOtherVerbs = {
+  name: "without-other-verbs",
+  load: { filter: { id: /cli[\\/]commands[\\/](?!run\.ts)/ }, handler: () => "export {};" },
+};
+
+/** @param {string} name */
+async function bundle(name) {
   const { build } = await import("rolldown");
   await build({
     cwd: fromRoot(""),
@@ -44,9 +53,9 @@ export async function bundleCommand() {
     // Each is loaded when a file first needs it.
     external: ["yaml", "unbash", "dockerfile-ast"],
     resolve: { mainFields: ["module", "main"] },
-    plugins: [coreFromFile, withoutTerminalProbe],
+    plugins: [coreFromFile, withoutTerminalProbe, name === "run" && withoutOtherVerbs],
     output: {
-      file: "dist/command.cjs",
+      file: `dist/${name}.cjs`,
       format: "cjs",
       codeSplitting: false,
       minify: { mangle: true, compress: true, codegen: { asciiOnly: true } },
@@ -54,9 +63,13 @@ export async function bundleCommand() {
       postFooter: "return exports; })",
     },
   });
+}
+
+export async function bundleCommand() {
+  for (const name of BUNDLES) await bundle(name);
   copyFileSync(fromRoot("src/cli/start.cjs"), ENTRY);
   chmodSync(ENTRY, 0o755);
-  runNode(["scripts/bundle-command.mjs", "warm"], { quiet: true });
+  for (const name of BUNDLES) runNode(["scripts/bundle-command.mjs", name], { quiet: true });
 }
 
 /** V8 caches only the functions that have run. */
@@ -65,17 +78,18 @@ async function warm() {
   const stateDir = mkdtempSync(join(tmpdir(), "coremask-"));
   const io = { env: {}, columns: 100, isTerminal: false, out() {}, err() {} };
   const host = ["--device", "mi300x", "--gpus", "2"];
-  for (const args of [
+  const lease = [...host, "--state-dir", stateDir, "--share", "25%"];
+  // A ledger is checked only if another process wrote it.
+  execFileSync(process.execPath, [ENTRY, "acquire", ...lease, "--name", "a"], { stdio: "pipe" });
+  const others = [
     ["explain", ...host, "HSA_CU_MASK=0:0-3"],
     ["plan", ...host, "a=25%", "b=rest"],
-    // A ledger is checked only if it is not the one written last.
-    ["acquire", ...host, "--state-dir", stateDir, "--name", "a", "--share", "25%"],
-    ["acquire", ...host, "--state-dir", join(stateDir, "other"), "--name", "b", "--share", "25%"],
-    ["run", ...host, "--state-dir", stateDir, "--share", "25%", "--", process.execPath, "-v"],
-  ])
+    ["acquire", ...lease, "--name", "b"],
+  ];
+  for (const args of process.argv[2] === "run" ? [["run", ...lease, "--", process.execPath, "-v"]] : others)
     await command.main(args, io);
   rmSync(stateDir, { recursive: true });
   saveCache();
 }
 
-if (process.argv[2] === "warm") await warm();
+if (BUNDLES.includes(process.argv[2] ?? "")) await warm();

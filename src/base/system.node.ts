@@ -38,9 +38,9 @@ export function limitsOf(pid: number | string, resource: string): number[] | und
 
 export function statOf(pid: number | string): Stat | undefined {
   // The name may hold anything, brackets too. proc(5) numbers the fields after it from 3.
-  const [, rest] = /^\d+ \(.*\) (.*)$/s.exec(readProc(pid, "stat") ?? "") ?? [];
-  if (rest === undefined) return undefined;
-  const fields = rest.split(" ");
+  const text = readProc(pid, "stat");
+  if (!text) return undefined;
+  const fields = text.slice(text.lastIndexOf(") ") + 2).split(" ");
   const field = (number: number): string => fields[number - 3] ?? "";
   return {
     // A process whose first thread has left shows as a zombie while its others run.

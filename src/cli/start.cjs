@@ -4,7 +4,8 @@
 const { readFileSync, writeFileSync } = require("node:fs");
 const { Script } = require("node:vm");
 
-const filename = `${__dirname}/command.cjs`;
+// `run` stands before every start of a program, so it has a bundle without the other verbs.
+const filename = `${__dirname}/${process.argv[2] === "run" ? "run" : "command"}.cjs`;
 const cachePath = `${filename}.${process.platform}-${process.arch}-${process.versions.v8}.cache`;
 
 /** @returns {Buffer | undefined} */

@@ -1,18 +1,8 @@
 import { MAX_VARIABLE_BYTES } from "../../assembly/abi/limits.ts";
 import { Status } from "../../assembly/abi/status.ts";
 import { CoremaskError, invalidArgument } from "../base/errors.ts";
-import { CALCULATOR_BASE64, SIMULATOR_BASE64 } from "./binary.generated.ts";
+import { calculatorBytes } from "./binary.ts";
 import { type JobInput, JobResult } from "./job.ts";
-
-function decoded(base64: string): Uint8Array<ArrayBuffer> {
-  const text = atob(base64);
-  const bytes = new Uint8Array(text.length);
-  for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
-  return bytes;
-}
-
-export const calculatorBytes = (): Uint8Array<ArrayBuffer> => decoded(CALCULATOR_BASE64);
-export const simulatorBytes = (): Uint8Array<ArrayBuffer> => decoded(SIMULATOR_BASE64);
 
 /** The exports that every job needs. Each module of this folder declares the ones that it adds. */
 interface JobExports {

@@ -7,7 +7,8 @@ import {
   WAIT_KINDS,
 } from "../../assembly/abi/simulate.ts";
 import { Status } from "../../assembly/abi/status.ts";
-import { Core, simulatorBytes } from "./instance.ts";
+import { simulatorBytes } from "./binary.ts";
+import { Core } from "./instance.ts";
 import { JobInput, type JobResult } from "./job.ts";
 
 export { LaunchStatus, PolicyKind, Wait } from "../../assembly/abi/simulate.ts";

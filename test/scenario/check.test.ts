@@ -10,7 +10,7 @@ import { findDevice, saveDevices } from "../../src/vendors/devices.ts";
 import { refusal } from "../support/findings.ts";
 import { problemsOf } from "./support.ts";
 
-const jsonSchema = toJsonSchema(scenarioSchema, { errorMode: "ignore", typeMode: "input" });
+const jsonSchema = toJsonSchema(scenarioSchema(), { errorMode: "ignore", typeMode: "input" });
 const fitsJsonSchema = new Ajv({ strict: true }).compile(jsonSchema);
 const tenants = [{ name: "a" }];
 const withTenant = (members: object) => ({ device: "mi300x", gpus: 2, tenants: [{ name: "a", ...members }] });

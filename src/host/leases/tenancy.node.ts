@@ -1,9 +1,17 @@
 // Running a program in a lease, which then lasts as long as the program or any of its descendants.
 import { type Diagnostic, warning } from "../../base/diagnostic.ts";
+import { statOf } from "../../base/system.node.ts";
 import { vendorHosts } from "../../vendors/registry.node.ts";
 import { type HolderRecord, holdersOf, withHolders } from "../ledger/ledger-format.ts";
 import { holderOf } from "../programs/holder.node.ts";
-import { findMarked, heirIn, LEASE_VARIABLE, markThisProcess, watchPids } from "../programs/mark.node.ts";
+import {
+  findMarked,
+  heirIn,
+  LEASE_VARIABLE,
+  markingCommand,
+  marksOf,
+  watchPids,
+} from "../programs/mark.node.ts";
 import { type Ending, type ProgramOptions, runProgram } from "../programs/program.node.ts";
 import type { Lease } from "./lease.node.ts";
 import { replaceLease, tidily } from "./leases.node.ts";
@@ -41,7 +49,7 @@ export async function runInLease(
       ...options,
       env: { ...options.env, ...lease.env, [LEASE_VARIABLE]: lease.id },
       // A daemon that was started for the lease must not have the mark, or the lease would never end.
-      beforeStart: () => markThisProcess(mark) || options.onWarning(warning("workers-untracked", UNMARKED)),
+      preparation: markingCommand(mark),
       // A client that is killed in mid-work breaks the daemon's other clients.
       beforeKill(pid) {
         for (const { service } of vendorHosts) {
@@ -50,17 +58,15 @@ export async function runInLease(
         }
       },
       onStart(child, kill) {
+        if (!marksOf(process.pid)?.includes(mark)) options.onWarning(warning("workers-untracked", UNMARKED));
         options.onStart?.(child, kill);
         const program = holderOf(child.pid);
-        handing = handTo((own) => [{ ...own, ...program }]);
+        if (statOf(child.pid)?.hasEnded === false) handing = handTo((own) => [{ ...own, ...program }]);
       },
     });
   } finally {
     await handing;
-    const census = findMarked(() => {
-      const isNew = newPids();
-      return (pid) => pid !== process.pid && isNew(pid);
-    });
+    const census = findMarked(() => newPids().filter((pid) => pid !== process.pid));
     const heir = heirIn(census, mark, lease.id);
     await handTo((own) => (heir || !census.isComplete ? [{ ...own, ...heir }] : []));
   }

@@ -22,6 +22,7 @@ import { livenessOf } from "../programs/holder.node.ts";
 
 /** A program keeps the memory that it was started with, even if its lease has less by now. */
 export function slicesHeldBy(lease: LeaseRecord): LeaseRecord["slices"] {
+  if (lease.programs === undefined && lease.holder?.memoryBytes === undefined) return lease.slices;
   const most = Math.max(0, ...holdersOf(lease).map(({ memoryBytes = 0 }) => memoryBytes));
   return lease.slices.map((slice) =>
     most > (slice.memoryBytes ?? 0) ? { ...slice, memoryBytes: most } : slice,
@@ -36,22 +37,26 @@ export function allOf({ books }: Site, { gpu, device }: GpuRecord): LeasedSlice 
 
 /** These leases' slices, on the GPUs as this caller numbers them. */
 export function heldIn(leases: readonly LeaseRecord[], site: Site): Candidate["held"] {
-  return leases.flatMap((lease) =>
-    slicesHeldBy(lease).flatMap((slice) =>
-      site.gpus
-        .filter((gpu) => isSameGpu(gpu, slice))
-        .map((here): LeasedSlice & Holder => {
-          const holder = describeHolder(lease);
-          const job = (lease.uid === ownUid() && lease.job) || undefined;
-          if (isSameShape(here.device, slice.device))
-            return { ...(slice as LeasedSlice), gpu: here.gpu, holder, job };
-          return {
-            ...allOf(site, here),
-            holder: `${holder}, which took this GPU for a ${quote(slice.device.name)},`,
-          };
-        }),
-    ),
-  );
+  const held: (LeasedSlice & Holder)[] = [];
+  const uid = ownUid();
+  // Plain loops, as this runs once and cold, on hundreds of leases.
+  for (const lease of leases) {
+    const holder = describeHolder(lease);
+    const job = (lease.uid === uid && lease.job) || undefined;
+    for (const slice of slicesHeldBy(lease))
+      for (const here of site.gpus) {
+        if (!isSameGpu(here, slice)) continue;
+        held.push(
+          isSameShape(here.device, slice.device)
+            ? { ...(slice as LeasedSlice), gpu: here.gpu, holder, job }
+            : {
+                ...allOf(site, here),
+                holder: `${holder}, which took this GPU for a ${quote(slice.device.name)},`,
+              },
+        );
+      }
+  }
+  return held;
 }
 
 /** The waiters before this request that want one of its GPUs, and the GPUs that none of them wants. */

@@ -6,7 +6,6 @@
 //
 // A process that has lost the mark, as through `su`, is still known by the lease's variable, to those who may read that.
 
-import { spawnSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { limitsOf, readProc, statOf } from "../../base/system.node.ts";
 import { type Holder, holderOf } from "./holder.node.ts";
@@ -20,6 +19,8 @@ const LEAST_MARK = 2 ** 24;
 const MOST_MARK = 2 ** 52;
 /** Only processes that fork and end without a pause outrun this many listings. */
 const MOST_LISTINGS = 50;
+/** Looking up this many pids is quicker than listing those of a busy host. */
+const MOST_LOOKUPS = 200;
 
 const hardLimit = (): number => limitsOf("self", RESOURCE)?.[1] ?? Number.POSITIVE_INFINITY;
 
@@ -28,14 +29,9 @@ export function newMark(): number {
   return most - 1 - Math.floor((Math.random() * most) / 2);
 }
 
-/** Marks this process, and so all that it starts from now on. False if that could not be done. */
-export function markThisProcess(mark: number): boolean {
-  const limits = `${mark}:${Number.isFinite(hardLimit()) ? "" : mark}`;
-  const env = { PATH: `/usr/bin:/bin:${process.env.PATH ?? ""}` };
-  return (
-    spawnSync("prlimit", [`--pid=${process.pid}`, `--locks=${limits}`], { env, stdio: "ignore" }).status === 0
-  );
-}
+/** A shell command that marks this process, and so all that it starts afterwards. */
+export const markingCommand = (mark: number): string =>
+  `prlimit --pid=${process.pid} --locks=${mark}:${Number.isFinite(hardLimit()) ? "" : mark}`;
 
 function readClock() {
   return {
@@ -44,15 +40,21 @@ function readClock() {
   };
 }
 
-/** Gives a test of which pids have been handed out since this call. If they may have gone round, any has. */
-export function watchPids(): () => (pid: number) => boolean {
+const allPids = (): number[] => readdirSync("/proc").map(Number);
+/** A thread can be looked up in /proc too. */
+const isThread = (pid: number): boolean =>
+  ![undefined, String(pid)].includes(/^Tgid:\s*(\d+)/m.exec(readProc(pid, "status") ?? "")?.[1]);
+
+/** Gives a way to list the pids that have been handed out since this call. If they may have gone round, it lists all. */
+export function watchPids(): () => number[] {
   const then = readClock();
   return () => {
     const now = readClock();
-    const forks = now.forks - then.forks;
-    const isStraight =
-      forks > 0 && forks < Number(readProc("sys/kernel", "pid_max")) / 4 && now.lastPid > then.lastPid;
-    return (pid) => !isStraight || pid > then.lastPid;
+    const [length, forks] = [now.lastPid - then.lastPid, now.forks - then.forks];
+    const isStraight = length > 0 && forks > 0 && forks < Number(readProc("sys/kernel", "pid_max")) / 4;
+    if (!isStraight) return allPids();
+    if (length > MOST_LOOKUPS) return allPids().filter((pid) => pid > then.lastPid);
+    return Array.from({ length }, (_, at) => then.lastPid + 1 + at).filter((pid) => !isThread(pid));
   };
 }
 
@@ -73,17 +75,15 @@ export function marksOf(pid: number): readonly (number | string)[] | undefined {
   return LEASE_SETTING.exec(readProc(pid, "environ") ?? "")?.slice(1) ?? [];
 }
 
-/** @param suspects Narrows each listing. It may leave out only processes that cannot be marked. */
-export function findMarked(suspects: () => (pid: number) => boolean = () => () => true): Census {
+/** @param list It may leave out only processes that cannot be marked. */
+export function findMarked(list: () => number[] = allPids): Census {
   const found = new Map<number | string, Holder>();
   const seen = new Set<number>();
   // A process may fork and end between the listing and the look at it, and then only another listing shows its child.
   for (let listings = 1; listings <= MOST_LISTINGS; listings++) {
     let isSettled = listings > 1;
-    const pids = readdirSync("/proc").map(Number);
-    const isSuspect = suspects();
-    for (const pid of pids) {
-      if (!(pid > 0) || seen.has(pid) || !isSuspect(pid)) continue;
+    for (const pid of list()) {
+      if (!(pid > 0) || seen.has(pid)) continue;
       seen.add(pid);
       const marks = marksOf(pid);
       if (marks?.length === 0) continue;

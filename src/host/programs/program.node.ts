@@ -25,8 +25,8 @@ export interface ProgramOptions {
   readonly descriptors: Descriptors;
   /** With this, the program has no standard input, and its output goes to pipes that `onStart` must read. */
   readonly isCaptured?: boolean;
-  /** Nothing else is started between this call and the program. */
-  beforeStart?(): void;
+  /** A shell command. Nothing else is started between it and the program. */
+  readonly preparation?: string;
   /** @param kill Sends the program a signal. */
   onStart?(child: ChildProcess & { readonly pid: number }, kill: (signal: NodeJS.Signals) => void): void;
   /** Called before this process sends a signal that will kill the program. */
@@ -73,7 +73,7 @@ export async function runProgram(words: readonly string[], options: ProgramOptio
     descriptor < 3 || inherited.includes(descriptor) ? descriptor : "ignore",
   );
   if (options.isCaptured) stdio.splice(0, 3, "ignore", "pipe", "pipe");
-  const witness = await callWitness(FORWARDED, words);
+  const witness = await callWitness(FORWARDED, words, options.preparation);
   let child: ChildProcess | undefined;
   const kill = (signal: NodeJS.Signals): void => {
     if (child?.pid !== undefined && willKill(child.pid, signal)) options.beforeKill?.(child.pid);
@@ -85,7 +85,6 @@ export async function runProgram(words: readonly string[], options: ProgramOptio
     if (!hasHadIt) kill(signal);
   };
   try {
-    options.beforeStart?.();
     for (const signal of FORWARDED) process.on(signal, forward);
     return await new Promise<Ending>((resolve, reject) => {
       child = spawn(program, args, { stdio, env: options.env });

@@ -17,16 +17,20 @@ export interface Witness {
   dismiss(): void;
 }
 
-/** @param words The program's, so that `pkill -f` finds the witness whenever it finds both others. */
+/**
+ * @param words The program's, so that `pkill -f` finds the witness whenever it finds both others.
+ * @param preparation Its shell runs this first, which takes a tenth of the time that Node needs to start a process.
+ */
 export async function callWitness(
   signals: readonly NodeJS.Signals[],
   words: readonly string[],
+  preparation = ":",
 ): Promise<Witness> {
   // It answers each line with an empty one, after the traps that are due. A trap also ends a `read`, as the input's end does.
-  const script = `for s in ${signals.map((signal) => constants.signals[signal]).join(" ")}; do trap "echo $s; t=1" $s; done; while t=; read l && echo || [ "$t" ]; do :; done`;
+  const script = `${preparation} >&2; for s in ${signals.map((signal) => constants.signals[signal]).join(" ")}; do trap "echo $s; t=1" $s; done; while t=; read l && echo || [ "$t" ]; do :; done`;
   const shell = spawn("sh", ["-c", script, "signal-witness", ...words], {
     cwd: "/",
-    env: {},
+    env: { PATH: `/usr/bin:/bin:${process.env.PATH ?? ""}` },
     stdio: ["pipe", "pipe", "ignore"],
   });
   const reports: { readonly signal: number; readonly atMs: number }[] = [];

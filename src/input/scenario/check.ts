@@ -190,7 +190,7 @@ function checkOutline(input: unknown): asserts input is Scenario {
  */
 export function checkScenario(input: unknown): CheckedScenario {
   checkOutline(input);
-  const problems = new Problems(findProblems(scenarioSchema, input));
+  const problems = new Problems(findProblems(scenarioSchema(), input));
   // A list this long was cut short, so it no longer tells which members are sound.
   if (problems.found.length >= MOST_PROBLEMS) problems.throwIfAny();
   const wellShaped = problems.found.length === 0;

@@ -253,4 +253,10 @@ function createSchema() {
 }
 
 /** The shape of a scenario, and the source of the published JSON Schema. */
-export const scenarioSchema: v.GenericSchema = /* @__PURE__ */ createSchema();
+let built: v.GenericSchema | undefined;
+
+/** Building it takes 2 ms, which `run` does not need. */
+export function scenarioSchema(): v.GenericSchema {
+  built ??= createSchema();
+  return built;
+}

@@ -37,7 +37,8 @@ export const isSameNode = ({ device: first }: GpuName, { device: second }: GpuNa
 
 /** Indexes differ from caller to caller, so they decide only where a description has nothing better. */
 export function isSameGpu(a: GpuName, b: GpuName): boolean {
-  const [first, second] = [a.device, b.device];
+  const first = a.device;
+  const second = b.device;
   if (first.vendor !== second.vendor) return false;
   // A caller that sees only some partitions counts them otherwise, and a reboot may renumber the nodes.
   if (first.pci && second.pci)
