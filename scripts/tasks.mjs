@@ -11,7 +11,8 @@ function installIfNeeded() {
   const npm = process.env.npm_execpath;
   if (npm === undefined) throw new Error("Dependencies are missing. Run this through npm, as in `npm test`.");
   console.error("Installing dependencies...");
-  runNode([npm, "ci", "--ignore-scripts", "--include=dev", "--loglevel=error"], { quiet: true });
+  const flags = ["--global=false", "--ignore-scripts", "--include=dev", "--loglevel=error"];
+  runNode([npm, "ci", ...flags], { quiet: true });
 }
 
 /** @param {string[]} args Those of `napi build`, whose `--target` holds here too. */
@@ -41,6 +42,7 @@ function buildPreload(args) {
 /** @type {Record<string, (args: string[]) => void>} */
 const tasks = {
   build: () => {},
+  prepare: () => {},
   "build:native": (args) => {
     const addon = ["--manifest-path", "native/addon/Cargo.toml", "--output-dir", "native"];
     runTool("@napi-rs/cli", ["build", "--platform", "--release", "--no-js", ...addon, ...args]);
@@ -74,6 +76,7 @@ const tasks = {
 const [name = "", ...args] = process.argv.slice(2);
 const task = tasks[name];
 if (task === undefined) throw new Error(`Unknown task "${name}". Tasks: ${Object.keys(tasks).join(", ")}.`);
-installIfNeeded();
+// npm has installed before `prepare`, except in a global install from git, which is how pre-commit gets its hook.
+if (name !== "prepare" || !existsSync(fromRoot("node_modules"))) installIfNeeded();
 runNode(["scripts/build.mjs"]);
 task(args);
