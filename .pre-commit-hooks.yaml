@@ -4,5 +4,5 @@
   entry: coremask explain
   language: node
   types: [text]
-  files: '\.(sh|bash|zsh|ksh|csh|sbatch|batch|slurm|pbs|lsf|ya?ml|env|envrc|service|container)$|(^|/)\.env\.[\w-]+$|\.service\.d/[^/]*\.conf$|(^|[/.])([Dd]ocker|Container)file([._-][^/]*)?(?<!\.md)(?<!ignore)$'
+  files: '\.(sh|bash|zsh|ksh|csh|sbatch|batch|slurm|pbs|lsf|ya?ml|env|envrc|service|container)$|(^|/)\.env\.[\w.-]+$|\.service\.d/[^/]*\.conf$|(^|[/.])([Dd]ocker|Container)file([._-][^/]*)?(?<!\.md)(?<!ignore)$'
   require_serial: true

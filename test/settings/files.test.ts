@@ -1,7 +1,9 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are the files' own expressions.
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { explain } from "../../src/index.ts";
+import { parse } from "yaml";
+import { applyFixes, explain } from "../../src/index.ts";
+import { kindByName } from "../../src/input/settings/kinds.ts";
 import { coremask } from "../support/cli.ts";
 import { fromRoot } from "../support/files.ts";
 import { masks, onMi300x, problems } from "./support.ts";
@@ -76,6 +78,31 @@ test.each([
   ["a@.service", "[Service]\nEnvironment=@=%i:0-7\nExecStart=-/bin/serve", ["serve: ?"]],
   ["a.service", "[Service]\nEnvironment=@=0:0-3\nEnvironment=\nExecStart=/bin/serve", ["serve: -"]],
   [".env", "N=7\n@=0:0-${N}", ["environment: 0:0-7"]],
+  ["Dockerfile", "FROM a AS b\nARG S=0:0-7\nFROM b\nENV @=$S", ["b: -", "stage 1: 0:0-7"]],
+  ["a.yaml", "kind: Secret\ndata:\n  @: MDowLTYz", []],
+  ["a.yaml", "not: [about, cards", []],
+  ["a.yaml", "services:\n  a:\n    build: { args: { @: 0:0-7 } }", ["a: -"]],
+  [
+    "a.yaml",
+    "services:\n  a: { profiles: [x], environment: [@=0:0-7] }\n  b: { extends: { service: a } }\n  c: { extends: { file: o, service: a } }",
+    ["a: 0:0-7", "b: 0:0-7", "c: -"],
+  ],
+  [
+    "a.yaml",
+    "services:\n  a: { environment: [@=0:0-7] }\n  b:\n    depends_on: { a: { condition: service_completed_successfully } }\n    environment: [@=0:0-7]",
+    ["a: 0:0-7", "b: 0:0-7"],
+  ],
+  [
+    "a.yaml",
+    `services:${["0", "1"].map((id) => `\n  s${id}:\n    environment: [@=0:0-7]\n    deploy: { resources: { reservations: { devices: [{ device_ids: ["${id}"] }] } } }`).join("")}`,
+    ["s0: 0:0-7", "s1: 0:0-7"],
+  ],
+  [
+    "a.yaml",
+    `${pod("envFrom: [{ prefix: X_, configMapRef: { name: c } }]")}---\nkind: ConfigMap\nmetadata: { name: c }\ndata: { @: 0:0-7 }`,
+    ["a: -", "c: 0:0-7"],
+  ],
+  ["a.yaml", pod('command: [sh, -c, "export @=0:0-7; sleep 9"]'), ["a: 0:0-7"]],
 ])("the %s %j is sound", (file, text, expected) => {
   for (const variant of [named(text), `\ufeff${named(text)}\n`.replaceAll("\n", "\r\n")])
     expect([masks(onMi300x(variant, file)), problems(onMi300x(variant, file))]).toEqual([expected, []]);
@@ -107,6 +134,17 @@ test.each([
     "[Service]\nEnvironment=@=0:0-7\nExecStart=/usr/bin/docker run img",
     "2 setting-never-arrives",
   ],
+  ["Dockerfile", "FROM a\nENV @=0:0-3\nRUN ./test\nENV @=0:0-7", "2 unrestricted-die"],
+  ["a.service", "[Service]\nExecStart=/a\n[Install]\nEnvironment=@=0:0-7", "4 setting-never-arrives"],
+  ["a.yaml", "variables:\n  @:\n    value: 0:0-3\n    description: x", "3 unrestricted-die"],
+  [
+    "a.yaml",
+    "test:\n  parallel:\n    matrix:\n      - @:\n          - 0:0-7\n          - 0:0-3",
+    "6 unrestricted-die",
+  ],
+  ["a.yaml", "- op: add\n  path: /env/-\n  value: { name: @, value: 0:0-3 }", "3 unrestricted-die"],
+  ["a.yaml", "Environment:\n  - Name: @\n    Value: 0:0-3", "3 unrestricted-die"],
+  ["a.yaml", "envVars:\n  - key: @\n    value: 0:0-3", "3 unrestricted-die"],
 ])("in the %s %j, it finds %s", (file, text, finding) => {
   expect(problems(onMi300x(named(text), file))).toEqual([finding]);
 });
@@ -144,6 +182,7 @@ test.each([
     "echo set_default_active_thread_percentage 25 | nvidia-cuda-mps-control\necho quit | nvidia-cuda-mps-control\n./a",
     132,
   ],
+  ["sudo sh -c 'echo set_default_active_thread_percentage 25 | nvidia-cuda-mps-control'\n./a", 32],
 ])("after %j, a client has %i SMs", (body, sms) => {
   const { processes } = explain({ device: "h100", settings: `#!/bin/sh\n${body}` });
   expect(processes.map(({ gpus }) => gpus[0].reachedUnits)).toEqual([sms]);
@@ -169,4 +208,50 @@ test.each(["gb11", "mi310x", "h300"])("another card is no fix for the name %s", 
     status: 2,
     stderr: expect.not.stringContaining("Fix"),
   });
+});
+
+test("a limit that ExecStartPre sets holds for the service", () => {
+  const settings =
+    "[Service]\nExecStartPre=/bin/sh -c 'echo set_default_active_thread_percentage 25 | nvidia-cuda-mps-control'\nExecStart=/a";
+  expect(explain({ device: "h100", settings }).processes).toMatchObject([{ gpus: [{ reachedUnits: 32 }] }]);
+});
+
+test.each([
+  ["resources: { limits: { volcano.sh/vgpu-cores: 30 } }", "throttle"],
+  ["resources: { limits: { volcano.sh/vgpu-memory: 3000 } }", "memory"],
+  ['env: [{ name: CUDA_DEVICE_SM_LIMIT_0, value: "30" }]', "throttle"],
+])("HAMi's %s is a limit", (container, kind) => {
+  expect(explain({ device: "h100", settings: pod(container) }).limits).toMatchObject([{ kind }]);
+});
+
+test.each([
+  ["h100", "CUDA_VISIBLE_DEVICES=''"],
+  ["h100", 'CUDA_VISIBLE_DEVICES=""'],
+  ["mi300x", "HIP_VISIBLE_DEVICES=''"],
+  ["mi300x", 'ROCR_VISIBLE_DEVICES=""'],
+])("on %s, %s in a Compose list hides every GPU, as it is meant to", (device, item) => {
+  const { diagnostics } = explain({ device, settings: `services:\n  a:\n    environment:\n      - ${item}` });
+  expect(problems({ diagnostics })).toEqual([]);
+  expect(diagnostics).toContainEqual(expect.objectContaining({ code: "no-visible-gpu" }));
+});
+
+test("a fix adds no quotes to a YAML value that starts with an option", () => {
+  const text = named("options: --rm -e @=0:0-3 --init\n");
+  expect(applyFixes(text, onMi300x(text, "a.yaml").diagnostics)).toBe(text.replace("0-3", "0-7"));
+});
+
+test.each([
+  "a.sh",
+  "a.lsf",
+  "x/.env.gpu.example",
+  "a.dockerfile",
+  "Dockerfile.rocm",
+  "a.container",
+  "a.service.d/x.conf",
+  "Dockerfile.md",
+  "Dockerfile.dockerignore",
+  "a.py",
+])("the pre-commit hook and a folder agree on %s", (name) => {
+  const [{ files }] = parse(readFileSync(fromRoot(".pre-commit-hooks.yaml"), "utf8"));
+  expect(new RegExp(files).test(name)).toBe(kindByName(name, "") !== undefined);
 });

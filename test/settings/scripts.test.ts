@@ -119,6 +119,20 @@ test.each([
   ["cat >bind <<EOF\n#!/bin/sh\nexport @=\\$ID:0-7\nexec ./a\nEOF", ["a: ?"]],
   ['echo "Try @=0:0-3"\ncat <<EOF\nUsage: @=0:0-3 $0\nEOF\n@=0:0-7 ./a', ["a: 0:0-7"]],
   ["OLD_HSA_CU_MASK=1\nhsa_cu_mask=0:0-7\nexport @=$hsa_cu_mask\n./a", ["a: 0:0-7"]],
+  ["for ((i = 0; i < 2; i++)); do @=$i:0-7 ./a; done", ["a: 0:0-7", "a: 1:0-7"]],
+  ["for ((i = 0; i < 2; i++)); do @=$i:0-7 ./a; i=9; done", ["a: ?"]],
+  ["for ((i = 0; i < N; i++)); do @=$i:0-7 ./a; done", ["a: ?"]],
+  ['M=(0:0-7 0:8-15)\nfor i in "${!M[@]}"; do @=${M[$i]} ./a; done', ["a: 0:0-7", "a: 0:8-15"]],
+  ["M=(0:0-7 0:8-15)\nfor ((i=0; i<${#M[@]}; i++)); do @=${M[i]} ./a; done", ["a: 0:0-7", "a: 0:8-15"]],
+  ["M=($1 2)\n@=0:0-${#M[@]} ./a", ["a: ?"]],
+  [
+    'declare -A M=([x]=0:0-7 ["y"]="0:8-15")\nfor k in "${!M[@]}"; do @=${M[$k]} ./a; done\n@=${M[y]} ./b\n@=${M[$1]} ./c',
+    ["a: 0:0-7", "a: 0:8-15", "b: 0:8-15", "c: ?"],
+  ],
+  ["n=0\nfor m in x $MORE; do n=$((n + 1)); done\n@=0:0-$n ./a", ["a: ?"]],
+  ["export @=0:0-7\ndocker run --sig-proxy --name n -e HSA_CU_MASK img", ["img: 0:0-7"]],
+  ["nsys profile env A=1 @=0:0-7 ./a\nmake test @=0:8-15", ["nsys: 0:0-7", "make: 0:8-15"]],
+  ["#PBS -l select=1 -v A=1,@=0:0-7\n./a", ["a: 0:0-7"]],
 ])("%j is sound, and starts %j", (body, expected) => {
   expect([masks(script(body)), summary(script(body))]).toEqual([expected, []]);
 });
@@ -155,6 +169,16 @@ test.each([
   ["@=0:0-15 ./a &\nwait\n@=0:8-23 ./b", undefined],
   ["@=0:0-15 ./a &\nROCR_VISIBLE_DEVICES=1 @=0:8-23 ./b", undefined],
   ["export @=0:0-15\n./a &\n./b", undefined],
+  ["for m in 0:0-3 $MORE; do @=$m ./a; done", "2 unrestricted-die"],
+  ["@=0:0-7 ./a\nretry 3 @=0:0-3 ./a", "3 unrestricted-die"],
+  ["python serve.py @=0:0-7", "2 setting-never-arrives"],
+  ["docker build --build-arg @=0:0-3 .", "2 unrestricted-die"],
+  ["kubectl set env deploy/a @=0:0-3", "2 unrestricted-die"],
+  ["#$ -v @=0:0-3\n./a", "2 unrestricted-die"],
+  ["export @=0:0-7\ndoas -u bob ./a", "2 setting-never-arrives"],
+  ["export @=0:0-7\nrunuser -l bob -c ./a", "2 setting-never-arrives"],
+  ["@=0:0-15 ./a &\nkill $!\n@=0:8-23 ./b", undefined],
+  ["docker run -d -e @=0:0-15 a\ndocker stop a\ndocker run -e @=0:8-23 b", undefined],
 ])("in %j, it finds %s", (body, finding) => {
   expect(summary(script(body))).toEqual(finding ? [finding] : []);
 });
@@ -163,4 +187,13 @@ test.each([
 test("the settings of one branch are not mixed with those of another", () => {
   const both = (gpu) => `export HIP_VISIBLE_DEVICES=${gpu} CUDA_VISIBLE_DEVICES=${gpu}`;
   expect(summary(script(`if first; then ${both(0)}; else ${both(1)}; fi\n./a`))).toEqual([]);
+});
+
+test("a variable that sudo has dropped is absent from the container, and not unknown", () => {
+  expect(masks(script("export @=0:0-7\nsudo docker run -e HSA_CU_MASK img"))).toEqual(["img: -"]);
+});
+
+test("a script that hands a variable on by itself needs no export", () => {
+  const { diagnostics } = script("@=0:0-7\n./prepare\ncat >.env <<EOF\n@=$HSA_CU_MASK\nEOF");
+  expect(diagnostics.filter(({ severity }) => severity !== "info")).toEqual([]);
 });

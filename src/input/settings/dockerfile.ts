@@ -43,6 +43,8 @@ class Dockerfile {
   readonly #starts: number[];
   readonly #parsed: ReturnType<typeof DockerfileParser.parse>;
   readonly #continuation: RegExp;
+  /** Settings that hold only during the build. */
+  readonly #unused: Setting[] = [];
 
   constructor(source: Source, reading: Reading) {
     this.#source = source;
@@ -113,7 +115,7 @@ class Dockerfile {
       at,
       end: 0,
       environment: new Map(base?.environment),
-      args: new Map(),
+      args: new Map(base?.args),
       commands: new Map(base?.commands),
     });
     // What comes before the first FROM is a stage only in a pasted part of a file.
@@ -138,6 +140,8 @@ class Dockerfile {
       else stage.end = this.#offset(end);
       if (keyword === "RUN" && reading.mentionsSetting(instruction.getTextContent()))
         this.#run([instruction], { role: "check", variables: visible() }, at);
+      else if (keyword === "RUN" && settingsIn(environment).length > 0)
+        reading.launch({ name: stage.name, at: stage.at, settings: settingsIn(environment), role: "check" });
       const [, word, body] =
         (keyword === "COPY" && /^.*<<-?["']?(\w+).*\n([\s\S]*)$/.exec(instruction.getTextContent())) || [];
       if (word !== undefined && body !== undefined && reading.mentionsSetting(body))
@@ -170,9 +174,6 @@ class Dockerfile {
     }
     this.#launch(stages.length > 0 ? stages : [head], around);
   }
-
-  /** Settings that hold only during the build. */
-  readonly #unused: Setting[] = [];
 
   #launch(stages: readonly Stage[], around: Surroundings): void {
     const reading = this.#reading;

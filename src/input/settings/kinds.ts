@@ -12,7 +12,7 @@ const BY_NAME: readonly (readonly [RegExp, Kind])[] = [
   [/(?:^|[/\\.])(?:Docker|Container)file(?:[._-][^/\\]*)?(?<!\.md|ignore)$/i, "dockerfile"],
   [/\.(?:service|container)$|\.service\.d[/\\][^/\\]*\.conf$/, "systemd"],
   [
-    /(?:^|[/\\.])env(?:rc|\.(?:example|sample|template|local|dev|prod\w*|test))?$|\.(?:csh|fish|ps1|bat|cmd)$/i,
+    /(?:^|[/\\.])env(?:rc|\.(?:example|sample|template|local|dev|prod\w*|test))?$|(?:^|[/\\])\.env\.[\w.-]+$|\.(?:csh|fish|ps1|bat|cmd)$/i,
     "pasted",
   ],
 ];

@@ -18,6 +18,8 @@ export interface Variable {
   readonly value: Value;
   /** The elements of a shell's array. */
   readonly items?: readonly Value[] | undefined;
+  /** Their keys, if the array is associative. */
+  readonly keys?: readonly string[] | undefined;
   /** Who gets it: only the shell, the programs that it starts, or every program on the host. */
   readonly reach: "shell" | "children" | "host";
   readonly setting?: Setting | undefined;

@@ -1,10 +1,11 @@
 // A systemd unit, or a drop-in for one.
-import { error } from "../../base/diagnostic.ts";
+import { error, warning } from "../../base/diagnostic.ts";
 import { interpolate, unquote } from "./interpolate.ts";
 import { type Launch, type Reading, type Surroundings, settingsIn, type Variables } from "./reading.ts";
+import { keepLimits } from "./shell/daemon.ts";
 import { startProgram } from "./shell/launch.ts";
 import { MORE_OF_A_VALUE } from "./shell/slips.ts";
-import { decoded, type Source, slice, startOf, UNKNOWN } from "./source.ts";
+import { decoded, indexAt, type Source, slice, startOf, UNKNOWN } from "./source.ts";
 import { placeOfValue, sliceValue, splitAssignment, textOf, type Value } from "./value.ts";
 import { escapeForSystemd } from "./write.ts";
 
@@ -23,11 +24,15 @@ function wordsOf(line: Source, expand: (text: Source) => Value): Value[] {
 
 export function readUnit(unit: Source, reading: Reading, around: Surroundings): void {
   const source = { ...unit, text: unit.text.replace(CONTINUATION, (gap) => " ".repeat(gap.length)) };
+  // A part of a unit may have no heading.
+  const headings = [{ index: 0, 1: "Service" }, ...source.text.matchAll(/^[ \t]*\[([\w-]+)\]/gm)];
+  const starts = headings.map(({ index }) => index);
   const directives = Array.from(
     source.text.matchAll(DIRECTIVE),
     ({ 0: whole, 1: key, 2: rest = "", index }) => ({
       key,
       index,
+      section: headings[indexAt(starts, index)]?.[1] ?? "",
       line: slice(source, index + whole.length - rest.length, index + whole.length),
     }),
   );
@@ -39,12 +44,19 @@ export function readUnit(unit: Source, reading: Reading, around: Surroundings): 
     reading.understand(name, at);
     variables.delete(name);
   };
-  for (const { line } of all(/^Environment$/)) {
+  for (const { line, section } of all(/^Environment$/)) {
     if (line.text.trim() === "") for (const name of variables.keys()) remove(name, startOf(line), "is unset");
     const words = wordsOf(line, (text) => [text]);
     for (const [index, word] of words.entries()) {
       const [name, value] = splitAssignment(word) ?? [];
       if (name === undefined || value === undefined) continue;
+      if (/^(?:Unit|Install)$/.test(section)) {
+        const message = `${name} does not reach the program, because systemd ignores Environment= under [${section}]. Move it to [Service].`;
+        reading.assign(name, value, "children", [
+          warning("setting-never-arrives", message, { variable: name }),
+        ]);
+        continue;
+      }
       remove(name, placeOfValue(value));
       const message = `systemd cuts ${name} at the unquoted space, and ignores what follows. Put the whole assignment in quotes.`;
       const isCut = MORE_OF_A_VALUE.test(textOf(words[index + 1] ?? []));
@@ -72,7 +84,9 @@ export function readUnit(unit: Source, reading: Reading, around: Surroundings): 
     if (program === undefined) continue;
     const words = [sliceValue(program, /^[-@:+!]*/.exec(textOf(program))?.[0].length ?? 0), ...args];
     const role = key === "ExecStart" ? (around.role ?? "program") : "check";
-    startProgram(words, { reading, role, add, variables: new Map(variables), at: startOf(source, index) });
+    const own = new Map(variables);
+    startProgram(words, { reading, role, add, variables: own, at: startOf(source, index) });
+    if (key?.startsWith("ExecStart")) keepLimits(reading, own, variables);
   }
   const role = around.role === "check" ? "check" : "spare";
   reading.launch({ name: "service", at: startOf(source, first), settings: settingsIn(variables), role, add });

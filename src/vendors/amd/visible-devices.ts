@@ -122,8 +122,8 @@ function readList(
   if (scan === undefined) return { chosen: all, crashes: false, diagnostics: [tooLongError(variable)] };
   const { chosen, findings } = scan;
   const crashes = findings.some(({ kind }) => kind === VisibleFinding.EmptyToken);
-  // These two are the usual ways to hide every GPU on purpose.
-  const hidesAll = text === "" || text === "-1";
+  // These are the usual ways to hide every GPU on purpose. A list in Compose keeps its quotes.
+  const hidesAll = text === "" || text === "-1" || (/^(?:""|'')$/.test(text) && chosen.length === 0);
   const remark = hidesAll
     ? info("no-visible-gpu", `${variable} is ${text || "empty"}, which hides every GPU.`, { variable })
     : findExpression(variable, text);

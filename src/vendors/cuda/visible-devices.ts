@@ -20,8 +20,8 @@ function findingOf({ kind, gpu, span }: ListEntry, text: string, gpuCount: numbe
   const entry = text.slice(span.start, span.end);
   const place = { variable, span };
   const ends = (code: string, cause: string) => error(code, `${cause}, so the list ends here.`, place);
-  // People hide GPUs with -1 or nothing on purpose, and a last entry like that loses no other.
-  if (/^\s*(?:-1\s*)?$/.test(entry) && span.end === text.length) return undefined;
+  // People hide GPUs with -1, nothing or empty quotes on purpose, and a last entry like that loses no other.
+  if (/^\s*(?:(?:-1|""|'')\s*)?$/.test(entry) && span.end === text.length) return undefined;
   switch (kind) {
     case EntryKind.Clean:
       return undefined;

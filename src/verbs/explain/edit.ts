@@ -5,7 +5,7 @@ import { inputError, invalidArgument } from "../../base/errors.ts";
 import { checkInteger } from "../../base/limits.ts";
 import { quote } from "../../base/text.ts";
 import type { Launch, Setting } from "../../input/settings/reading.ts";
-import { addExport } from "../../input/settings/shell/slips.ts";
+import { addExport } from "../../input/settings/shell/add.ts";
 import { fileSource } from "../../input/settings/source.ts";
 import { isKnown, rangeOf, replaceValue, textOf } from "../../input/settings/value.ts";
 import { type ExplainInput, explainerOf, readInput } from "./explain.ts";

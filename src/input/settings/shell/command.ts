@@ -12,12 +12,13 @@ import {
   type Value,
 } from "../value.ts";
 import { asShellWord } from "../write.ts";
+import { addExport } from "./add.ts";
 import { keepLimits } from "./daemon.ts";
 import { startProgram } from "./launch.ts";
 import { hereText, outputOf, readWritten } from "./output.ts";
 import { forget, namesIn, type Path } from "./paths.ts";
-import { HOUSEKEEPING, WRAPPING } from "./programs.ts";
-import { addExport, MORE_OF_A_VALUE, type Slips, spacesAroundEquals } from "./slips.ts";
+import { HOUSEKEEPING, STOPS, WRAPPING } from "./programs.ts";
+import { MORE_OF_A_VALUE, type Slips, spacesAroundEquals } from "./slips.ts";
 import { expandFields, expandWord, type Scope } from "./words.ts";
 
 /** What a command needs of the script around it. */
@@ -45,6 +46,7 @@ export interface Call {
 
 const DECLARES = /^(?:export|declare|typeset|readonly|local)$/i;
 const MOST_RUNNING = 64;
+const MOST_ELEMENTS = 1024;
 
 class SimpleCommand {
   readonly #shell: Shell;
@@ -120,7 +122,14 @@ class SimpleCommand {
         ...(append ? (earlier?.items ?? [anything]) : []),
         ...value.elements.flatMap((item) => expandFields(item, this.#scope)),
       ];
-      const isPlain = items.length < 1024 && !value.elements.some(({ text }) => text.startsWith("["));
+      const heads = items.map((item) => /^\[([\w.-]+)\]=/.exec(textOf(item)));
+      if (items.length < MOST_ELEMENTS && heads.every((head) => head !== null)) {
+        const keys = heads.map(([, key = ""]) => key);
+        const own = items.map((item, at) => sliceValue(item, heads[at]?.[0].length ?? 0));
+        if (keys.length > 0) return { value: anything, items: own, keys, reach: "shell" };
+      }
+      const isPlain =
+        items.length < MOST_ELEMENTS && !value.elements.some(({ text }) => text.startsWith("["));
       return { value: items[0] ?? anything, items: isPlain ? items : undefined, reach: "shell" };
     }
     const own = expandWord(value, this.#scope);
@@ -274,6 +283,8 @@ class SimpleCommand {
     if (isPasted && !hasOwnSetting && node.prefix.length > 0 && textOf(words[0] as Value).startsWith("/"))
       return;
     const name = textOf(words[0] as Value);
+    // Which programs it ends is not followed, so none is taken to go on.
+    if (STOPS.test(words.slice(0, 4).map(textOf).join(" "))) path.running = [];
     if (HOUSEKEEPING.test(name) && !WRAPPING.test(name)) {
       readWritten(node, feeder, words, quiet, reading, path.isDead);
       return;

@@ -1,4 +1,5 @@
 // Follows a command through its wrappers, such as `sudo` and `docker run`, to the program that it starts.
+import { warning } from "../../../base/diagnostic.ts";
 import {
   type Launch,
   type Reading,
@@ -23,7 +24,7 @@ import {
   type Value,
 } from "../value.ts";
 import { asShellWord } from "../write.ts";
-import { controlDaemon } from "./daemon.ts";
+import { controlDaemon, keepLimits } from "./daemon.ts";
 import {
   HOUSEKEEPING,
   isPlainlyProgram,
@@ -106,9 +107,9 @@ class Starter {
     }
     const [program = "", ...args] = texts.slice(this.#next);
     const name = baseName(program);
-    if (name === "su" && args.some((arg) => /^(?:-l?|--login)$/.test(arg)))
-      this.#drop(LOGIN, this.#next, () => true);
-    if (SHELLS.test(name) || name === "su" || (program === "" && wrappers > 0)) {
+    const isSu = name === "su" || name === "runuser";
+    if (isSu && args.some((arg) => /^(?:-l?|--login)$/.test(arg))) this.#drop(LOGIN, this.#next, () => true);
+    if (SHELLS.test(name) || isSu || (program === "" && wrappers > 0)) {
       const option = args.findIndex((arg) => /^-[a-z]*c[a-z]*$/.test(arg));
       const line =
         option < 0
@@ -127,7 +128,7 @@ class Starter {
       controlDaemon(reading, args, this.#variables, input?.(), this.#start.variables);
       return;
     }
-    if (WRAPPING.test(name) || !HOUSEKEEPING.test(name)) this.#readArguments();
+    if (WRAPPING.test(name) || !HOUSEKEEPING.test(name)) this.#readArguments(name);
     if (HOUSEKEEPING.test(name)) return;
     const isSet = () => settingsIn(this.#variables).some((setting) => !own.has(setting));
     if (/^(?:docker|podman)(?:-compose)?$/.test(name) && !isSet()) return;
@@ -155,6 +156,7 @@ class Starter {
     const { reading } = this.#start;
     const before = reading.launches.length;
     reading.read(line, { kind: "shell" }, { ...this.#around, variables: this.#variables });
+    keepLimits(reading, this.#variables, this.#start.variables);
     if (
       this.#around.name !== undefined &&
       reading.launches.slice(before).every(({ role }) => role !== "program") &&
@@ -174,7 +176,9 @@ class Starter {
     } else if (inherited !== undefined) {
       reading.understand(name, placeOfValue(word, false));
       into.set(name, inherited);
-    } else if (reading.isSetting(name)) into.set(name, reading.assign(name, computed(rest[0] as Piece)));
+    } else if (this.#around.lost?.settings.some((setting) => setting.name === name))
+      reading.understand(name, placeOfValue(word, false));
+    else if (reading.isSetting(name)) into.set(name, reading.assign(name, computed(rest[0] as Piece)));
   }
 
   /** Reads a wrapper's options and operands. */
@@ -210,7 +214,9 @@ class Starter {
       const [, option = text, equals = ""] =
         /^(--[\w-]+|-[ex](?=[A-Z_]\w*=)|-[A-Za-z]+)(=?)/.exec(text) ?? [];
       const isAttached = option.length < text.length;
-      const takesValue = wrapper.sets?.test(option) || wrapper.takesValue?.test(text);
+      // No list of flags is complete, but a long option is seldom another's value.
+      const isFlag = /^--[a-z]/.test(texts[this.#next + 1] ?? "");
+      const takesValue = wrapper.sets?.test(option) || (!isFlag && wrapper.takesValue?.test(text));
       if (!isAttached && takesValue) this.#next++;
       const [word, from] = [words[this.#next], isAttached ? option.length + equals.length : 0];
       if (word === undefined) break;
@@ -286,19 +292,37 @@ class Starter {
   }
 
   /** Finds the variables and the command lines among the arguments of a program that is not known. */
-  #readArguments(): void {
+  #readArguments(program: string): void {
     const { reading } = this.#start;
+    // make hands the assignments among its arguments to every command.
+    const isMake = program === "make";
+    let isAfterEnv = false;
     for (let index = this.#next + 1; index < this.#words.length; index++) {
       const [word, text] = [this.#words[index] as Value, this.#texts[index] as string];
+      const [name = "", value] = splitAssignment(word) ?? [];
+      isAfterEnv = baseName(text) === "env" || (isAfterEnv && value !== undefined);
       if (!reading.mentionsSetting(text)) continue;
       const from = /^--(?:set)?env=/.exec(text)?.[0].length ?? 0;
-      if (from > 0 || ANY_PROGRAM.test(this.#texts[index - 1] ?? "")) this.#set(word, from, this.#variables);
+      const before = this.#texts[index - 1] ?? "";
+      if (from > 0 || isAfterEnv || (isMake && value) || ANY_PROGRAM.test(before))
+        this.#set(word, from, this.#variables);
       else if (/=\S*\s/.test(text))
         reading.read(
           joined(sliceValue(word, /^--[\w-]+=/.exec(text)?.[0].length ?? 0)),
           { kind: "shell" },
           { role: "check" },
         );
+      // A list of several is not taken apart.
+      else if (value && reading.isWholeFile && reading.isSetting(name) && !textOf(value).includes("=")) {
+        // An option's value, or what stands before a command, may well be handed on.
+        const isMisplaced =
+          !before.startsWith("-") &&
+          !WRAPPING.test(program) &&
+          /^(?:-|\w+=|$)/.test(this.#texts[index + 1] ?? "");
+        const message = `${name} is an argument here, so it is not in the program's environment. Put it before the command.`;
+        const findings = isMisplaced ? [warning("setting-never-arrives", message, { variable: name })] : [];
+        reading.assign(name, value, "children", findings);
+      }
     }
   }
 }

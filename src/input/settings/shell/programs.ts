@@ -17,6 +17,10 @@ export const HOUSEKEEPING = oneOf(`
 /** Those of them that can also start a program. */
 export const WRAPPING = oneOf("trap find conda mamba micromamba kubectl");
 
+/** The start of a command that ends other programs. */
+export const STOPS =
+  /^(?:sudo )?(?:p?kill|killall|(?:docker|podman)(?: container)? (?:stop|kill|rm|wait))(?: |$)/;
+
 const LAUNCHER = oneOf("python[\\d.]* torchrun accelerate deepspeed vllm uv bash sh make node");
 const PATH = /^(?:[.~]{0,2}\/|\ue000)|\.(?:exe|sh|py|out)$/;
 const ARGUMENT = /^--?[A-Za-z]|\w\.[a-z]+$|^\.*\//;
@@ -91,7 +95,7 @@ const SLURM: Wrapper = {
 export const LOGIN: Wrapper = { drops: "a login shell starts afresh. Set it in the command" };
 
 /** Shows that a container's command may drop its variables. */
-export const CHANGES_USER = /\b(?:sudo|su -|env -i)/;
+export const CHANGES_USER = /\b(?:sudo|doas|su -|runuser|env -i)/;
 
 /** By name, with the subcommand where there is one. */
 export const WRAPPERS: ReadonlyMap<string, Wrapper> = new Map(
@@ -112,6 +116,10 @@ export const WRAPPERS: ReadonlyMap<string, Wrapper> = new Map(
       takesAssignments: true,
       drops: "sudo resets the environment by default. Repeat it after sudo, or use sudo -E",
       keepsWith: oneOf("-[A-Za-z]*E[A-Za-z]* --preserve-env"),
+    },
+    doas: {
+      takesValue: /^-[uC]$/,
+      drops: "doas resets the environment by default. Set it with env after doas",
     },
     ssh: {
       takesValue: /^-[bcDeEFiJlLmoOpRSWw]$/,

@@ -3,7 +3,6 @@ import {
   type AndOr,
   type Case,
   type Command,
-  type For,
   type If,
   type ParsedScript,
   parse,
@@ -14,6 +13,7 @@ import { checkLimit } from "../../../base/limits.ts";
 import { type Reading, type Surroundings, settingsIn, type Variable } from "../reading.ts";
 import { joined, type Source, slice, startOf } from "../source.ts";
 import { computed, isKnown, rangeOf, textOf, type Value } from "../value.ts";
+import { addExport } from "./add.ts";
 import { type Call, runCommand, type Shell } from "./command.ts";
 import { keepLimits } from "./daemon.ts";
 import {
@@ -28,9 +28,9 @@ import {
   type Path,
   type Verdict,
 } from "./paths.ts";
-import { addExport, Slips } from "./slips.ts";
+import { Slips } from "./slips.ts";
 import { readBatchExports } from "./slurm.ts";
-import { expandFields, expandWord, MOST_ITEMS, type Scope } from "./words.ts";
+import { counting, expandFields, expandWord, MOST_ITEMS, type Scope } from "./words.ts";
 
 /** Past this much work, loops are no longer unrolled, nor functions entered again, nor paths kept apart. */
 const MOST_STEPS = 200_000;
@@ -94,6 +94,7 @@ class Script implements Shell {
     readBatchExports(source, reading, start.variables);
     const ends = hasCommands ? this.#run(parse(source.text), [start]) : [start];
     const last = ends.findLast(({ left }) => !left) ?? ends[0] ?? start;
+    if (around.variables) keepLimits(reading, last.variables, around.variables);
     // Text that is no shell script may hide them from its parser.
     for (const [at, aside] of this.asides ?? []) if (!this.#visitedAsides.has(at)) aside(last);
     for (const body of this.#functions.values()) if (!this.#called.has(body)) this.#check(body, last);
@@ -239,11 +240,19 @@ class Script implements Shell {
       case "Case":
         return this.#case(node, path);
       case "For":
-      case "Select":
-        return this.#for(node as For, path);
+      case "Select": {
+        const items = node.wordlist?.flatMap((word) => expandFields(word, this.scopeOf(path))) ?? [];
+        return this.#for(node, node.name.value, items, path);
+      }
+      case "ArithmeticFor": {
+        const counted = counting(slice(this.source, node.pos, node.body.pos), path.variables);
+        const body = this.source.text.slice(node.body.pos, node.end);
+        return counted && !assignedIn(body).includes(counted[0])
+          ? this.#for(node, ...counted, path)
+          : this.#repeat(node, [node.body], path);
+      }
       case "While":
-      case "ArithmeticFor":
-        return this.#repeat(node, node.type === "While" ? [node.clause, node.body] : [node.body], path);
+        return this.#repeat(node, [node.clause, node.body], path);
       case "Subshell":
       case "Coproc":
         this.#inSubshell(node.body, path);
@@ -366,7 +375,7 @@ class Script implements Shell {
   }
 
   /** Whether any setting can depend on how often a loop runs. */
-  #maySet({ pos, end }: For): boolean {
+  #maySet({ pos, end }: SyntaxNode): boolean {
     const text = this.source.text.slice(pos, end);
     return (
       this.reading.mentionsSetting(text) ||
@@ -375,25 +384,19 @@ class Script implements Shell {
     );
   }
 
-  #for(node: For, path: Path): Path[] {
-    const items = node.wordlist?.flatMap((word) => expandFields(word, this.scopeOf(path))) ?? [];
-    const name = node.name.value;
-    const anything = computed(slice(this.source, node.name.pos, node.name.end));
+  #for(node: SyntaxNode & { body: SyntaxNode }, name: string, items: readonly Value[], path: Path): Path[] {
+    const anything = computed(slice(this.source, node.pos, node.body.pos));
     const enter = (start: Path, value: Value) =>
       start.variables.set(
         name,
         this.reading.assign(name, value, start.variables.get(name)?.reach ?? "shell"),
       );
-    if (
-      items.length === 0 ||
-      items.length > MOST_ITEMS ||
-      !items.every(isKnown) ||
-      this.#isSpent() ||
-      !this.#maySet(node)
-    ) {
+    if (items.length > MOST_ITEMS || !items.some(isKnown) || this.#isSpent() || !this.#maySet(node)) {
       enter(path, anything);
       return this.#repeat(node.body, [node.body], path);
     }
+    // An unknown word may be any number of items, so what the loop counts is unknown.
+    if (!items.every(isKnown)) this.#forget(path, node.body, assignedIn);
     let paths = [path];
     for (const item of items) {
       for (const start of paths) if (!start.left) enter(start, item);

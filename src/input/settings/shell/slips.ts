@@ -1,7 +1,7 @@
 // The mistakes that people make in writing an assignment for a shell.
-import { type Diagnostic, error, warning } from "../../../base/diagnostic.ts";
+import { type Diagnostic, error, info, warning } from "../../../base/diagnostic.ts";
 import { quote } from "../../../base/text.ts";
-import { endOfLine, splitLine, type Word } from "../../../driver/settings/words.ts";
+import { splitLine, type Word } from "../../../driver/settings/words.ts";
 import { isVariableName } from "../names.ts";
 import type { Launch, Reading, Setting, Variables } from "../reading.ts";
 import { decoded, type Source, slice } from "../source.ts";
@@ -49,23 +49,6 @@ export function spacesAroundEquals(variable: string, isCommand: boolean): Diagno
       "would not set this value. It is read here as if the space were not there; remove it.",
     { variable },
   );
-}
-
-/** Puts a new variable before the first command, or in a list of assignments at its end. */
-export function addExport(source: Source, mayBeList: boolean): Launch["add"] {
-  return (name, value) => {
-    const { text } = source;
-    const assignment = `${name}=${asShellWord(value)}`;
-    const isList = mayBeList && text.split("\n").every((line) => /^(?:#.*|:;|\w+=\S*)?$/.test(line.trim()));
-    if (isList || !isVariableName(name)) {
-      const end = /\n*$/.exec(text.slice(-LONGEST_TAIL))?.[0].length ?? 0;
-      return source.edit(text.length - end, text.length, `${text.length > end ? "\n" : ""}${assignment}`);
-    }
-    let start = 0;
-    while (text[start] === "#") start = endOfLine(text, start) + 1;
-    if (start > text.length) return source.edit(text.length, text.length, `\nexport ${assignment}`);
-    return source.edit(start, start, `export ${assignment}\n`);
-  };
 }
 
 export class Slips {
@@ -167,7 +150,13 @@ export class Slips {
       const message =
         `${variable} is never exported, so programs get it only if it was in the environment already. ` +
         "It is read here as if it were exported; put export in front.";
-      setting.findings.splice(0, Infinity, warning("not-exported", message, { variable }));
+      // A script that writes `NAME=$NAME` hands it on by itself, to the programs that need it.
+      const isHandedOn = new RegExp(`\\b${variable}="?\\$\\{?${variable}\\}?(?![^\\s"])`).test(this.#typed);
+      setting.findings.splice(
+        0,
+        Infinity,
+        (isHandedOn ? info : warning)("not-exported", message, { variable }),
+      );
     }
   }
 }

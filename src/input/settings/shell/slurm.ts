@@ -1,4 +1,4 @@
-// Slurm's `--export`, on a command line and after `#SBATCH`.
+// Slurm's `--export`, on a command line and after `#SBATCH`, and the `-v` of PBS and Grid Engine, which is alike.
 import { error } from "../../../base/diagnostic.ts";
 import { quote } from "../../../base/text.ts";
 import { interpolate, unquote } from "../interpolate.ts";
@@ -33,7 +33,7 @@ export function readExports(
     if (!lost)
       return [name, assign && end === text.length ? assign(name, value) : reading.assign(name, value)];
     const message =
-      `Slurm splits --export at commas, so the runtime receives only ${isKnown(value) ? quote(own) : "what comes before the first"}. ` +
+      `The scheduler splits this list at commas, so the runtime receives only ${isKnown(value) ? quote(own) : "what comes before the first"}. ` +
       `Export ${name} beforehand, and leave it out of the list.`;
     const fix = isKnown(list) ? own + lost : undefined;
     return [
@@ -44,7 +44,8 @@ export function readExports(
   return new Map(items);
 }
 
-const DIRECTIVE = /^#SBATCH[ \t][^\n#]*?--export[= ]((?:"[^"\n]*"|'[^'\n]*'|[^\s"']){1,4096})/gm;
+const DIRECTIVE =
+  /^#(?:SBATCH[ \t][^\n#]*?--export[= ]|(?:PBS|\$)(?:[ \t][^\n#]*?)?[ \t]-v[ \t]{1,99})((?:"[^"\n]*"|'[^'\n]*'|[^\s"']){1,4096})/gm;
 
 export function readBatchExports(source: Source, reading: Reading, variables: Variables): void {
   for (const { 0: whole, 1: list = "", index } of source.text.matchAll(DIRECTIVE)) {

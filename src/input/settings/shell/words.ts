@@ -1,7 +1,7 @@
 // Expands a shell's words as far as the script itself tells.
 import type { ArithmeticExpression, ParameterExpansionPart, ParsedScript, WordPart } from "unbash";
 import { withDefault } from "../interpolate.ts";
-import type { Variables } from "../reading.ts";
+import type { Variable, Variables } from "../reading.ts";
 import { decoded, type Escape, type Source, slice } from "../source.ts";
 import { computed, isKnown, matchesIn, type Piece, referredTo, textOf, type Value } from "../value.ts";
 import { asShellWord } from "../write.ts";
@@ -38,8 +38,14 @@ const OPERATORS: Readonly<Record<string, (a: number, b: number) => number>> = {
   "%": (a, b) => a % b,
 };
 
-/** A whole number, or the variable of that name if it holds one. Otherwise NaN. */
+/** An unknown item may be any number of them. */
+const countedItems = (variable: Variable | undefined) =>
+  variable?.items?.every(isKnown) ? variable.items : undefined;
+
+/** A whole number, the variable of that name if it holds one, or the length of an array. Otherwise NaN. */
 export function numberIn(text: string, variables: Variables): number {
+  const array = /^\$\{#(\w+)\[[@*]\]\}$/.exec(text)?.[1];
+  if (array !== undefined) return countedItems(variables.get(array))?.length ?? Number.NaN;
   const own = variables.get(text.trim().replace(/^\$\{(\w+)\}$|^\$/, "$1"));
   const digits = own === undefined ? text : textOf(own.value);
   return /^-?(?:0|[1-9]\d{0,14})$/.test(digits) ? Number(digits) : Number.NaN;
@@ -58,15 +64,37 @@ function calculate(node: ArithmeticExpression | undefined, variables: Variables,
 function sequence(raw: Source, variables: Variables): Value[] {
   const [, first = "1", last = ""] =
     /^\{(\d+)\.\.(\d+)\}$/.exec(raw.text) ?? /^\$\(seq (?:(\S+) )?(\S+)\)$/.exec(raw.text) ?? [];
-  const from = numberIn(first, variables);
-  const length = numberIn(last, variables) - from + 1;
+  return numbers(raw, numberIn(first, variables), numberIn(last, variables));
+}
+
+function numbers(raw: Source, from: number, to: number): Value[] {
+  const length = to - from + 1;
   if (!(length > 0 && length <= MOST_ITEMS)) return [computed(raw)];
   return Array.from({ length }, (_, index) => computed(raw, String(from + index)));
 }
 
+const COUNTING =
+  /^for ?\(\( ?(\w+) ?= ?([$\w{}]+) ?; ?\$?\1 ?<(=?) ?([$\w{}#[\]@]+) ?; ?(?:\1\+\+|\+\+\1) ?\)\)/;
+
+/** The variable and the numbers of a loop that starts as `for ((i = 0; i < 4; i++))` does. */
+export function counting(head: Source, variables: Variables): [name: string, items: Value[]] | undefined {
+  const [, name, first = "", orEqual, end = ""] = COUNTING.exec(head.text) ?? [];
+  const last = numberIn(end, variables) - (orEqual ? 0 : 1);
+  return name === undefined ? undefined : [name, numbers(head, numberIn(first, variables), last)];
+}
+
+/** The key that a subscript such as `"$name"` gives. */
+const keyIn = (subscript: string, variables: Variables): string =>
+  subscript
+    .replace(/["']/g, "")
+    .replace(/\$\{?(\w+)\}?/g, (whole, name) => knownText(variables.get(name)?.value) ?? whole);
+
 function expandParameter(part: ParameterExpansionPart, raw: Source, scope: Scope, write: Escape): Value[] {
   const { parameter, prefix, index, operation } = part;
   const variable = scope.variables.get(parameter);
+  const items = index?.text === "@" && operation === undefined ? countedItems(variable) : undefined;
+  if (items && prefix === "#") return [computed(raw, String(items.length))];
+  if (items && prefix === "!") return items.map((_, at) => computed(raw, variable?.keys?.[at] ?? String(at)));
   if (prefix !== undefined || (operation !== undefined && (operation.type !== "Default" || index)))
     return [computed(raw)];
   if (operation?.type === "Default") {
@@ -75,7 +103,9 @@ function expandParameter(part: ParameterExpansionPart, raw: Source, scope: Scope
   }
   if (index === undefined) return [referredTo(raw, variable?.value)];
   if (index.text === "@" && variable?.items) return variable.items.map((item) => referredTo(raw, item));
-  return [referredTo(raw, variable?.items?.[numberIn(index.text, scope.variables)])];
+  const at =
+    variable?.keys?.indexOf(keyIn(index.text, scope.variables)) ?? numberIn(index.text, scope.variables);
+  return [referredTo(raw, variable?.items?.[at])];
 }
 
 /** What a part expands to: one value, or several for a list. */

@@ -1,24 +1,16 @@
 // YAML and JSON: Compose files, Kubernetes manifests, Helm charts and their values, and CI workflows.
 import { isMap, isScalar, isSeq, type Node, type Scalar, type YAMLMap } from "yaml";
-import { type Diagnostic, error, warning } from "../../../base/diagnostic.ts";
+import { warning } from "../../../base/diagnostic.ts";
 import { limits } from "../../../base/limits.ts";
 import { printable } from "../../../base/text.ts";
-import { interpolate } from "../interpolate.ts";
-import { isPlainWord, isVariableName } from "../names.ts";
-import {
-  type Launch,
-  type Reading,
-  type Surroundings,
-  settingsIn,
-  type Variable,
-  type Variables,
-} from "../reading.ts";
+import { type Launch, type Reading, type Surroundings, settingsIn, type Variables } from "../reading.ts";
 import { cardsOf, startProgram } from "../shell/launch.ts";
 import { CHANGES_USER } from "../shell/programs.ts";
 import { decoded, joined, type Source, startOf, UNKNOWN } from "../source.ts";
-import { ASSIGNMENT, asLine, computed, placeOfValue, splitAssignment, textOf, type Value } from "../value.ts";
+import { ASSIGNMENT, asLine, textOf, type Value } from "../value.ts";
 import { addVariable } from "./scalars.ts";
 import { DEEPEST_NESTING, type Member, Tree } from "./tree.ts";
+import { VariableReader } from "./variables.ts";
 
 /** Keys that hold the variables of the mapping that they are in. */
 const HOLDER = /^(?:(?:extra|container|remote)_?)?(?:envs?|environment|variables)(?:_?var(?:iable)?s)?$/i;
@@ -34,17 +26,19 @@ interface Place {
   readonly inherited: Variables;
   /** The services or containers that run beside it. */
   readonly siblings: Launch[];
+  readonly parent?: YAMLMap;
 }
 
 class Manifest {
   readonly #tree: Tree;
   readonly #reading: Reading;
   readonly #role: Launch["role"];
-  readonly #configMaps = new Map<string, Node | undefined>();
+  readonly #variables: VariableReader;
 
   constructor(file: Source, reading: Reading, around: Surroundings) {
     this.#tree = new Tree(file);
     this.#reading = reading;
+    this.#variables = new VariableReader(this.#tree, reading);
     this.#role = around.role ?? "program";
   }
 
@@ -52,14 +46,16 @@ class Manifest {
     const tree = this.#tree;
     const roots = tree.documents.map(({ contents }) => contents);
     const [fault] = tree.documents.flatMap(({ errors }) => errors);
-    if (fault && this.#reading.isWholeFile && !tree.file.text.includes(UNKNOWN) && !tree.isTemplate) {
+    const { text } = tree.file;
+    const isPlainFile = this.#reading.isWholeFile && !text.includes(UNKNOWN) && !tree.isTemplate;
+    if (fault && isPlainFile && this.#reading.mentionsSetting(text)) {
       const message = `This is not valid YAML, so settings after this place may be missed. ${printable(fault.message.slice(0, 200))}.`;
       this.#reading.note(warning("invalid-syntax", message), startOf(tree.file, fault.pos[0]));
     }
-    for (const root of roots)
-      if (tree.textAt(root, "kind") === "ConfigMap")
-        this.#configMaps.set(tree.textAt(root, "metadata", "name") ?? "", tree.get(root, "data"));
     for (const root of roots) {
+      // A Secret's `data` is in base64.
+      if (tree.textAt(root, "kind") === "Secret" && isMap(root))
+        root.items = root.items.filter(({ key }) => String(key) !== "data");
       const name = tree.textAt(root, "metadata", "name")?.replace(/\ue000+/g, "…");
       this.#walk(root, {
         keys: name ? [name] : [],
@@ -70,79 +66,17 @@ class Manifest {
     }
   }
 
-  #assign(name: string, node: Node | undefined, variables: Variables): Variable | undefined {
-    if (!isScalar(node)) return undefined;
-    const source = this.#tree.source(node);
-    const isPlain = node.type === "PLAIN";
-    // Compose takes a variable with no value from its own environment.
-    const isOpen = (isPlain && /^(?:|~|null)$/.test(source.text)) || node.tag?.startsWith("!");
-    const findings: Diagnostic[] = [];
-    if (isPlain && /^0x[\da-f]+$/i.test(source.text) && isVariableName(name)) {
-      const message = `YAML reads an unquoted hex value as a number, so ${name} may arrive in decimal. Put it in quotes.`;
-      findings.push(warning("unquoted-value", message, { variable: name, fix: source.text }));
-    }
-    return this.#reading.assign(
-      name,
-      isOpen ? computed(source) : interpolate(source, variables),
-      "children",
-      findings,
-    );
-  }
-
-  /** Reads `NAME: value`, `- NAME=value` or `- { name, value }`. Outside a holder, only what is plainly a setting counts. */
-  #collect(node: Node | undefined, variables: Variables, isHolder: boolean, isTop = false): void {
-    const reading = this.#reading;
-    const counts = (name: string) =>
-      isHolder ||
-      /^[A-Z]\w*_\w+$/.test(name) ||
-      (isPlainWord(name)
-        ? isTop && reading.isSetting(name)
-        : reading.isSetting(name) || reading.vocabulary.foreign?.includes(name));
-    const keep = (name: string, variable: Variable | undefined) => {
-      if (variable === undefined) return;
-      if (!this.#tree.isTemplate && variables.get(name)?.setting !== variable.setting)
-        reading.replace(variables.get(name), placeOfValue(variable.value, false));
-      variables.set(name, variable);
-    };
-    for (const [name, value] of this.#tree.members(node))
-      if (counts(name)) keep(name, this.#assign(name, value, variables));
-    for (const item of isSeq(node) ? this.#tree.items(node) : []) {
-      const name = isScalar(item)
-        ? (ASSIGNMENT.exec(String(item.value))?.[1] ?? String(item.value))
-        : this.#tree.textAt(item, "name");
-      if (name === undefined && isHolder && isMap(item)) this.#collect(item, variables, true);
-      if (name === undefined || !counts(name)) continue;
-      if (isScalar(item)) {
-        const source = this.#tree.source(item);
-        const value = splitAssignment(interpolate(source, new Map()))?.[1];
-        if (value !== undefined && (isHolder || !/\s[a-z./]/.test(source.text)))
-          keep(name, reading.assign(name, value, "children", keptQuotes(name, value)));
-        else if (isHolder && reading.isSetting(name)) keep(name, reading.assign(name, computed(source)));
-        continue;
-      }
-      for (const [key, value] of this.#tree.members(item)) {
-        if (key === "value") keep(name, this.#assign(name, value, variables));
-        if (key !== "valueFrom") continue;
-        const [map = "", entry = ""] = ["name", "key"].map((part) =>
-          this.#tree.textAt(value, "configMapKeyRef", part),
-        );
-        const unknown = () =>
-          reading.assign(name, computed(this.#tree.source(this.#tree.get(item, "name") as Scalar)));
-        keep(
-          name,
-          this.#assign(name, this.#tree.get(this.#configMaps.get(map), entry), new Map()) ?? unknown(),
-        );
-      }
-    }
-  }
-
   #walk(node: unknown, place: Place): void {
     const { keys } = place;
     if (keys.length > DEEPEST_NESTING) return;
-    if (isMap(node)) this.#readMapping(node, place);
+    // A patch adds one entry to a container's `env`.
+    const patched = keys[0] === "value" ? this.#tree.textAt(node, "name") : undefined;
+    if (patched && isMap(node) && this.#reading.isSetting(patched))
+      this.#variables.assign(patched, node, new Map());
+    else if (isMap(node)) this.#readMapping(node, place);
     else if (isSeq(node)) {
       const variables: Variables = new Map();
-      this.#collect(node, variables, false, keys.length === 0);
+      this.#variables.collect(node, variables, false, keys.length === 0);
       this.#spare(variables, place);
       const siblings: Launch[] = [];
       for (const item of node.items) {
@@ -172,27 +106,22 @@ class Manifest {
   #spare(variables: Variables, { keys, at }: Place, add?: Launch["add"]): void {
     const settings = settingsIn(variables);
     const name = keys.find((key) => !/^(?:data|stringData)$/.test(key) && !HOLDER.test(key)) ?? "environment";
+    const isChecked = this.#role === "check" || (keys.includes("args") && keys.includes("build"));
     if (settings.length > 0)
-      this.#reading.launch({ name, at, settings, add, role: this.#role === "check" ? "check" : "spare" });
+      this.#reading.launch({ name, at, settings, add, role: isChecked ? "check" : "spare" });
   }
 
   #readMapping(node: YAMLMap, place: Place): void {
     const reading = this.#reading;
     const { keys } = place;
     const members = this.#tree.members(node);
-    const variables: Variables = new Map();
-    for (const from of this.#tree.items(this.#tree.get(node, "envFrom")))
-      this.#collect(
-        this.#configMaps.get(this.#tree.textAt(from, "configMapRef", "name") ?? ""),
-        variables,
-        true,
-      );
-    this.#collect(node, variables, false, keys.length === 0);
+    const variables = this.#variables.fromConfigMaps(node);
+    this.#variables.collect(node, variables, false, keys.length === 0);
     const isHolder = ([key, value]: Member) => HOLDER.test(key) && !isScalar(value);
     const holders = members.filter(isHolder);
-    for (const [, holder] of holders) this.#collect(holder, variables, true);
+    for (const [, holder] of holders) this.#variables.collect(holder, variables, true);
     for (const part of ["requests", "limits"])
-      this.#collect(this.#tree.get(node, "resources", part), variables, false);
+      this.#variables.collect(this.#tree.get(node, "resources", part), variables, false);
 
     const isService = keys[1] === "services" && keys[0] !== "services";
     const isKubernetes =
@@ -210,7 +139,10 @@ class Manifest {
         name,
         value,
       );
-    const all = new Map([...(isContainer ? [] : place.inherited), ...variables]);
+    const all = new Map([
+      ...(isContainer ? this.#variables.extended(node, place.parent) : place.inherited),
+      ...variables,
+    ]);
     for (const name of variables.keys()) reading.replace(place.inherited.get(name));
     const name = (
       (isService ? undefined : this.#tree.textAt(node, "name")) ??
@@ -219,11 +151,14 @@ class Manifest {
     ).replace(/\ue000+/g, "…");
     const sharing = isContainer ? this.#sharing(node, all, place) : {};
     const around = { name, role: this.#role, add, ...sharing };
-    const before = reading.launches.length;
+    const [before, given] = [reading.launches.length, settingsIn(all)];
     const used = this.#runCommands(node, isContainer, { ...around, variables: all }, place.at);
     const started = () => reading.launches.slice(before).filter(({ role }) => role === "program");
-    if (isContainer && started().length === 0)
-      reading.launch({ ...around, at: place.at, settings: settingsIn(all) });
+    // A command that only makes settings, as for a daemon, stands for its container already.
+    const hasOwn = ({ role, settings }: Launch) =>
+      role === "spare" && settings.some((setting) => !given.includes(setting));
+    if (isContainer && started().length === 0 && !reading.launches.slice(before).some(hasOwn))
+      reading.launch({ ...around, at: place.at, settings: given });
     if (isContainer) place.siblings.push(...started());
 
     const siblings: Launch[] = [];
@@ -235,7 +170,13 @@ class Manifest {
         reading.isSetting(own)
       )
         continue;
-      this.#walk(value, { keys: [own, ...keys], at: this.#tree.startOf(key), inherited: all, siblings });
+      this.#walk(value, {
+        keys: [own, ...keys],
+        at: this.#tree.startOf(key),
+        inherited: all,
+        siblings,
+        parent: node,
+      });
     }
     if (!isContainer) this.#spare(variables, { ...place, keys: [name, ...keys] }, add);
   }
@@ -247,19 +188,26 @@ class Manifest {
 
   /** Which others run on the same GPUs. A device plugin gives each container that asks for a GPU its own. */
   #sharing(node: YAMLMap, variables: Variables, { keys, siblings }: Place): Surroundings {
-    const texts = (key: string) =>
+    const texts = (key: string, owner: Node = node) =>
       this.#tree
-        .items(this.#tree.get(node, key))
+        .items(this.#tree.get(owner, key))
         .map((item) => (isScalar(item) ? String(item.value) : UNKNOWN));
     const isOwn =
       /^init/.test(keys[0] ?? "") ||
       this.#tree.members(this.#tree.get(node, "resources", "limits")).some(([key]) => key.includes("/"));
+    const reserved = this.#tree
+      .items(this.#tree.get(node, "deploy", "resources", "reservations", "devices"))
+      .flatMap((device) => texts("device_ids", device));
     const chosen = [...variables].flatMap(([name, { value, setting }]) =>
       !setting && name.endsWith("_VISIBLE_DEVICES") && textOf(value) !== "all" ? textOf(value) : [],
     );
+    const hasEnded = ({ name }: Launch) =>
+      this.#tree.textAt(node, "depends_on", name, "condition") === "service_completed_successfully";
     return {
-      alongside: siblings.slice(-limits.tenants),
-      cards: isOwn ? UNKNOWN : [cardsOf(texts("devices")), ...chosen, ...texts("profiles")].join(""),
+      alongside: siblings.slice(-limits.tenants).filter((other) => !hasEnded(other)),
+      cards: isOwn
+        ? UNKNOWN
+        : [cardsOf(texts("devices")), ...chosen, ...reserved, ...texts("profiles")].join(""),
     };
   }
 
@@ -307,13 +255,6 @@ class Manifest {
     }
     return [...command, ...script];
   }
-}
-
-/** In a list, quotes after the `=` are not YAML's. */
-function keptQuotes(variable: string, value: Value): Diagnostic[] {
-  const fix = /^'(.*)'$/.exec(textOf(value))?.[1];
-  const message = `In a list, the quotes stay part of ${variable}. Leave them out, or put them around the whole item.`;
-  return fix === undefined ? [] : [error("quotes-in-value", message, { variable, fix })];
 }
 
 export function readManifest(source: Source, reading: Reading, around: Surroundings): void {

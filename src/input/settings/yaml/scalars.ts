@@ -7,7 +7,7 @@ const inDouble = (text: string): string => JSON.stringify(text).slice(1, -1);
 
 /** Whether text without quotes is that same string, also to Kubernetes, which reads YAML 1.1. */
 function mayBePlain(text: string, isInFlow: boolean): boolean {
-  if (!/^[\w$/.]/.test(text) || /[\n\t]|: | #|[: ]$/.test(text) || (isInFlow && /[,[\]{}]/.test(text)))
+  if (!/^-{0,2}[\w$/.]/.test(text) || /[\n\t]|: | #|[: ]$/.test(text) || (isInFlow && /[,[\]{}]/.test(text)))
     return false;
   return (["1.1", "1.2"] as const).every((version) => parse(text, { version, logLevel: "silent" }) === text);
 }

@@ -12,15 +12,16 @@ const DEFAULT_PERCENTAGE = "set_default_active_thread_percentage";
 const SERVER_PERCENTAGE = "set_active_thread_percentage";
 const DEFAULT_MEMORY = "set_default_device_pinned_mem_limit";
 const SERVER_MEMORY = "set_device_pinned_mem_limit";
-const HAMI_CORES = ["nvidia.com/gpucores", "CUDA_DEVICE_SM_LIMIT"];
-/** With the unit of a bare number. HAMi's device plugin numbers the variable for each GPU of a container. */
+/** HAMi reads a variable for all the GPUs of a container, and a numbered one for each. */
+const numbered = (name: string): string[] => [name, ...Array.from("01234567", (gpu) => `${name}_${gpu}`)];
+/** Volcano has HAMi behind resources of its own. */
+const HAMI_CORES = ["nvidia.com/gpucores", "volcano.sh/vgpu-cores", ...numbered("CUDA_DEVICE_SM_LIMIT")];
+/** With the unit of a bare number. */
 const HAMI_MEMORY = new Map([
   ["nvidia.com/gpumem", " MiB"],
   ["nvidia.com/gpumem-percentage", "%"],
-  ...["", ..."01234567"].map((gpu): [string, string] => [
-    `CUDA_DEVICE_MEMORY_LIMIT${gpu && `_${gpu}`}`,
-    " bytes",
-  ]),
+  ["volcano.sh/vgpu-memory", " MiB"],
+  ...numbered("CUDA_DEVICE_MEMORY_LIMIT").map((name): [string, string] => [name, " bytes"]),
 ]);
 
 /** A server's limit takes the place of the daemon's default. */
