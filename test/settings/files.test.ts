@@ -80,6 +80,7 @@ test.each([
   [".env", "N=7\n@=0:0-${N}", ["environment: 0:0-7"]],
   ["Dockerfile", "FROM a AS b\nARG S=0:0-7\nFROM b\nENV @=$S", ["b: -", "stage 1: 0:0-7"]],
   ["a.yaml", "kind: Secret\ndata:\n  @: MDowLTYz", []],
+  ["a.service", "[Service]\nEnvironment=@=0:0-7\nExecStart=/bin/env @=0:8-15 /a", ["a: 0:8-15"]],
   ["a.yaml", "not: [about, cards", []],
   ["a.yaml", "services:\n  a:\n    build: { args: { @: 0:0-7 } }", ["a: -"]],
   [
@@ -254,4 +255,9 @@ test.each([
 ])("the pre-commit hook and a folder agree on %s", (name) => {
   const [{ files }] = parse(readFileSync(fromRoot(".pre-commit-hooks.yaml"), "utf8"));
   expect(new RegExp(files).test(name)).toBe(kindByName(name, "") !== undefined);
+});
+
+test("a container that only sets a daemon's limit is one process", () => {
+  const settings = `services:\n  mps:\n    command: sh -c "echo set_default_active_thread_percentage 25 | nvidia-cuda-mps-control"`;
+  expect(explain({ device: "h100", settings }).processes).toMatchObject([{ gpus: [{ reachedUnits: 32 }] }]);
 });

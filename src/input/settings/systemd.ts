@@ -88,6 +88,7 @@ export function readUnit(unit: Source, reading: Reading, around: Surroundings): 
     startProgram(words, { reading, role, add, variables: own, at: startOf(source, index) });
     if (key?.startsWith("ExecStart")) keepLimits(reading, own, variables);
   }
-  const role = around.role === "check" ? "check" : "spare";
-  reading.launch({ name: "service", at: startOf(source, first), settings: settingsIn(variables), role, add });
+  const settings = settingsIn(variables);
+  const role = around.role === "check" || settings.some((one) => reading.isShadowed(one)) ? "check" : "spare";
+  reading.launch({ name: "service", at: startOf(source, first), settings, role, add });
 }

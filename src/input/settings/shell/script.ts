@@ -105,6 +105,10 @@ class Script implements Shell {
     const reached = new Set(
       programs.flatMap(({ settings, lost }) => [...settings, ...(lost?.settings ?? [])]),
     );
+    // A shell that it started has listed these already.
+    const listed = new Set(
+      reading.launches.slice(before).flatMap(({ role, settings }) => (role === "spare" ? settings : [])),
+    );
     for (const { variables, isDead } of ends) {
       if (
         programs.length > 0 &&
@@ -112,6 +116,7 @@ class Script implements Shell {
       )
         continue;
       if (!this.isPasted && around.role !== "check") this.slips.noteUnexported(variables);
+      if (listed.size > 0 && settingsIn(variables).every((setting) => listed.has(setting))) continue;
       const role = isDead || programs.length > 0 ? "check" : "spare";
       const add = around.add ?? addExport(source, this.isPasted);
       reading.launch({

@@ -38,9 +38,9 @@ const OPERATORS: Readonly<Record<string, (a: number, b: number) => number>> = {
   "%": (a, b) => a % b,
 };
 
-/** An unknown item may be any number of them. */
+/** An unknown item, or a pattern of files, may be any number of them. */
 const countedItems = (variable: Variable | undefined) =>
-  variable?.items?.every(isKnown) ? variable.items : undefined;
+  variable?.items?.every((item) => isKnown(item) && !/[*?[]/.test(textOf(item))) ? variable.items : undefined;
 
 /** A whole number, the variable of that name if it holds one, or the length of an array. Otherwise NaN. */
 export function numberIn(text: string, variables: Variables): number {
