@@ -322,10 +322,9 @@ test("a daemon's folder that somebody wrote into the ledger is given to no progr
     const slices = [{ ...lease.slices[0], device, mask: null, percentage: 25 }];
     Object.assign(lease, { daemon: host.stateDir, slices });
   });
-  for (const request of [{ name: "a" }, { share: 0.25 }])
-    await expect(acquire({ ...host.options, device, dryRun: true, ...request })).rejects.toMatchObject({
-      code: "other-daemon",
-    });
+  const ask = (request) => acquire({ ...host.options, device, dryRun: true, ...request });
+  await expect(ask({ name: "a" })).rejects.toMatchObject({ code: "other-daemon" });
+  expect(Object.values((await ask({ share: 0.25 })).env)).not.toContain(host.stateDir);
 });
 
 test("memory is booked against the card, and a request that does not fit waits or is refused", async (context) => {

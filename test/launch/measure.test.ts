@@ -245,7 +245,7 @@ test.for([
   expect(await host.leases()).toEqual([]);
 });
 
-test("on NVIDIA the slices are MPS percentages, and nothing runs without a daemon", async (context) => {
+test("on NVIDIA a ceiling is an MPS percentage, and nothing runs without a daemon", async (context) => {
   const host = bench(context, null);
   const env = {
     PATH: `${fromRoot("test/fixtures/launch")}:${process.env.PATH}`,
@@ -255,12 +255,12 @@ test("on NVIDIA the slices are MPS percentages, and nothing runs without a daemo
     "echo took $((7000 / $(printenv CUDA_MPS_ACTIVE_THREAD_PERCENTAGE || echo 100))) us",
   );
   const noDaemon = { ...env, CUDA_MPS_PIPE_DIRECTORY: scratchFolder() };
-  expect(await host.measure("--units all,8", program, TIME, noDaemon)).toMatchObject(
+  expect(await host.measure("--units all,8 --ceiling --no-start-mps", program, TIME, noDaemon)).toMatchObject(
     failing(1, "[needs-mps]"),
   );
   expect(host.runs()).toEqual([]);
 
-  const { scenario, measured } = await host.measure("--start-mps", program, TIME, env);
+  const { scenario, measured } = await host.measure("--ceiling", program, TIME, env);
   expect(scenario.device).toBe("h100");
   expect(measured).toEqual([
     { units: 8, us: 1000 },
