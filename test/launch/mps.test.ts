@@ -1,6 +1,10 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { groundFor } from "../../src/host/leases/named.node.ts";
+import { settingsOf } from "../../src/host/leases/settings.node.ts";
+import { openLedger, readLedger } from "../../src/host/ledger/ledger.node.ts";
+import { siteOf } from "../../src/verbs/lease/demand.ts";
 import { cudaDouble } from "../backend/cuda/double.ts";
 import { scratchFolder } from "../support/files.ts";
 import { cudaHost, refusalWith, runningDaemon } from "./cuda-host.ts";
@@ -144,4 +148,36 @@ test("a card is given by its index in the daemon's numbering", async (context) =
   const [plain, reversed] = [runningDaemon(), runningDaemon({ reversed: "" })];
   expect(await host.run("--units 16 --gpu 1", plain, list).ended).toMatchObject({ stdout: "1\n" });
   expect(await host.run("--units 16 --gpu 1", reversed, list).ended).toMatchObject({ stdout: "0\n" });
+});
+
+test("the folder of a private daemon that has ended, left in a shell, starts no daemon that nothing stops", async (context) => {
+  const host = cudaHost(context);
+  const first = await host.started("--units 16");
+  await first.end();
+  const second = await host.started("--units 16", { CUDA_MPS_PIPE_DIRECTORY: first.folder });
+  expect((await second.end()).stderr).toContain("replaces-setting");
+  expect([first.folder, second.folder].filter(existsSync)).toEqual([]);
+});
+
+test("a private daemon does not take the first program's limits as everybody's", async (context) => {
+  const mine = { CUDA_MPS_PINNED_DEVICE_MEM_LIMIT: "0=1G", CUDA_MPS_CLIENT_PRIORITY: "1" };
+  const program = await cudaHost(context).started("--units 16", mine);
+  const names = readFileSync(join(program.folder, "environment"), "utf8").match(/^CUDA_MPS_\w+/gm);
+  await program.end();
+  expect(names.sort()).toEqual(["CUDA_MPS_LOG_DIRECTORY", "CUDA_MPS_PIPE_DIRECTORY"]);
+});
+
+test("a daemon that a plan booked is not started against --no-start-mps, or once its lease has ended", async (context) => {
+  const host = cudaHost(context);
+  await host.command("apply -d h100 a=32");
+  const place = await openLedger({ stateDir: host.stateDir });
+  const [lease] = readLedger(place).leases;
+  for (const flags of ["--lease a", "--units 16"])
+    expect(await host.run(`${flags} --no-start-mps`, {}, ["true"]).ended).toMatchObject(
+      refusalWith("needs-mps"),
+    );
+  const site = siteOf({ env: host.env }, await groundFor(lease, { env: host.env }));
+  await host.command("release a");
+  await expect(settingsOf(lease, site, place)).rejects.toMatchObject({ code: "lease-ended" });
+  expect(existsSync(lease.daemon)).toBe(false);
 });

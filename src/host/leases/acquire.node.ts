@@ -92,13 +92,7 @@ export async function acquireLease(given: AcquireOptions, mark?: number): Promis
   try {
     const { record, diagnostics } = await obtain(claim, place, options);
     if (record === undefined) throw new RefusalError(diagnostics);
-    const lease = await leaseOf(
-      record,
-      demand,
-      place,
-      [...diagnostics, ...reviewPlace(place)],
-      options.dryRun === true,
-    );
+    const lease = await leaseOf(record, demand, place, [...diagnostics, ...reviewPlace(place)], options);
     checkCancelled(options.signal);
     return lease;
   } catch (cause) {

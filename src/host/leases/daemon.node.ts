@@ -5,6 +5,7 @@ import { type Diagnostic, warning } from "../../base/diagnostic.ts";
 import { RefusalError, refusal } from "../../base/errors.ts";
 import { fileLabel } from "../../base/read-file.node.ts";
 import { attempt, ownUid } from "../../base/system.node.ts";
+import { quote } from "../../base/text.ts";
 import type { Environment, PlacedSlice } from "../../driver/launcher.ts";
 import type { Service } from "../../driver/vendor-host.ts";
 import { serviceOf } from "../../vendors/registry.node.ts";
@@ -19,6 +20,11 @@ interface DaemonChoice {
   /** The ledger's, with a new private one. That is recorded before it starts, so that a kill cannot orphan it. */
   readonly daemons: Ledger["daemons"];
   readonly diagnostics: readonly Diagnostic[];
+}
+
+export interface DaemonOptions {
+  readonly startMps?: boolean | undefined;
+  readonly dryRun?: boolean | undefined;
 }
 
 /** Anybody can write to the ledger, so a folder that it names must prove itself before a program is led there. */
@@ -40,10 +46,7 @@ export function chooseDaemon(
   { vendor: { id: vendor }, env, isModelled }: Site,
   slices: LeaseRecord["slices"],
   { leases, daemons }: Ledger,
-  {
-    startMps = true,
-    dryRun,
-  }: { readonly startMps?: boolean | undefined; readonly dryRun?: boolean | undefined },
+  { startMps = true, dryRun }: DaemonOptions,
 ): DaemonChoice {
   const service = serviceOf(vendor);
   if (service === undefined) return { folder: null, daemons, diagnostics: [] };
@@ -68,7 +71,9 @@ export function chooseDaemon(
   )?.folder;
   const shared = inUse.find((folder) => isTrusted(service, folder, env));
   const existing = isWhole ? usual : (inherited ?? shared ?? own ?? usual);
-  const isRunning = service.isPrivate(existing) || service.isRunning(existing);
+  // A private one starts when it is first used. One that the ledger lacks has ended, and nothing would stop it again.
+  const isBooked = service.isPrivate(existing) && daemons.some(({ folder }) => folder === existing);
+  const isRunning = isBooked || service.isRunning(existing);
   // A daemon that another user keeps busy on other cards is passed over, unless it was asked for.
   const isPassedOver = !isWhole && (inherited ?? shared) === undefined && rivalIn(existing) !== undefined;
   const folder = startMps && (!isRunning || isPassedOver) ? (own ?? service.newFolder()) : existing;
@@ -105,12 +110,17 @@ export function chooseDaemon(
  */
 export async function readyDaemon(
   { vendor, env, devices, real = devices, isModelled }: Site,
-  { daemon: folder, slices }: LeaseRecord,
+  { id, name, daemon: folder, slices }: LeaseRecord,
   { leases }: Ledger,
   settings: Environment,
+  { startMps = true }: DaemonOptions,
 ): Promise<Record<string, string>> {
   const service = serviceOf(vendor.id);
   if (service === undefined || folder === null || isModelled) return {};
+  // Its daemon may have gone with it, and nothing would stop one that started now.
+  if (!leases.some((lease) => lease.id === id))
+    throw refusal("lease-ended", `The lease ${quote(name ?? id)} has ended meanwhile.`);
+  if (!startMps && !service.isRunning(folder)) throw new RefusalError([service.missing(folder)]);
   if (service.isPrivate(folder)) await service.start(folder, unconfined(env));
   return service.confirm({
     folder,

@@ -7,8 +7,8 @@ import { updateLedger } from "../ledger/ledger.node.ts";
 import type { LeaseRecord } from "../ledger/ledger-format.ts";
 import type { LedgerPlace } from "../ledger/state-folder.node.ts";
 import { holderOf } from "../programs/holder.node.ts";
+import type { DaemonOptions } from "./daemon.node.ts";
 import { dropEntry, type ListedLease, listedLease } from "./leases.node.ts";
-
 import { type LeaseSettings, settingsOf } from "./settings.node.ts";
 
 /** Its JSON form is what `coremask acquire --json` prints. */
@@ -37,10 +37,10 @@ export async function leaseOf(
   site: Site,
   ledger: LedgerPlace,
   findings: readonly Diagnostic[],
-  isDryRun: boolean,
+  options: DaemonOptions,
 ): Promise<Lease> {
-  const { env, container, diagnostics } = await settingsOf(record, site, ledger, isDryRun);
-  const release = async (): Promise<void> => (isDryRun ? undefined : dropEntry(ledger, record.id));
+  const { env, container, diagnostics } = await settingsOf(record, site, ledger, options);
+  const release = async (): Promise<void> => (options.dryRun ? undefined : dropEntry(ledger, record.id));
   return Object.freeze({
     ...deepFreeze({
       ...listedLease(record),

@@ -65,7 +65,7 @@ export async function useLease(
       ...site.diagnostics,
       ...site.launcher.review(record.slices as readonly PlacedSlice[]),
     ];
-    const lease = await leaseOf(record, site, place, diagnostics, options.dryRun === true);
+    const lease = await leaseOf(record, site, place, diagnostics, options);
     if (options.dryRun || mark === undefined) return lease;
     const program = { ...requireHolder(), mark, command: options.command, memoryBytes: lease.memoryBytes };
     const { joined } = await amendLedger(place, (ledger) => {

@@ -14,7 +14,7 @@ import { accountOf, makeAccount } from "../ledger/account.node.ts";
 import { readLedger } from "../ledger/ledger.node.ts";
 import type { LeaseRecord } from "../ledger/ledger-format.ts";
 import type { LedgerPlace } from "../ledger/state-folder.node.ts";
-import { isTrusted, readyDaemon } from "./daemon.node.ts";
+import { type DaemonOptions, isTrusted, readyDaemon } from "./daemon.node.ts";
 
 /** What a container needs in order to use a lease. */
 export interface LeaseContainer {
@@ -101,7 +101,7 @@ export async function settingsOf(
   record: LeaseRecord,
   site: Site,
   place: LedgerPlace,
-  isDryRun: boolean,
+  options: DaemonOptions = {},
 ): Promise<LeaseSettings> {
   const { launcher, library, devices, real = [] } = site;
   const slices = slicesFor(record, site);
@@ -123,15 +123,16 @@ export async function settingsOf(
     );
   const env = envOf(slices);
   const [needsCap, hasCap] = [Boolean(slices[0]?.memoryBytes), ACCOUNT in env];
-  if (hasCap && !isDryRun) makeAccount(account);
+  if (hasCap && !options.dryRun) makeAccount(account);
   const underDaemon =
-    isDryRun || record.daemon === null
+    options.dryRun || record.daemon === null
       ? {}
       : await readyDaemon(
           site,
           { ...record, slices: slices as LeaseRecord["slices"] },
           readLedger(place),
           envOf(uncapped),
+          options,
         );
   const cure = launcher.preload ? ' The preloaded library does: build it with "coremask build-native".' : "";
   return {

@@ -47,7 +47,7 @@ async function probeFor({ lease, index, slice }: Member, site: Site, place: Ledg
   if (site.isModelled || unit === undefined) return undefined;
   // A probe must not take a running program's memory.
   const uncapped = { ...lease, slices: lease.slices.map(({ memoryBytes: _cap, ...rest }) => rest) };
-  const settings = await settingsOf(uncapped, site, place, false);
+  const settings = await settingsOf(uncapped, site, place);
   const kernel = { blocks: WAVES * unit.blocks * slice.units, threads: unit.threads, blockUs: BLOCK_US };
   return startProbe(
     { backend: String(Object.keys(backends)[0]), index, kernel },

@@ -47,8 +47,8 @@ async function start(folder: string, env: Environment): Promise<void> {
   // Of several that start it at once, all but one are told that it runs already.
   const { error: fault } = spawnSync(CONTROL, ["-d"], {
     env: {
-      ...env,
-      CUDA_MPS_PROTOCOL_VERSION: undefined,
+      // A limit or a priority that was meant for this program would become that of every later lease.
+      ...Object.fromEntries(Object.entries(env).filter(([name]) => !name.startsWith("CUDA_MPS_"))),
       PATH: process.env.PATH,
       [PIPE_DIRECTORY]: folder,
       CUDA_MPS_LOG_DIRECTORY: folder,
