@@ -1,11 +1,15 @@
 // NVIDIA leases that have SMs of their own and a memory cap, from the command to the double of the driver.
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { groundOf } from "../../src/host/leases/ground.node.ts";
 import { findDevice, Mask } from "../../src/index.ts";
 import { acquire } from "../../src/node.ts";
 import { amdMemoryInUse } from "../../src/vendors/amd/processes.node.ts";
-import { CAP, newLease, passes } from "../preload/support.ts";
+import { amdHost } from "../../src/vendors/amd/vendor.node.ts";
+import { cudaHost as cudaHostPart } from "../../src/vendors/cuda/vendor.node.ts";
+import { needAddon } from "../backend/amd/stand-in.ts";
+import { CAP, newLease, nvidiaDoubles, passes } from "../preload/support.ts";
 import { compileC } from "../support/c.ts";
 import { coremask } from "../support/cli.ts";
 import { scratchFolder } from "../support/files.ts";
@@ -33,6 +37,9 @@ test("the two kinds of slice never meet on a card", async (context) => {
   const daemon = runningDaemon();
   await host.started("--units 16 --gpu 0", daemon);
   expect((await host.run("--units 16 --gpu 0 --ceiling", daemon).ended).stderr).toMatch(
+    /no\s+room\s+for\s+a\s+ceiling/,
+  );
+  expect((await host.run("--units 16 --span 2 --ceiling", daemon).ended).stderr).toMatch(
     /no\s+room\s+for\s+a\s+ceiling/,
   );
   for (const flags of ["--share 50% --ceiling", "--units 16", "--units 16 --gpu 1"])
@@ -78,12 +85,38 @@ test("on a host with no card, a catalogue device is booked and printed the same,
   ]);
 });
 
+test("the first lines name each size of an uneven span, and a limit of the user's that is replaced", async (context) => {
+  newLease(context);
+  const flags = "--mask 0-7;0-31 --gpu 0,1 --memory 4GiB --dry-run";
+  const { stderr } = await hostWith(context, "h200", 2).run(flags, [], {
+    CUDA_MPS_PINNED_DEVICE_MEM_LIMIT: "0=1G",
+  }).ended;
+  expect(stderr).toContain("8 SMs (its own) and 4 GiB of GPU 0 and 32 SMs (its own) and 4 GiB of GPU 1");
+  expect(stderr).toMatch(/replaces-setting.*"0=1G"/s);
+});
+
+test("a card is not taken for a model because the host also has another vendor's", async (context) => {
+  const { env } = cudaHost(context);
+  const amd = vi
+    .spyOn(amdHost.source, "discover")
+    .mockReturnValue({ devices: [findDevice("mi210")], diagnostics: [] });
+  onTestFinished(() => amd.mockRestore());
+  expect(await groundOf({ device: "h100", env })).toMatchObject({
+    isModelled: false,
+    devices: [{ uuid: expect.stringMatching(/^GPU-/) }],
+  });
+});
+
 test("verify proves by timing that leases are apart, and catches two on the same groups", async (context) => {
   const host = cudaHost(context);
   const daemon = runningDaemon();
   expect((await host.command("verify", daemon)).status).toBe(3);
   expect((await host.command("apply -d h100 a=32 b=16 c=8", daemon)).status).toBe(0);
-  const apart = await host.command("verify --json", daemon);
+  const apart = await host.command("verify --json", {
+    ...daemon,
+    // As in a shell that has chosen other GPUs, or has taken a lease's exports.
+    ...{ CUDA_VISIBLE_DEVICES: "", COREMASK_CUDA_SLICES: "card=any" },
+  });
   expect(JSON.parse(apart.stdout), apart.stderr).toMatchObject({
     verdict: "held",
     tenants: [32, 16, 8].map((units) => ({ granted: { units } })),
@@ -120,6 +153,41 @@ test("ps shows the memory that a lease's processes use beside its cap, also for 
   expect(
     JSON.parse((await host.command("ps --json", { NVML_SANDBOXED: "1" })).stdout).leases[0].usedMemoryBytes,
   ).toBe(null);
+});
+
+test("memory goes to the lease that its process names, and is unknown where that could be several", async (context) => {
+  newLease(context);
+  const { options, leases } = hostWith(context, "h200");
+  const take = (more = {}) => acquire({ ...options, units: 16, memory: "1GiB", ...more });
+  const [first] = [await take(), await take(), await take({ name: "container" })];
+  const listed = vi.spyOn(cudaHostPart, "memoryInUse");
+  onTestFinished(() => listed.mockRestore());
+  const usedWith = async (pid) => {
+    listed.mockReturnValue(new Map([[pid, 4096]]));
+    return (await leases()).map(({ usedMemoryBytes }) => usedMemoryBytes);
+  };
+  const childWith = async (env) => {
+    const { child, printed } = start(["sh", "-c", "echo; read line"], env);
+    // Until it runs, /proc shows no environment.
+    await until(() => expect(printed.stdout).toBe("\n"));
+    return child.pid;
+  };
+  expect(await usedWith(await childWith(first.env))).toEqual([4096, 0, 0]);
+  expect(await usedWith(await childWith({}))).toEqual([null, null, 0]);
+  expect(await usedWith(process.ppid)).toEqual([0, 0, null]);
+});
+
+test("the MPS server is not taken for a program that might be in a lease", (context) => {
+  needAddon(context);
+  const server = join(scratchFolder(), "nvidia-cuda-mps-server");
+  symlinkSync("/bin/sh", server);
+  vi.stubEnv("COREMASK_NVML_LIBRARY", nvidiaDoubles(context).nvml);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const isListed = (pid) => {
+    vi.stubEnv("NVML_CLIENT", String(pid));
+    return cudaHostPart.memoryInUse({ ...findDevice("h100"), uuid: "GPU-00" }).has(pid);
+  };
+  expect([start([server]).child.pid, process.pid].map(isListed)).toEqual([false, true]);
 });
 
 test("a name stays text in the metrics", async (context) => {

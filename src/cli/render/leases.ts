@@ -28,6 +28,8 @@ export const summariseLease = (lease: Lease): string =>
 
 export function describeSlices(lease: ListedLease): string {
   const { units, effectiveUnits, percentage, memoryBytes, slices, unit } = lease;
+  if (slices.some((slice) => slice.units !== units))
+    return listed(slices.map((slice) => describeSlices({ ...lease, ...slice, slices: [slice] })));
   const kind =
     percentage === undefined
       ? lease.mask === null

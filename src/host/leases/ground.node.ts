@@ -16,8 +16,8 @@ export interface GroundOptions extends Partial<Pick<Scenario, "device" | "gpus">
 }
 
 /** Only its own driver can tell whether a card that needs a daemon can also be split. */
-function* thoroughly(env: Environment, library: string | undefined) {
-  for (const found of discoveries(env))
+function* thoroughly(env: Environment, library: string | undefined, vendor?: string) {
+  for (const found of discoveries(env, vendor))
     yield library && found.devices.length > 0 && hostOf(found.vendor)?.service
       ? { ...found, isRough: true }
       : found;
@@ -33,7 +33,7 @@ function standingFor(model: Identity, card: Identity | undefined): Device {
 
 export async function groundOf({ device, gpus, env = process.env }: GroundOptions): Promise<Ground> {
   const library = findPreload();
-  const search = () => hostDevices(env, undefined, thoroughly(env, library));
+  const search = (vendor?: string) => hostDevices(env, undefined, thoroughly(env, library, vendor));
   if (device === undefined) {
     const { devices: real, diagnostics } = await search();
     if (real.length > 0) return { devices: resolveDevices(real, gpus), real, library };
@@ -45,7 +45,7 @@ export async function groundOf({ device, gpus, env = process.env }: GroundOption
   const { vendor } = named[0] as Device;
   const { service } = hostOf(vendor) ?? {};
   // Starting a runtime is worth it only where the lease must know whether there is a card.
-  const [found] = service ? [await search()] : discoveries(env, vendor);
+  const [found] = service ? [await search(vendor)] : discoveries(env, vendor);
   const real = found?.devices.filter((card) => card.vendor === vendor) ?? [];
   const isModelled = real.length === 0 && !service?.isRunning(service.folderIn(env) ?? service.defaultFolder);
   return { devices: named.map((model, gpu) => standingFor(model, real[gpu])), real, library, isModelled };

@@ -8,18 +8,23 @@ import { marksOf } from "../programs/mark.node.ts";
 
 type Slice = LeaseRecord["slices"][number];
 
-/** By its mark, by a variable that names the lease, or by its ancestors, whichever this user can see. */
-function leaseOfProcess(pid: number, leases: readonly LeaseRecord[]): LeaseRecord | undefined {
+/**
+ * By a variable that names the lease, by its mark, or by its nearest ancestor that holds one, whichever this user can
+ * see. There are several where that ancestor holds several.
+ */
+function leasesOfProcess(pid: number, leases: readonly LeaseRecord[]): LeaseRecord[] {
   const marks: readonly unknown[] = marksOf(pid) ?? [];
   const environment = readProc(pid, "environ") ?? "";
   const line: number[] = [];
   for (let at = pid; at > 0 && !line.includes(at); at = statOf(at)?.parent ?? 0) line.push(at);
-  return leases.findLast(
-    (lease) =>
-      environment.includes(lease.id) ||
-      marks.includes(lease.plan?.mark) ||
-      holdersOf(lease).some((holder) => marks.includes(holder.mark) || line.includes(holder.pid)),
-  );
+  const signs: ((lease: LeaseRecord) => boolean)[] = [
+    ({ id }) => environment.includes(id),
+    (lease) => [lease.plan, ...holdersOf(lease)].some((marked) => marks.includes(marked?.mark)),
+    ...line.map(
+      (ancestor) => (lease: LeaseRecord) => holdersOf(lease).some((holder) => holder.pid === ancestor),
+    ),
+  ];
+  return signs.map((sign) => leases.filter(sign)).find(({ length }) => length > 0) ?? [];
 }
 
 /** A slice is missing where that cannot be known. */
@@ -36,16 +41,16 @@ export function memoryInUse(leases: readonly LeaseRecord[]): ReadonlyMap<Slice, 
         (used.length > 0 && used.every(([pid]) => pid === 1 || statOf(pid) === undefined))
       )
         return [];
-      const owners = used.map(([pid]) =>
-        leaseOfProcess(
-          pid,
-          here.map(({ lease }) => lease),
-        ),
-      );
-      return here.map(
-        ({ lease, slice }) =>
-          [slice, sum(used.map(([, bytes], at) => (owners[at] === lease ? bytes : 0)))] as const,
-      );
+      const tenants = here.map(({ lease }) => lease);
+      const processes = used.map(([pid, bytes]) => ({ bytes, owners: leasesOfProcess(pid, tenants) }));
+      const hasStrays = processes.some(({ owners }) => owners.length === 0);
+      return here.flatMap(({ lease, slice }) => {
+        const own = processes.filter(({ owners }) => owners.includes(lease));
+        // A container may show no sign of the named lease that it runs in.
+        const mayBeStray = hasStrays && own.length === 0 && lease.name !== null && lease.plan === undefined;
+        const isUnknown = mayBeStray || own.some(({ owners }) => owners.length > 1);
+        return isUnknown ? [] : [[slice, sum(own.map(({ bytes }) => bytes))] as const];
+      });
     }),
   );
 }

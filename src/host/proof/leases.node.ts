@@ -13,6 +13,7 @@ import { hostOf } from "../../vendors/registry.node.ts";
 import { vendorOf } from "../../vendors/registry.ts";
 import { type Site, siteOf } from "../../verbs/lease/demand.ts";
 import type { Verification, VerifiedSlice } from "../../verbs/verify/result.ts";
+import { unconfined } from "../host.node.ts";
 import { groundFor } from "../leases/named.node.ts";
 import { settingsOf } from "../leases/settings.node.ts";
 import { openLedger, readLedger } from "../ledger/ledger.node.ts";
@@ -100,7 +101,8 @@ async function proveGpu(
   place: LedgerPlace,
   options: LedgerOptions,
 ): Promise<Proof> {
-  const { env = process.env } = options;
+  // The leases say where the probes run, whichever GPUs or lease the caller's shell has chosen.
+  const env = unconfined(options.env ?? process.env);
   const site = siteOf({ env }, await groundFor((members[0] as Member).lease, { env }));
   if (hasErrors(site.diagnostics)) throw new RefusalError(site.diagnostics);
   const probes: ProbeProcess[] = [];

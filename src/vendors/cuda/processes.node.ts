@@ -1,4 +1,5 @@
 import { CoremaskError } from "../../base/errors.ts";
+import { readProc } from "../../base/system.node.ts";
 import { loadAddon } from "../../driver/native/addon.node.ts";
 import { translator } from "../../driver/native/runtime.node.ts";
 import type { Device } from "../../model/device.ts";
@@ -31,7 +32,9 @@ export function cudaMemoryInUse(device: Device): Map<number, number> | undefined
     const processes = uuid === undefined ? undefined : cudaProcesses(uuid);
     if (processes === undefined || processes.some(({ memoryBytes }) => memoryBytes === null))
       return undefined;
-    return new Map(processes.map(({ pid, memoryBytes }) => [pid, Number(memoryBytes)]));
+    // The MPS server is no lease's program. The kernel cuts its name short.
+    const programs = processes.filter(({ pid }) => !readProc(pid, "comm")?.startsWith("nvidia-cuda-mps"));
+    return new Map(programs.map(({ pid, memoryBytes }) => [pid, Number(memoryBytes)]));
   } catch (cause) {
     if (cause instanceof CoremaskError) return undefined;
     throw cause;

@@ -38,10 +38,20 @@ function roundingOf({ vendor, ask }: Demand, slice: PlacedSlice): Diagnostic[] {
   return [warning("rounded-down", message)];
 }
 
-function narrowedLists({ env }: Demand, settings: Readonly<Record<string, string>>): Diagnostic[] {
+function replacedSettings(
+  { env, launcher }: Demand,
+  settings: Readonly<Record<string, string>>,
+): Diagnostic[] {
   return Object.entries(settings).flatMap(([variable, value]) => {
     const inherited = env[variable];
     if (inherited === undefined || inherited === "" || inherited === value) return [];
+    if (!launcher.visibility.includes(variable))
+      return [
+        warning(
+          "replaces-setting",
+          `The lease replaces ${variable}=${quote(inherited)} with ${quote(value)}.`,
+        ),
+      ];
     const message = `The lease is among the GPUs that ${variable}=${quote(inherited)} leaves. For the program it becomes ${quote(value)}.`;
     return [info("list-narrowed", message)];
   });
@@ -78,7 +88,7 @@ export function allocateFor(demand: Demand, held: Candidate["held"]): SliceAlloc
       ...diagnostics,
       ...roundingOf(demand, slices[0] as PlacedSlice),
       ...reviews,
-      ...narrowedLists(demand, env),
+      ...replacedSettings(demand, env),
     ],
   };
 }

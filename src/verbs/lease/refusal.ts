@@ -77,7 +77,7 @@ export function explainNoRoom(books: Books, candidates: readonly Candidate[], wa
   }
   const isOtherKind = ({ held }: Candidate): boolean =>
     whenEmpty.mask === null && held.some(({ mask }) => mask !== null);
-  if (candidates.every(isOtherKind)) {
+  if (candidates.filter((gpu) => !isOtherKind(gpu)).length < span) {
     const message = `There is no room for a ceiling: its kernels could run on the ${unit}s that other leases have to themselves. ${holders}`;
     return error("full", message);
   }
