@@ -63,7 +63,10 @@ export interface MaskEditor<D extends Device = Device, E extends Explanation = E
     /** The bits that the settings name. Empty where they give the GPU no mask. */
     readonly selection: Mask;
   };
-  /** The settings to change so that the GPU has this mask, and the others keep theirs. Undefined removes one. */
+  /**
+   * The settings to change so that the GPU has this mask, and the others keep theirs. Undefined removes one.
+   * @throws InputError if no change does that.
+   */
   change(
     explanation: E,
     request: ExplainRequest<D>,

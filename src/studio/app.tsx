@@ -3,7 +3,8 @@ import { useEffect, useErrorBoundary, useRef } from "preact/hooks";
 import manifest from "../../package.json" with { type: "json" };
 import type { Fields } from "./link.ts";
 import { CopyButton } from "./parts/buttons.tsx";
-import { currentView, field, linkProblem, linkWith, update } from "./state.ts";
+import { replaceWith } from "./replace.ts";
+import { currentView, field, linkProblem, linkWith } from "./state.ts";
 import { VIEWS } from "./views.ts";
 
 /** A real link, so that it can be copied or opened in another tab. */
@@ -11,7 +12,7 @@ function StateLink(props: { changes: Fields; isCurrent: boolean; children: Compo
   const follow = (event: MouseEvent): void => {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    update(props.changes);
+    replaceWith(props.changes);
   };
   return (
     <a href={linkWith(props.changes)} aria-current={props.isCurrent || undefined} onClick={follow}>
@@ -76,6 +77,13 @@ export function App(): JSX.Element {
         </nav>
         <CopyButton text={() => new URL(linkWith(), location.href).href}>Copy link</CopyButton>
       </header>
+      <section class="intro" aria-label="About this page">
+        <p>
+          <strong>Share one GPU between programs, and know the result before you run it.</strong> Paste a mask
+          or a job script into Explain, or drop your models’ profiler traces on Plan to get the slices that
+          keep their latency. Nothing leaves your browser.
+        </p>
+      </section>
       <Gallery />
       <main ref={main} tabIndex={-1}>
         {linkProblem.value && (

@@ -96,8 +96,3 @@ export const MODELS_BESIDE_A_BATCH = `${TWO_MODELS}  - name: batch # 8B model, p
       - { units: 32, us: 20766 }
       - { units: 132, us: 5635 }
 `;
-
-/** Whether the text holds none of the user's work. */
-export const isUntouched = (text: string): boolean =>
-  text.trim() === "" ||
-  [OPENING_SCENARIO, NOISY_NEIGHBOUR, THREE_MODELS, MODELS_BESIDE_A_BATCH].includes(text);

@@ -9,11 +9,10 @@ import { inBytes, quote } from "../base/text.ts";
 import type { ImportedProfile } from "../input/profile/import.ts";
 import { readScenarioText, type ScenarioSource } from "../input/scenario/read.ts";
 import { lookUpDevice } from "../vendors/devices.ts";
-import { isUntouched } from "./examples.ts";
+import { withImport } from "./edit/scenario.ts";
 import { attempt, type Job, problemsOf, useJob, within } from "./outcome.ts";
 import { bytesOf, MOST_TEXT_BYTES, textOf } from "./parts/files.ts";
-import { withImport } from "./scenario-edit.ts";
-import { field, update } from "./state.ts";
+import { field, isExample, update } from "./state.ts";
 import { worker } from "./worker.ts";
 
 type Progress = Required<ProgressOptions>;
@@ -57,7 +56,7 @@ async function readTrace(file: File, progress: Progress): Promise<ImportedProfil
 /** Gives the import's findings, each with the tenant that it made. */
 function addTrace(profile: ImportedProfile): Diagnostic[] {
   const text = field("scenario");
-  const isNew = isUntouched(text);
+  const isNew = isExample("scenario");
   if (!isNew && attempt(() => readScenarioText(text)).problems)
     throw inputError(
       "syntax-error",
@@ -85,22 +84,30 @@ async function openFile(file: File, progress: Progress): Promise<Diagnostic[]> {
   }
 }
 
-/** What was `found` in a trace stays while its tenant does, and a refusal until the text changes. */
-export function useFiles({ source }: { readonly source: ScenarioSource | undefined }): {
+export interface Files {
   open(files: readonly File[]): void;
-  job: Job<unknown>;
-  found: readonly Diagnostic[];
-} {
-  const [files, open] = useState<readonly File[]>();
+  readonly job: Job<unknown>;
+  /** What was found in a trace stays while its tenant does, and a refusal until the text changes. */
+  readonly found: readonly Diagnostic[];
+}
+
+export function useFiles({ source }: { readonly source: ScenarioSource | undefined }): Files {
+  // A file has its findings once it is in, so a run that starts again does not add it twice.
+  const [queue, setQueue] = useState<readonly { file: File; found?: Diagnostic[] }[]>();
   const job = useJob(
-    files &&
-      (async (progress) => {
-        const found: Diagnostic[] = [];
-        for (const file of files) found.push(...(await openFile(file, progress)));
-        return { found, text: field("scenario") };
+    queue &&
+      (async ({ signal, onProgress }) => {
+        for (const [index, entry] of queue.entries())
+          entry.found ??= await openFile(entry.file, {
+            signal,
+            onProgress: (fraction) => onProgress((index + fraction) / queue.length),
+          });
+        return { found: queue.flatMap(({ found = [] }) => found), text: field("scenario") };
       }),
-    [files],
+    [queue],
   );
+  const waiting = job.progress === undefined ? [] : (queue ?? []);
+  const open = (files: readonly File[]) => setQueue([...waiting, ...files.map((file) => ({ file }))]);
   const { found = [], text } = job.outcome?.value ?? {};
   const names = [source?.scenario.tenants].flat().map((tenant) => tenant?.name);
   const isCurrent = ({ tenant }: Diagnostic) =>

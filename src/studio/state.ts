@@ -22,6 +22,12 @@ export const currentView = computed(() => views.find(({ id }) => id === fields.v
 /** A component that calls this is drawn again when the state changes. */
 export const field = (name: string): string => fields.value[name] ?? "";
 
+/** Whether a field holds none of the user's work. */
+export const isExample = (name: string): boolean =>
+  field(name).trim() === "" ||
+  field(name) === defaults[name] ||
+  views.some(({ examples }) => examples.some((example) => example.fields[name] === field(name)));
+
 /** Text that is no number stays, for the library to refuse by name. */
 export const numberOrText = (text: string): number | string =>
   text.trim() !== "" && Number.isFinite(Number(text)) ? Number(text) : text;

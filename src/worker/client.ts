@@ -79,13 +79,16 @@ function open(platform: Platform, options: WorkerOptions, size: number): Coremas
   async function runLong(name: LongJob, leading: readonly unknown[], options: unknown): Promise<unknown> {
     const [{ signal, onProgress, trace }, sent] = splitOptions<ProgressOptions & SimulateOptions>(
       options,
-      name === "simulate" ? ["signal", "onProgress", "trace"] : ["signal", "onProgress"],
+      name === "simulate" || name === "compare"
+        ? ["signal", "onProgress", "trace"]
+        : ["signal", "onProgress"],
     );
     // Helpers need the arguments too, so nothing is transferred.
     const args = { content: pack([...leading, sent]).content, buffers: [] };
     const pending = new Pending(signal);
     const callbacks = { progress: pending.guard(onProgress), trace: pending.guard(trace) };
-    if (size === 1) return submit(pending, name, args, callbacks);
+    // A helper's run would be missing from a trace.
+    if (size === 1 || (name === "compare" && trace)) return submit(pending, name, args, callbacks);
 
     const board = new Board();
     let call: Call | undefined;

@@ -40,8 +40,8 @@ const LONG_JOBS: Record<string, Served> = {
     checkOptions(options);
     return run(library.planInSteps(scenario));
   },
-  compare: ({ run }, scenario: library.Scenario, options?: library.CompareOptions) =>
-    run(library.compareInSteps(scenario, options)),
+  compare: ({ run, trace }, scenario: library.Scenario, options?: library.CompareOptions) =>
+    run(library.compareInSteps(scenario, trace ? { ...options, trace } : options)),
   sweep({ run }, scenario: library.Scenario, tenant: string, options: unknown) {
     checkOptions(options);
     return run(library.sweepInSteps(scenario, tenant));

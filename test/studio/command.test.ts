@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { coremask } from "../support/cli.ts";
@@ -43,4 +43,19 @@ test("it exports the files for a static host", async () => {
   expect((await coremask(["studio", "--export", folder])).status).toBe(0);
   expect(readdirSync(folder)).toEqual(readdirSync(fromRoot("dist/studio")));
   expect((await coremask(["studio", "--export", scratchFile("taken", "")])).status).toBe(2);
+});
+
+test("an export replaces an earlier one, and nobody else's files", async () => {
+  for (const name of ["index.html", "icon.svg"]) {
+    const folder = scratchFolder();
+    writeFileSync(join(folder, name), "mine");
+    expect(await coremask(["studio", "--export", folder])).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining(name),
+    });
+    expect([readdirSync(folder), readFileSync(join(folder, name), "utf8")]).toEqual([[name], "mine"]);
+  }
+  const folder = scratchFolder();
+  writeFileSync(join(folder, "notes.html"), "mine");
+  for (const _ of ["first", "again"]) expect((await coremask(["studio", "--export", folder])).status).toBe(0);
 });

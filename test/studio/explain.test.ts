@@ -1,10 +1,20 @@
 import { expect, test } from "vitest";
 import { amd, calc, explain, Mask } from "../../src/index.ts";
 import { AGENT_NAVI21, gpuAgent, kfdGpu, rocminfo } from "../device/listings.ts";
-import { card, codes, copied, drop, figures, follow, openStudio, press, soon } from "./support.ts";
+import {
+  card,
+  codes,
+  copied,
+  drop,
+  figures,
+  follow,
+  openStudio,
+  press,
+  settingsOf,
+  soon,
+  unit,
+} from "./support.ts";
 
-const settingsOf = (page) => page.getByLabel("Settings, as in a shell");
-const unit = (page, bit) => page.locator(`.chip [title^="CU ${bit}:"]`);
 const choose = (page, name, buffer) =>
   page.locator("input[type=file]").setInputFiles({ name, mimeType: "text/plain", buffer });
 
@@ -48,7 +58,9 @@ test("a click takes the 31st CU off the cliff, a drag adds an engine, and each f
 
   for (const [format, text] of Object.entries(calc(mask.toHex(), { device: "radeon-vii" }).formats)) {
     await page.getByRole("button", { name: `Copy ${format}`, exact: true }).click();
-    await soon(() => copied(page)).toBe(text);
+    await soon(() => copied(page)).toBe(
+      /^[A-Z_]+$/.test(format) ? `${format}=${format === "HSA_CU_MASK" ? `0:${mask.toHex()}` : text}` : text,
+    );
   }
 });
 

@@ -24,8 +24,7 @@ test("two traces become tenants that can be planned, and a link holds them", asy
 
   for (const name of ["vision", "decode"]) {
     await page.getByLabel(`Requests a second for ${name}`).fill("20");
-    await page.getByLabel(`What ${name}`).selectOption("targetP99Us");
-    await page.getByLabel(`Amount for ${name}`).fill("100000");
+    await page.getByLabel(`p99 to keep, in ms, for ${name}`).fill("100");
   }
   const imported = await Promise.all(
     ["resnet50", "decode-8b"].map((model) => importProfile([traceOf(model)])),

@@ -123,11 +123,9 @@ tenants:
     await soon(() => codes(page)).not.toContain("target-missed");
 
     const flooded = scenario.replace("1.0e2", "5000");
-    const { units } = plan(parse(flooded)).nearest[0];
     await textOf(page).fill(flooded);
-    await soon(() => errors.textContent()).toContain(`units: ${units}`);
-    await press(page, "Apply fix");
-    expect(await textOf(page).inputValue()).toBe(flooded.replace("targetP99Us: 500", `units: ${units}`));
+    await soon(() => errors.textContent()).toContain("faster than they are served");
+    expect(await errors.getByRole("button").count()).toBe(0);
   },
 );
 

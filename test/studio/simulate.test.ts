@@ -40,7 +40,7 @@ test("the noisy neighbour's figures are the library's, and its files download", 
       trace += text;
     },
   });
-  expect(await downloaded(page, "Download trace")).toBe(trace);
+  expect(await downloaded(page, "Download trace of the partitioned")).toBe(trace);
   expect(await downloaded(page, "Download scenario")).toBe(SMALL);
 });
 

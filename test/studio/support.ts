@@ -43,6 +43,9 @@ export async function openStudio(context, state, options = {}) {
 export const soon = (read) => expect.poll(read, { timeout: 30_000 });
 
 export const card = (page, name) => page.getByRole("region", { name }).first();
+export const scenarioOf = (page) => page.getByLabel("YAML or JSON");
+export const settingsOf = (page) => page.getByLabel("Settings, as in a shell");
+export const unit = (page, bit) => page.locator(`.chip [title^="CU ${bit}:"]`);
 export const press = (within, name) => within.getByRole("button", { name }).first().click();
 export const follow = (page, name) => page.getByRole("link", { name }).first().click();
 export const copied = (page) => page.evaluate(() => navigator.clipboard.readText());
@@ -58,8 +61,9 @@ export const table = (page, name) =>
     return rows.map((cells) => Object.fromEntries(cells.map((text, column) => [titles[column], text])));
   });
 
-export async function downloaded(page, button) {
-  const [download] = await Promise.all([page.waitForEvent("download"), press(page, button)]);
+export async function downloaded(page, name, at = 0) {
+  const button = page.getByRole("button", { name }).nth(at);
+  const [download] = await Promise.all([page.waitForEvent("download"), button.click()]);
   return Buffer.concat(await (await download.createReadStream()).toArray()).toString();
 }
 

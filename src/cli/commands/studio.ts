@@ -1,9 +1,11 @@
-import { copyFileSync, mkdirSync, readdirSync } from "node:fs";
+import { copyFileSync, lstatSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { type Command, Option } from "commander";
+import { inputError } from "../../base/errors.ts";
 import { packageFolder } from "../../base/package.node.ts";
 import { fileLabel } from "../../base/read-file.node.ts";
+import { listed } from "../../base/text.ts";
 import type { Terminal } from "../io.ts";
 import { wholeNumber } from "../options.ts";
 import { writing } from "../output-file.ts";
@@ -17,12 +19,24 @@ interface StudioOptions {
   readonly json?: true;
 }
 
+/** Every release's page has this title, and its script beside it. */
+function refuseOthersFiles(target: string, names: readonly string[]): void {
+  const taken = names.filter((name) => lstatSync(join(target, name), { throwIfNoEntry: false }));
+  const isExport =
+    ["index.html", "studio.js"].every((name) => taken.includes(name)) &&
+    readFileSync(join(target, "index.html"), "utf8").includes("<title>coremask studio</title>");
+  if (taken.length === 0 || isExport) return;
+  const message = `Nothing was written: ${fileLabel(target)} is no earlier export, and has its own ${listed(taken)}. Choose another folder, such as ${fileLabel(join(target, "studio"))}.`;
+  throw inputError("unwritable-file", message);
+}
+
 async function runStudio(terminal: Terminal, { port, export: target, json }: StudioOptions): Promise<void> {
   const folder = join(packageFolder(), "dist/studio");
   if (target !== undefined) {
     const files = readdirSync(folder);
     writing(target, () => {
       mkdirSync(target, { recursive: true });
+      refuseOthersFiles(target, files);
       for (const name of files) copyFileSync(join(folder, name), join(target, name));
     });
     return json

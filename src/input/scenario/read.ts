@@ -6,7 +6,7 @@ import { checkLimit, limits } from "../../base/limits.ts";
 import { inBytes, quote } from "../../base/text.ts";
 import { joinPath } from "../../base/validate.ts";
 import type { Scenario } from "../../model/scenario.ts";
-import { explainSyntax, type Refuse, refuseCommonSlips, withoutWrapping } from "./slips.ts";
+import { explainSyntax, type Refuse, refuseCommonSlips, refuseOpenQuote, withoutWrapping } from "./slips.ts";
 
 export interface ScenarioSource {
   readonly scenario: Scenario;
@@ -160,7 +160,7 @@ function parseYaml(text: string, lineCounter: LineCounter, refuse: Refuse): read
   return refuse("limit-exceeded", TOO_DEEP, lineCounter.lineStarts.at(-2) ?? 0);
 }
 
-const isBlank = ({ contents }: Document) =>
+export const isBlank = ({ contents }: Document) =>
   contents === null || (isScalar(contents) && contents.source === "");
 
 /** Whether the start of a text already shows a fault. One near the cut may come of the cut. */
@@ -190,8 +190,10 @@ function parse(text: string, lineCounter: LineCounter, heapBytes: number, refuse
   // A no-break space is no syntax error: it becomes part of a name.
   if (problem !== undefined || !isMap(document?.contents) || /^ *\u00a0/m.test(text))
     refuseCommonSlips(text, refuse);
-  if (problem !== undefined)
+  if (problem !== undefined) {
+    refuseOpenQuote(part, problem.pos[0], refuse);
     refuse("syntax-error", explainSyntax(text, problem.message, problem.pos[0]), problem.pos[0]);
+  }
   if (document === undefined)
     throw inputError("empty-file", 'The scenario is empty. It needs "device" and "tenants".');
   if (second !== undefined) {

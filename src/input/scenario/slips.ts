@@ -1,4 +1,5 @@
 // The likeliest causes of text that is not a scenario, in the user's terms and not the parser's.
+import { CST, Lexer } from "yaml";
 import { withoutColours } from "../../base/file-text.ts";
 import { printable, quote } from "../../base/text.ts";
 
@@ -29,6 +30,22 @@ export function refuseCommonSlips(text: string, refuse: Refuse): void {
     const character = indent[0].includes("\t") ? "a tab" : "a no-break space";
     const message = `This line is indented with ${character}. YAML allows only plain spaces.`;
     refuse("syntax-error", message, indent.index);
+  }
+}
+
+/** The parser notices an open quote only where the string has to end, which may be many lines later. */
+export function refuseOpenQuote(text: string, faultAt: number, refuse: Refuse): void {
+  const lineStart = text.lastIndexOf("\n", faultAt - 1);
+  let at = 0;
+  let isPlain = false;
+  for (const token of new Lexer().lex(text)) {
+    if (at > faultAt) return;
+    const isOpen = /^["']/.test(token) && (token.includes("\n") || !token.slice(1).endsWith(token.charAt(0)));
+    if (isOpen && !isPlain && at + token.length >= lineStart)
+      refuse("syntax-error", `The quote ${token.charAt(0)} that starts here is not closed on its line.`, at);
+    // The lexer marks a document, an unquoted value and a fault with characters that the text does not have.
+    isPlain = token === CST.SCALAR;
+    if (![CST.DOCUMENT, CST.SCALAR, CST.FLOW_END].includes(token)) at += token.length;
   }
 }
 

@@ -4,7 +4,7 @@ import type { Scenario } from "../../model/scenario.ts";
 import type { AscendDevice } from "../../vendors/ascend/device.ts";
 import { timeText } from "../../verbs/simulate/wording.ts";
 import { useJob } from "../outcome.ts";
-import { type Choice, chosen, SelectField, TextField } from "../parts/controls.tsx";
+import { type Choice, given, SelectField, TextField } from "../parts/controls.tsx";
 import { Findings } from "../parts/findings.tsx";
 import { Card } from "../parts/layout.tsx";
 import { field, numberOrText } from "../state.ts";
@@ -34,15 +34,16 @@ export function SchedulingCard({ device, isBatch }: { device: AscendDevice; isBa
   const isShown = (mode: number): boolean => mode === 1 || !isBatch;
   const usualBlocks = Math.ceil((device.units * 2) / 3);
   const blocks = numberOrText(field("ascend.streamBlocks").trim() || String(usualBlocks));
-  const barrier = chosen("ascend.streamBarrier", BARRIERS) === "true";
   const job = useJob(
-    (options) =>
-      Promise.all(
+    async (options) => {
+      const barrier = given("ascend.streamBarrier", "the barrier", BARRIERS) === "true";
+      return Promise.all(
         MODES.map((_, mode) =>
           worker().simulate(twoStreams(device.name, blocks, barrier, mode), { ...options, record: true }),
         ),
-      ),
-    [device, blocks, barrier],
+      );
+    },
+    [device, blocks, field("ascend.streamBarrier")],
   );
   const runs = job.outcome?.value ?? [];
   const panes = runs.flatMap(({ gpus: [gpu], tenants, diagnostics }, mode): Pane[] => {
@@ -76,7 +77,7 @@ export function SchedulingCard({ device, isBatch }: { device: AscendDevice; isBa
   const actions = (
     <>
       <TextField name="ascend.streamBlocks" label="Blocks" hint={String(usualBlocks)} isNumber />
-      <SelectField name="ascend.streamBarrier" label="Barrier" choices={BARRIERS} />
+      <SelectField name="ascend.streamBarrier" label="Barrier" choices={BARRIERS} isInput />
     </>
   );
   // A deadlock lasts until the timeout, which would leave the other run too small to see.

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { Diagnostic } from "../../base/diagnostic.ts";
-import { type AscendDevice, KERNEL_TYPES } from "../../vendors/ascend/device.ts";
+import { KERNEL_TYPES } from "../../vendors/ascend/device.ts";
 import { ascendDevice } from "../../vendors/ascend/devices.ts";
 import type { AscendExplanation } from "../../vendors/ascend/explain/describe.ts";
 import { catalogue } from "../../vendors/devices.ts";
@@ -8,7 +8,7 @@ import { codeOf } from "../../verbs/explain/code.ts";
 import { explainerOf, explainSettings } from "../../verbs/explain/explain.ts";
 import { fromValues } from "../../verbs/explain/sources.ts";
 import { attempt } from "../outcome.ts";
-import { type Choice, chosen, SelectField, TextField } from "../parts/controls.tsx";
+import { type Choice, given, SelectField, TextField } from "../parts/controls.tsx";
 import { LiveFindings } from "../parts/findings.tsx";
 import { Card, Columns } from "../parts/layout.tsx";
 import { NoResult } from "../parts/results.tsx";
@@ -45,15 +45,14 @@ const products = (): Choice[] =>
     vendor === "ascend" ? [[name, title]] : [],
   );
 
-function readForm(): { device: AscendDevice; settings: Record<string, string> } {
+function explainForm() {
+  const device = ascendDevice(given("ascend.device", "the product", products()));
   const values = Object.entries(CONTROLS).map(([name, control]) => [
     name,
-    typeof control === "string" ? field(settingField(name)).trim() : chosen(settingField(name), control),
+    typeof control === "string" ? field(settingField(name)).trim() : given(settingField(name), name, control),
   ]);
-  return {
-    device: ascendDevice(chosen("ascend.device", products())),
-    settings: Object.fromEntries(values.filter(([, value]) => value !== "")),
-  };
+  const settings = Object.fromEntries(values.filter(([, value]) => value !== ""));
+  return { device, ...explainSettings([device], fromValues(settings, explainerOf([device]))) };
 }
 
 function fixer({ variable = "", fix = "" }: Diagnostic): (() => void) | undefined {
@@ -62,23 +61,20 @@ function fixer({ variable = "", fix = "" }: Diagnostic): (() => void) | undefine
 }
 
 function Ascend(): JSX.Element {
-  const { device, settings } = readForm();
-  const { value, problems } = attempt(() =>
-    explainSettings([device], fromValues(settings, explainerOf([device]))),
-  );
+  const { value, problems } = attempt(explainForm);
   const explanation = value?.result as AscendExplanation | undefined;
   const [gpu] = explanation?.gpus ?? [];
   const [section] = value?.sections() ?? [];
-  const code = explanation && attempt(() => codeOf([device], explanation));
+  const code = value && attempt(() => codeOf([value.device], value.result));
   const inputs = (
     <Card title="Launch attributes">
-      <SelectField name="ascend.device" label="Product" choices={products()} />
+      <SelectField name="ascend.device" label="Product" choices={products()} isInput />
       <div class="row pairs">
         {Object.entries(CONTROLS).map(([name, control]) =>
           typeof control === "string" ? (
             <TextField key={name} name={settingField(name)} label={name} hint={control} isNumber />
           ) : (
-            <SelectField key={name} name={settingField(name)} label={name} choices={control} />
+            <SelectField key={name} name={settingField(name)} label={name} choices={control} isInput />
           ),
         )}
       </div>
@@ -97,7 +93,7 @@ function Ascend(): JSX.Element {
       )}
       {gpu && explanation?.attrs && <BytesCard gpu={gpu} attrs={explanation.attrs} />}
       {gpu && <SupportCard gpu={gpu} />}
-      <SchedulingCard device={device} isBatch={settings.schemMode === "1"} />
+      {value && <SchedulingCard device={value.device} isBatch={field("ascend.schemMode") === "1"} />}
     </Columns>
   );
 }

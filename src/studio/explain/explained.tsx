@@ -3,15 +3,16 @@ import { useRef } from "preact/hooks";
 import { percent } from "../../base/text.ts";
 import type { UnitState } from "../../driver/chip.ts";
 import type { ExplainedGpu, Explainer, Explanation, MaskEditor } from "../../driver/explainer.ts";
+import { asShellWord } from "../../input/settings/write.ts";
 import type { Device } from "../../model/device.ts";
 import { Mask } from "../../model/mask.ts";
 import { vendorOf } from "../../vendors/registry.ts";
 import { calc } from "../../verbs/calc.ts";
-import type { explainSettings } from "../../verbs/explain/explain.ts";
 import { Button } from "../parts/buttons.tsx";
 import { Chip, type ChipEditing, Legend, type Look, rowOf } from "../parts/chip.tsx";
 import { type Choice, chosen, SelectField } from "../parts/controls.tsx";
 import { Card, Copyables, Facts, type Figure, Figures } from "../parts/layout.tsx";
+import type { ShownProcess } from "./process.ts";
 
 const MEANINGS: Readonly<Record<UnitState, string>> = {
   effective: "reached and used",
@@ -20,9 +21,10 @@ const MEANINGS: Readonly<Record<UnitState, string>> = {
   off: "not reached",
 };
 
-type Props = ReturnType<typeof explainSettings> & {
+type Props = ShownProcess & {
   readonly explainer: Explainer;
-  onChange(changes: Record<string, string | undefined>, isContinuous: boolean): void;
+  /** @param changes May refuse. */
+  onChange(changes: () => Record<string, string | undefined>, isContinuous: boolean): void;
 };
 
 const reachedOf = (gpu: ExplainedGpu, device: Device): Figure => ({
@@ -81,7 +83,13 @@ function CountedGpu({ result, request }: Props): JSX.Element {
   );
 }
 
-function EditableGpu({ result, request, editor, onChange }: Props & { editor: MaskEditor }): JSX.Element {
+function EditableGpu({
+  result,
+  request,
+  explainer,
+  editor,
+  onChange,
+}: Props & { editor: MaskEditor }): JSX.Element {
   const { gpu, chooser } = shownOf(result);
   const { index } = gpu;
   const { device, chip, selection } = editor.view(result, request, index);
@@ -91,7 +99,7 @@ function EditableGpu({ result, request, editor, onChange }: Props & { editor: Ma
   latest.current = selection;
   const setMask = (mask: Mask, isContinuous = false): void => {
     latest.current = mask;
-    onChange(editor.change(result, request, index, mask), isContinuous);
+    onChange(() => editor.change(result, request, index, mask), isContinuous);
   };
   const editing: ChipEditing = {
     isOn: (bit) => latest.current.has(bit),
@@ -103,9 +111,15 @@ function EditableGpu({ result, request, editor, onChange }: Props & { editor: Ma
     ({ bit, state }) => (state === "off" || state === "unrestricted") && bit >= 0 && selection.has(bit),
   );
   if (inVain.length > 0) legend.push({ kind: "in-vain", meaning: `${inVain.length} asked for in vain` });
+  // A variable holds for the whole process, so one that is worked out from this mask would drop other GPUs' masks.
+  const copyable = ([name, text]: [string, string | null]) => {
+    if (!explainer.settings.includes(name)) return text === null ? [] : [[name, text] as const];
+    const value = request.settings[name] ?? (result.gpus.length === 1 ? text : null);
+    return value === null ? [] : [[name, `${name}=${asShellWord(value)}`] as const];
+  };
   const formats = selection.isEmpty()
     ? []
-    : Object.entries(calc(selection.toHex(), { device, gpu: index }).formats);
+    : Object.entries(calc(selection.toHex(), { device, gpu: index }).formats).flatMap(copyable);
   const actions = (
     <>
       {chooser}
@@ -139,9 +153,7 @@ function EditableGpu({ result, request, editor, onChange }: Props & { editor: Ma
       </Card>
       {formats.length > 0 && (
         <Card title="The mask in every format">
-          <Copyables
-            items={formats.flatMap(([name, text]) => (text === null ? [] : [[name, text] as const]))}
-          />
+          <Copyables items={formats} />
         </Card>
       )}
     </>
@@ -149,15 +161,16 @@ function EditableGpu({ result, request, editor, onChange }: Props & { editor: Ma
 }
 
 export function Explained(props: Props): JSX.Element {
-  const { result, explainer, sections } = props;
+  const { result, explainer, sections, isKnown } = props;
   const { editor } = explainer;
   return (
     <>
       {result.gpus.length > 0 &&
+        isKnown &&
         (editor ? <EditableGpu {...props} editor={editor} /> : <CountedGpu {...props} />)}
       <Card title="Details">
         <div class="beside">
-          {sections().map(({ title, facts }) => (
+          {sections.map(({ title, facts }) => (
             <div key={title}>
               <h3>{title}</h3>
               <Facts facts={facts} />

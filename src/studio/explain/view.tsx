@@ -1,16 +1,19 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useMemo, useRef } from "preact/hooks";
 import type { Diagnostic } from "../../base/diagnostic.ts";
-import { InputError } from "../../base/errors.ts";
 import type { Explainer } from "../../driver/explainer.ts";
+import type { Device } from "../../model/device.ts";
 import { findDevice, importDevices, resolveDevices } from "../../vendors/devices.ts";
-import { vendors } from "../../vendors/registry.ts";
-import { applyFixes, changeSettings, spanOfLine } from "../../verbs/explain/edit.ts";
+import { vendorOf, vendors } from "../../vendors/registry.ts";
+import { applyFixes, spanOfLine } from "../../verbs/explain/edit.ts";
 import { explainerOf, explainSettings } from "../../verbs/explain/explain.ts";
 import { fromText } from "../../verbs/explain/sources.ts";
+import { editField, refusalOf } from "../edit/apply.ts";
+import { listedIn } from "../listing.ts";
 import { useOutcome } from "../outcome.ts";
+import { Button } from "../parts/buttons.tsx";
 import { TextField } from "../parts/controls.tsx";
-import { DevicePicker } from "../parts/device-picker.tsx";
+import { DevicePicker, importTitle } from "../parts/device-picker.tsx";
 import { Editor } from "../parts/editor.tsx";
 import { Findings } from "../parts/findings.tsx";
 import { Card, Columns } from "../parts/layout.tsx";
@@ -18,6 +21,8 @@ import { NoResult } from "../parts/results.tsx";
 import { field, numberOrText, update } from "../state.ts";
 import type { View } from "../view.ts";
 import { Explained } from "./explained.tsx";
+import { processOf } from "./process.ts";
+import { ProcessesCard } from "./processes.tsx";
 
 const optionField = (name: string): string => `explain.${name}`;
 
@@ -30,9 +35,12 @@ function hostOf(deviceText: string, gpusText: string) {
 }
 
 function Options({ explainer: { options } }: { explainer: Explainer }): JSX.Element | null {
+  // It opens for a link's values, and must not close when the last is deleted.
+  const wasSet = useRef(false);
+  wasSet.current ||= options.some(({ name }) => field(optionField(name)) !== "");
   if (options.length === 0) return null;
   return (
-    <details open={options.some(({ name }) => field(optionField(name)) !== "") || undefined}>
+    <details open={wasSet.current || undefined}>
       <summary>Options</summary>
       <div class="stack tight">
         {options.map(({ name, argument, description }) => (
@@ -48,10 +56,13 @@ function Options({ explainer: { options } }: { explainer: Explainer }): JSX.Elem
   );
 }
 
+const pickDevice = (device: string | readonly Device[]): void =>
+  update(typeof device === "string" ? { device } : { device: JSON.stringify(device), gpus: "" });
+
 function Explain(): JSX.Element {
   const [deviceText, gpusText] = [field("device"), field("gpus")];
-  // A text area knows only one kind of line end, and spans count its characters.
-  const text = field("settings").replace(/\r\n?/g, "\n");
+  const text = field("settings");
+  const listed = useMemo(() => listedIn(text), [text]);
   const host = useOutcome(() => hostOf(deviceText, gpusText), [deviceText, gpusText]);
   const devices = useOutcome(() => host.value?.resolve(), [host]);
   const explainer = devices.value && explainerOf(devices.value);
@@ -59,47 +70,31 @@ function Explain(): JSX.Element {
     name,
     field(optionField(name)).trim() || undefined,
   ]);
-  const explained = useOutcome(
-    () =>
-      devices.value &&
-      explainer &&
-      explainSettings(
-        devices.value,
-        fromText(text, explainer),
-        Object.fromEntries(options),
-        host.value?.isCountOpen,
-      ),
-    [devices, text, options.join()],
-  );
+  const explained = useOutcome(() => {
+    if (devices.value === undefined || explainer === undefined) return undefined;
+    const pasted = fromText(text, explainer);
+    const whole = explainSettings(
+      devices.value,
+      pasted,
+      Object.fromEntries(options),
+      host.value?.isCountOpen,
+    );
+    return { ...whole.result, shown: processOf(whole, pasted, explainer, field("explain.process")) };
+  }, [devices, text, options.join(), field("explain.process")]);
+  const { shown, processes = [] } = explained.value ?? {};
   const diagnostics =
-    host.problems ?? devices.problems ?? explained.problems ?? explained.value?.result.diagnostics ?? [];
+    host.problems ?? devices.problems ?? explained.problems ?? explained.value?.diagnostics ?? [];
   const marks = diagnostics.flatMap((finding) => {
     if (finding.severity === "info" && !finding.span) return [];
     const span = finding.range ?? (finding.line && spanOfLine(text, finding.line, finding.column));
     return span ? [{ ...span, severity: finding.severity }] : [];
   });
-  const [refusal, setRefusal] = useState<{ text: string; diagnostics: readonly Diagnostic[] }>();
-  const change = (changes: Record<string, string | undefined>, isContinuous = false) => {
-    try {
-      // A drag can change the text twice before it is drawn again.
-      const settings = changeSettings({ device: devices.value ?? [], settings: field("settings") }, changes);
-      update({ settings }, isContinuous);
-    } catch (cause) {
-      if (!(cause instanceof InputError)) throw cause;
-      setRefusal({ text, diagnostics: cause.diagnostics });
-    }
-  };
   const fixer = (finding: Diagnostic) =>
     finding.edits && (() => update({ settings: applyFixes(text, [finding]) }));
 
   const inputs = (
     <Card title="Host and settings">
-      <DevicePicker
-        device={host.value?.device}
-        onPick={(device) =>
-          update(typeof device === "string" ? { device } : { device: JSON.stringify(device), gpus: "" })
-        }
-      >
+      <DevicePicker device={host.value?.device} onPick={pickDevice}>
         <TextField name="gpus" label="GPUs" hint={String(devices.value?.length ?? "")} isNumber />
       </DevicePicker>
       <Editor
@@ -119,7 +114,13 @@ function Explain(): JSX.Element {
         </div>
       )}
       <div role="status" class="contents">
-        {refusal?.text === text && <Findings diagnostics={refusal.diagnostics} />}
+        {listed && JSON.stringify(listed) !== deviceText && (
+          <p class="banner status">
+            <span>The text also describes a host, which is not the device above. {importTitle(listed)}.</span>
+            <Button onClick={() => pickDevice(listed)}>Use it</Button>
+          </p>
+        )}
+        <Findings diagnostics={refusalOf("settings")} />
         {diagnostics.length === 0 ? (
           <p class="fine">No findings: the settings do what they say.</p>
         ) : (
@@ -130,8 +131,21 @@ function Explain(): JSX.Element {
   );
   return (
     <Columns inputs={inputs}>
-      {explained.value && explainer ? (
-        <Explained {...explained.value} explainer={explainer} onChange={change} />
+      {shown && processes.length > 1 && (
+        <ProcessesCard
+          processes={processes}
+          shown={shown.index}
+          unit={vendorOf(shown.request.devices[0] as Device).unit}
+        />
+      )}
+      {shown && explainer ? (
+        <Explained
+          {...shown}
+          explainer={explainer}
+          onChange={(changes, isContinuous) =>
+            editField("settings", (now) => shown.change(now, changes()), isContinuous)
+          }
+        />
       ) : (
         <NoResult problems={diagnostics} />
       )}
@@ -148,6 +162,7 @@ export const explainView: View = {
     gpus: "",
     settings: "export HSA_CU_MASK=0:0-3",
     "explain.gpu": "0",
+    "explain.process": "",
     ...Object.fromEntries(
       vendors.flatMap(({ explainer }) => explainer.options.map(({ name }) => [optionField(name), ""])),
     ),

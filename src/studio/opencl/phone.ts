@@ -7,7 +7,7 @@ import { catalogue, findDevice } from "../../vendors/devices.ts";
 import type { OpenClDevice } from "../../vendors/opencl/device.ts";
 import { constantOf, LEVELS } from "../../vendors/opencl/hints.ts";
 import { formatCode } from "../../verbs/explain/code.ts";
-import { type Choice, chosen } from "../parts/controls.tsx";
+import { type Choice, given } from "../parts/controls.tsx";
 import { field, numberOrText, update } from "../state.ts";
 
 export interface Phase {
@@ -57,7 +57,7 @@ function positive(label: string, text: string): number {
 
 /** @param held A hint for the whole run, in place of the phases'. */
 export function phoneScenario(held?: string): Scenario {
-  const device = findDevice(chosen("adreno.device", deviceChoices()));
+  const device = findDevice(given("adreno.device", "the GPU", deviceChoices()));
   const phases = readPhases();
   const lengthsUs = phases.map(
     ({ forMs }, index) => 1000 * positive(`The length of hint ${index + 1}`, forMs),
@@ -65,7 +65,7 @@ export function phoneScenario(held?: string): Scenario {
   const startOf = (index: number): number => sum(lengthsUs.slice(0, index));
   const everyUs = Math.ceil(1e6 / positive("Frames a second", field("adreno.rate")));
   const blockUs = 1000 * positive("The work in a frame", field("adreno.work"));
-  const finish = chosen("adreno.finish", FINISHES) === "true";
+  const finish = given("adreno.finish", "when hints change", FINISHES) === "true";
   const changes = phases.map(({ level }, index) => ({ atUs: startOf(index), perfHint: level, finish }));
   const frames = {
     blocks: device.units,
@@ -73,7 +73,7 @@ export function phoneScenario(held?: string): Scenario {
     everyUs,
     count: Math.ceil(startOf(phases.length) / everyUs),
   };
-  const neighbour = chosen("adreno.neighbour", NEIGHBOURS);
+  const neighbour = given("adreno.neighbour", "the other app", NEIGHBOURS);
   const app = {
     name: "app",
     perfHint: held ?? phases[0]?.level,

@@ -14,7 +14,7 @@ import { LiveFindings } from "../parts/findings.tsx";
 import { Card, type Column, Columns, Table } from "../parts/layout.tsx";
 import { Results } from "../parts/results.tsx";
 import { SourceCard } from "../parts/source.tsx";
-import { update } from "../state.ts";
+import { replaceWith } from "../replace.ts";
 import type { View } from "../view.ts";
 import { worker } from "../worker.ts";
 import { PhoneCharts, type PhoneRun } from "./charts.tsx";
@@ -124,7 +124,7 @@ function Adreno(): JSX.Element {
   );
   const open = (
     <Button
-      onClick={() => update({ view: "simulate", scenario: stringify(scenario), "simulate.window": "" })}
+      onClick={() => replaceWith({ view: "simulate", scenario: stringify(scenario), "simulate.window": "" })}
     >
       Open as a scenario
     </Button>
@@ -132,12 +132,12 @@ function Adreno(): JSX.Element {
   const inputs = (
     <>
       <Card title="An app that draws frames">
-        <SelectField name="adreno.device" label="GPU" choices={deviceChoices()} />
+        <SelectField name="adreno.device" label="GPU" choices={deviceChoices()} isInput />
         <div class="row pairs">
           <TextField name="adreno.rate" label="Frames a second" isNumber />
           <TextField name="adreno.work" label="Work at top clock, in ms" />
-          <SelectField name="adreno.neighbour" label="Another app" choices={NEIGHBOURS} />
-          <SelectField name="adreno.finish" label="Hints change" choices={FINISHES} />
+          <SelectField name="adreno.neighbour" label="Another app" choices={NEIGHBOURS} isInput />
+          <SelectField name="adreno.finish" label="Hints change" choices={FINISHES} isInput />
         </div>
       </Card>
       <Card title="Its performance hints" actions={add}>

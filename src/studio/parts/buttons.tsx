@@ -1,7 +1,17 @@
-import type { ComponentChildren, JSX } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { type ComponentChildren, createContext, type JSX } from "preact";
+import { useContext, useEffect, useRef, useState } from "preact/hooks";
 
 const NOTICE_MS = 1500;
+
+/** True around results that a run under way is about to replace, which must not be taken away. */
+export const IsStale = createContext(false);
+
+/** For a button whose place another takes, which the second click of a double click would hit. */
+export const firstClick =
+  (onClick: () => void) =>
+  ({ detail }: MouseEvent): void => {
+    if (detail <= 1) onClick();
+  };
 
 /** A page that is served over plain HTTP has no clipboard API. */
 async function copy(text: string): Promise<boolean> {
@@ -36,11 +46,25 @@ export function CopyButton({ text, what, children = "Copy" }: CopyButtonProps): 
   const onClick = async () =>
     setNotice((await copy(typeof text === "string" ? text : text())) ? "Copied" : "Not copied");
   return (
-    <button type="button" class={what ? "small" : undefined} aria-live="polite" onClick={onClick}>
+    <button
+      type="button"
+      class={what ? "small" : undefined}
+      aria-live="polite"
+      disabled={useContext(IsStale)}
+      onClick={onClick}
+    >
       {notice ?? children}
       {what && <span class="unseen"> {what}</span>}
     </button>
   );
+}
+
+export function DownloadButton(props: {
+  onClick(): void;
+  title?: string;
+  children: ComponentChildren;
+}): JSX.Element {
+  return <button type="button" disabled={useContext(IsStale)} {...props} />;
 }
 
 export function FileButton(props: {
@@ -76,6 +100,7 @@ export function Button({ onClick, children }: { onClick(): void; children: Compo
 
 export function RemoveButton({
   what,
+  onClick,
   ...rest
 }: {
   what: string;
@@ -83,7 +108,7 @@ export function RemoveButton({
   onClick(): void;
 }): JSX.Element {
   return (
-    <button type="button" class="plain" aria-label={`Remove ${what}`} {...rest}>
+    <button type="button" class="plain" aria-label={`Remove ${what}`} onClick={firstClick(onClick)} {...rest}>
       ×
     </button>
   );

@@ -10,7 +10,8 @@ export interface Line {
   readonly color: string;
   /** One for each x; null is a gap. */
   readonly values: readonly (number | null)[];
-  readonly style?: "solid" | "dashed" | "dotted" | "points";
+  /** The space between two `edge` lines is shaded. The upper one comes first. */
+  readonly style?: "solid" | "dashed" | "dotted" | "points" | "edge";
   readonly isStepped?: boolean;
   readonly spansGaps?: boolean;
 }
@@ -47,6 +48,7 @@ const DASHES: Readonly<Record<string, readonly number[]>> = { dashed: [6, 4], do
 /** A piece of the line, as a CSS background. */
 function swatchOf({ color, style = "solid" }: Line): string {
   if (style === "points") return `radial-gradient(circle, var(${color}) 4.5px, #0000 5px)`;
+  if (style === "edge") return `color-mix(in srgb, var(${color}) 30%, #0000)`;
   const [on = 1, off = 0] = DASHES[style] ?? [];
   return `repeating-linear-gradient(90deg, var(${color}) 0 ${on}px, #0000 0 ${on + off}px) center / 100% 2px no-repeat`;
 }
@@ -112,7 +114,7 @@ function optionsOf({ x, y, xValues, lines, bands = [], height = 240 }: Plot, wid
     ({ label, color, style = "solid", isStepped, spansGaps }): uPlot.Series => ({
       label,
       stroke: cssValue(color),
-      width: 2,
+      width: style === "edge" ? 0.5 : 2,
       value: shown(y),
       spanGaps: spansGaps,
       dash: DASHES[style]?.map((length) => length * devicePixelRatio),
@@ -131,9 +133,14 @@ function optionsOf({ x, y, xValues, lines, bands = [], height = 240 }: Plot, wid
       },
     }),
   );
+  const upper = lines.findIndex(({ style }) => style === "edge");
+  const shade = lines[upper]?.color;
   return {
     width,
     height,
+    bands: shade
+      ? [{ series: [upper + 1, upper + 2], fill: `color-mix(in srgb, ${cssValue(shade)} 25%, #0000)` }]
+      : [],
     padding: [bands.length > 0 ? 20 : 10, 18, 0, 0],
     legend: { markers: { width: 0, fill: (_, index) => swatchOf(lines[index - 1] as Line) } },
     hooks: { drawClear: [(chart) => drawBands(chart, bands)] },

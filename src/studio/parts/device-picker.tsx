@@ -7,6 +7,7 @@ import { groupAlike } from "../../base/values.ts";
 import type { Device } from "../../model/device.ts";
 import { catalogue, importDevices, resolveDevices } from "../../vendors/devices.ts";
 import { vendorOf } from "../../vendors/registry.ts";
+import { isOnlyListing } from "../listing.ts";
 import { problemsOf, within } from "../outcome.ts";
 import { Labelled, optionsOf } from "./controls.tsx";
 import { textOf } from "./files.ts";
@@ -27,7 +28,7 @@ const catalogueOptions = (): JSX.Element[] =>
     </optgroup>
   ));
 
-function importTitle(devices: readonly Device[]): string {
+export function importTitle(devices: readonly Device[]): string {
   const models = new Set(devices.map(({ name, title = name }) => title));
   return `Imported: ${counted(devices.length, "GPU")}, ${listed([...models])}`;
 }
@@ -67,8 +68,11 @@ export function DevicePicker({ device, onPick, children }: DevicePickerProps): J
   };
 
   useEffect(() => {
-    const paste = ({ target, clipboardData }: ClipboardEvent): void => {
-      if (!(target as Element).matches("textarea, input:not([type])")) take(clipboardData);
+    const paste = (event: ClipboardEvent): void => {
+      const isInField = (event.target as Element).matches("textarea, input:not([type])");
+      if (isInField && !isOnlyListing(event.clipboardData?.getData("text/plain") ?? "")) return;
+      event.preventDefault();
+      take(event.clipboardData);
     };
     addEventListener("paste", paste);
     return () => removeEventListener("paste", paste);

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { type Diagnostic, placeOf } from "../../base/diagnostic.ts";
 import { printable } from "../../base/text.ts";
+import { firstClick } from "./buttons.tsx";
 import { Code } from "./layout.tsx";
 
 const MOST_SHOWN = 30;
@@ -30,7 +31,7 @@ export function Findings({ diagnostics, fixer }: FindingsProps): JSX.Element | n
               <p class="copyable">
                 <Code text={variable === undefined ? fix : `${variable}=${fix}`} />
                 {apply && (
-                  <button type="button" class="primary small" onClick={apply}>
+                  <button type="button" class="primary small" onClick={firstClick(apply)}>
                     Apply fix
                   </button>
                 )}

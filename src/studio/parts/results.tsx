@@ -2,7 +2,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { type Diagnostic, placeOf, type Severity } from "../../base/diagnostic.ts";
 import { printable } from "../../base/text.ts";
 import type { Job } from "../outcome.ts";
-import { Button } from "./buttons.tsx";
+import { Button, IsStale } from "./buttons.tsx";
 import { Findings, type Fixer } from "./findings.tsx";
 import { Card } from "./layout.tsx";
 
@@ -74,11 +74,13 @@ export function Results(props: ResultsProps): JSX.Element {
       {job.outcome === undefined && isBusy && <p class="empty">{activity}…</p>}
       {job.outcome && (
         <div class="stack" aria-busy={isBusy}>
-          {card("error", answer ? "Errors" : refusal)}
-          {answer}
-          {card("warning", "Warnings")}
-          {children}
-          {card("info", "Notes")}
+          <IsStale.Provider value={isBusy}>
+            {card("error", answer ? "Errors" : refusal)}
+            {answer}
+            {card("warning", "Warnings")}
+            {children}
+            {card("info", "Notes")}
+          </IsStale.Provider>
         </div>
       )}
     </>

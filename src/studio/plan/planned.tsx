@@ -3,7 +3,7 @@ import { counted, inMicroseconds, percent } from "../../base/text.ts";
 import { formatSettings, type SettingsStyle } from "../../input/settings/write.ts";
 import type { Device } from "../../model/device.ts";
 import { Mask } from "../../model/mask.ts";
-import type { CheckedScenario } from "../../model/scenario.ts";
+import type { CheckedScenario, Scenario } from "../../model/scenario.ts";
 import { planningFor } from "../../verbs/plan/planning.ts";
 import type { Plan, PlannedGpu, PlannedTenant } from "../../verbs/plan/result.ts";
 import { rangeText, rateText } from "../../verbs/simulate/wording.ts";
@@ -13,6 +13,9 @@ import { Card, Copyables, figure, Table } from "../parts/layout.tsx";
 
 export interface Planned {
   readonly plan: Plan;
+  /** What was planned: as it was typed, read and checked. */
+  readonly text: string;
+  readonly scenario: Scenario;
   readonly checked: CheckedScenario;
 }
 

@@ -4,15 +4,18 @@ import { percent } from "../../base/text.ts";
 import type { Device } from "../../model/device.ts";
 import { vendorOf } from "../../vendors/registry.ts";
 import { OPENING_SCENARIO, THREE_MODELS } from "../examples.ts";
+import { useFiles } from "../open.ts";
 import { useJob } from "../outcome.ts";
 import { Chart, type Line, type Plot } from "../parts/chart.tsx";
 import { tenantColor } from "../parts/chip.tsx";
 import { Card, Columns } from "../parts/layout.tsx";
 import { Results } from "../parts/results.tsx";
-import { ScenarioCard, useScenario } from "../scenario.tsx";
+import { ScenarioCard, ScenarioDrop, scenarioFixer, useScenario } from "../scenario.tsx";
 import type { View } from "../view.ts";
 import { worker } from "../worker.ts";
+import { EffectCard } from "./effect.tsx";
 import { withFixes } from "./fix.ts";
+import { LatencyCard } from "./latency.tsx";
 import { ChipCard, type Planned, SettingsCard, shownGpu } from "./planned.tsx";
 import { TenantsCard } from "./tenants.tsx";
 
@@ -89,45 +92,57 @@ function CurveCard({ plan, checked: { devices, controls } }: Planned): JSX.Eleme
 
 function PlanView(): JSX.Element {
   const scenario = useScenario();
-  const { source, checked } = scenario;
+  const { text, source, checked } = scenario;
+  const files = useFiles(scenario);
   const job = useJob(
     source &&
       checked &&
-      (async (options) => ({ checked, plan: await worker().plan(source.scenario, options) })),
+      (async (options) => ({
+        text,
+        scenario: source.scenario,
+        checked,
+        plan: await worker().plan(source.scenario, options),
+      })),
     [scenario],
   );
   const planned = job.outcome?.value;
-  const { findings, fixer } = withFixes(
+  const findings = withFixes(
     scenario.locate(job.outcome?.problems ?? planned?.plan.diagnostics ?? []),
+    planned?.scenario.tenants,
     // The fix of an earlier text would overwrite what was typed since.
     planned?.checked === checked ? planned?.plan.nearest : undefined,
   );
   const hasTenants = planned !== undefined && planned.plan.tenants.length > 0;
+  const canSweep = hasTenants || findings.some(({ code }) => code === "target-missed");
   return (
-    <Columns
-      inputs={<TenantsCard scenario={scenario} planned={planned?.plan.tenants ?? []} />}
-      more={<ScenarioCard scenario={scenario} findings={findings} />}
-    >
-      <Results
-        job={job}
-        activity="Planning"
-        problems={scenario.problems}
-        findings={findings}
-        fixer={fixer}
-        refusal="This cannot be planned"
-        answer={hasTenants && <ChipCard {...planned} />}
+    <ScenarioDrop files={files}>
+      <Columns
+        inputs={<TenantsCard scenario={scenario} files={files} planned={planned?.plan.tenants ?? []} />}
+        more={<ScenarioCard scenario={scenario} files={files} findings={findings} />}
       >
-        {hasTenants && <SettingsCard {...planned} />}
-        {planned && <CurveCard {...planned} />}
-      </Results>
-    </Columns>
+        <Results
+          job={job}
+          activity="Planning"
+          problems={scenario.problems}
+          findings={findings}
+          fixer={scenarioFixer}
+          refusal="This cannot be planned"
+          answer={hasTenants && <ChipCard {...planned} />}
+        >
+          {planned && canSweep && <LatencyCard planned={planned} />}
+          {hasTenants && <EffectCard {...planned} />}
+          {hasTenants && <SettingsCard {...planned} />}
+          {planned && <CurveCard {...planned} />}
+        </Results>
+      </Columns>
+    </ScenarioDrop>
   );
 }
 
 export const planView: View = {
   id: "plan",
   title: "Plan",
-  question: "Which settings give each tenant its share?",
+  question: "Which slice does each model need, and how do I give it that?",
   defaults: { scenario: OPENING_SCENARIO, "plan.gpu": "0", "plan.format": "sh" },
   examples: [
     {

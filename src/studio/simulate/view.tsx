@@ -7,16 +7,18 @@ import { groupAlike } from "../../base/values.ts";
 import type { Device } from "../../model/device.ts";
 import type { Scenario } from "../../model/scenario.ts";
 import { vendorOf } from "../../vendors/registry.ts";
-import { type Comparison, WAYS } from "../../verbs/simulate/compare.ts";
+import { type Comparison, WAYS, type Way } from "../../verbs/simulate/compare.ts";
 import { MODELS_BESIDE_A_BATCH, NOISY_NEIGHBOUR, OPENING_SCENARIO } from "../examples.ts";
+import { useFiles } from "../open.ts";
 import { useJob } from "../outcome.ts";
+import { DownloadButton } from "../parts/buttons.tsx";
 import { type Choice, chosen, SelectField } from "../parts/controls.tsx";
 import { download } from "../parts/files.ts";
 import { Findings } from "../parts/findings.tsx";
 import { Card, Columns } from "../parts/layout.tsx";
 import { JobStatus, Results } from "../parts/results.tsx";
 import { withFixes } from "../plan/fix.ts";
-import { ScenarioCard, useScenario } from "../scenario.tsx";
+import { ScenarioCard, ScenarioDrop, scenarioFixer, useScenario } from "../scenario.tsx";
 import { type Pane, Timelines } from "../timeline/timelines.tsx";
 import type { View } from "../view.ts";
 import { worker } from "../worker.ts";
@@ -25,8 +27,8 @@ import { LatencyCard, TenantsTable, titleOf, type WayRun } from "./latency.tsx";
 /** A page has to hold the whole file. */
 const MOST_BYTES = 512 * 1024 * 1024;
 
-/** Runs the scenario as it is written, and saves its Chrome trace. */
-function TraceButton({ scenario }: { scenario: Scenario }): JSX.Element {
+/** Repeats one run of the comparison, and saves its Chrome trace. */
+function TraceButton({ scenario, way }: { scenario: Scenario; way: Way }): JSX.Element {
   const [asked, ask] = useState<{ scenario: Scenario }>();
   const job = useJob(
     asked?.scenario !== scenario
@@ -41,16 +43,16 @@ function TraceButton({ scenario }: { scenario: Scenario }): JSX.Element {
             const message = `The trace is over ${inBytes(MOST_BYTES)}. Write it with coremask simulate --trace.`;
             throw inputError("limit-exceeded", message);
           };
-          await worker().simulate(scenario, { ...options, kernels: false, trace });
-          download("trace.json", parts, "application/json");
+          await worker().compare(scenario, { ...options, only: way, trace });
+          download(`${way}.trace.json`, parts, "application/json");
         },
     [asked, scenario],
   );
   return (
     <>
-      <button type="button" title="For ui.perfetto.dev" onClick={() => ask({ scenario })}>
-        Download trace
-      </button>
+      <DownloadButton title="For ui.perfetto.dev" onClick={() => ask({ scenario })}>
+        Download trace<span class="unseen"> of the {way} run</span>
+      </DownloadButton>
       {!job.isCancelled && <JobStatus job={job} label="Writing the trace" />}
       <Findings diagnostics={job.outcome?.problems ?? []} />
     </>
@@ -91,6 +93,7 @@ function TimelineCard({ runs, scenario }: { runs: readonly WayRun[]; scenario: S
       <>
         <div class="actions">
           <SelectField name={name} label={label} choices={choices} />
+          <TraceButton key={run.way} scenario={scenario} way={run.way} />
         </div>
         <span class="note">{percent(gpu.utilisation)} busy</span>
       </>
@@ -104,12 +107,7 @@ function TimelineCard({ runs, scenario }: { runs: readonly WayRun[]; scenario: S
       ),
     ),
   );
-  const actions = (
-    <>
-      {gpus.length > 1 && <SelectField name="simulate.gpu" label="Show" choices={gpus} />}
-      <TraceButton scenario={scenario} />
-    </>
-  );
+  const actions = gpus.length > 1 && <SelectField name="simulate.gpu" label="Show" choices={gpus} />;
   return (
     <Card title="Timeline" actions={actions}>
       <Timelines name="simulate.window" panes={panes} openingUs={openingUs} />
@@ -120,6 +118,7 @@ function TimelineCard({ runs, scenario }: { runs: readonly WayRun[]; scenario: S
 function Simulate(): JSX.Element {
   const scenario = useScenario();
   const { source, checked } = scenario;
+  const files = useFiles(scenario);
   const job = useJob(
     source &&
       checked &&
@@ -135,8 +134,9 @@ function Simulate(): JSX.Element {
   );
   const done = job.outcome?.value;
   const runs = useMemo(() => runsOf(done?.comparison), [done]);
-  const { findings, fixer } = withFixes(
+  const findings = withFixes(
     scenario.locate(job.outcome?.problems ?? (done ? findingsOf(done.comparison, runs) : [])),
+    done?.given.tenants,
     done?.given === source?.scenario ? done?.nearest : undefined,
   );
   const hasRuns = done !== undefined && runs.length > 0;
@@ -147,19 +147,21 @@ function Simulate(): JSX.Element {
     </>
   );
   return (
-    <Columns inputs={<ScenarioCard scenario={scenario} findings={findings} />}>
-      <Results
-        job={job}
-        activity="Simulating"
-        problems={scenario.problems}
-        findings={findings}
-        fixer={fixer}
-        refusal="This cannot be simulated"
-        answer={answer}
-      >
-        {hasRuns && <TenantsTable runs={runs} unit={done.unit} />}
-      </Results>
-    </Columns>
+    <ScenarioDrop files={files}>
+      <Columns inputs={<ScenarioCard scenario={scenario} files={files} findings={findings} />}>
+        <Results
+          job={job}
+          activity="Simulating"
+          problems={scenario.problems}
+          findings={findings}
+          fixer={scenarioFixer}
+          refusal="This cannot be simulated"
+          answer={answer}
+        >
+          {hasRuns && <TenantsTable runs={runs} unit={done.unit} />}
+        </Results>
+      </Columns>
+    </ScenarioDrop>
   );
 }
 

@@ -1,5 +1,6 @@
-import { checkMembers } from "../../base/arguments.ts";
+import { checkCallbacks, checkChoice, checkMembers } from "../../base/arguments.ts";
 import { type Diagnostic, info } from "../../base/diagnostic.ts";
+import { invalidArgument } from "../../base/errors.ts";
 import { complete, inParts, type ProgressOptions, type Steps } from "../../base/steps.ts";
 import { namesOf, quote } from "../../base/text.ts";
 import { deepFreeze } from "../../base/values.ts";
@@ -7,6 +8,7 @@ import { modelLimits } from "../../engine/predict/basis.ts";
 import type { Simulation } from "../../engine/predict/result.ts";
 import { hasWork } from "../../engine/predict/run.ts";
 import { modelOf } from "../../engine/predict/step.ts";
+import { TraceWriter } from "../../engine/predict/trace.ts";
 import type { Device } from "../../model/device.ts";
 import type { CheckedScenario, Scenario } from "../../model/scenario.ts";
 import type { PlacedTenant } from "../../model/tenant.ts";
@@ -33,7 +35,10 @@ export interface Comparison {
 export const WAYS = ["shared", "prioritised", "partitioned"] as const;
 export type Way = (typeof WAYS)[number];
 
-export type CompareOptions = Pick<SimulateOptions, "record">;
+export interface CompareOptions extends Pick<SimulateOptions, "record" | "trace"> {
+  /** Runs this way alone, and leaves the others null. A `trace` needs it. */
+  readonly only?: Way;
+}
 
 /** The same GPUs, and all of each. */
 function unconfined(tenant: PlacedTenant, priority: unknown): PlacedTenant {
@@ -98,20 +103,28 @@ const excused = (finding: Diagnostic): Diagnostic =>
 
 /** `compare`, in steps of a few milliseconds. */
 export function* compareInSteps(scenario: Scenario, options: CompareOptions = {}): Steps<Comparison> {
-  checkMembers("The options", options, ["record", "onProgress", "signal"]);
-  const measuring = { kernels: false, timeline: false, record: options.record ?? false };
+  checkMembers("The options", options, ["record", "only", "trace", "onProgress", "signal"]);
+  checkCallbacks(options, ["trace"]);
+  const only = options.only === undefined ? undefined : checkChoice("only", options.only, WAYS);
+  if (options.trace && only === undefined)
+    throw invalidArgument("A trace is of one run. Choose it with only.");
+  const trace = options.trace ? new TraceWriter(options.trace) : undefined;
+  const measuring = { kernels: false, timeline: false, record: options.record ?? false, trace };
   const sliced = withSomeSlices(checkWorkload(scenario));
   const arrangement = yield* arrangeWorkload(scenario, sliced.scenario);
   const { planning, granted } = arrangement;
   const nothing = { shared: null, prioritised: null, partitioned: null };
-  if (granted.length === 0) return deepFreeze({ ...nothing, diagnostics: problemsOf(arrangement, []) });
+  if (granted.length === 0) {
+    trace?.end();
+    return deepFreeze({ ...nothing, diagnostics: problemsOf(arrangement, []) });
+  }
 
   const prioritised = withPriorities(sliced.scenario.devices[0] as Device, granted);
   const ways = [
     granted.map((tenant) => unconfined(tenant, undefined)),
     prioritised.tenants,
     planning.planner.isDivisible ? granted : undefined,
-  ];
+  ].filter((_, at) => (only ?? WAYS[at]) === WAYS[at]);
   const results = yield* inParts<Simulation | null>({
     count: ways.length,
     *run(way) {
@@ -123,11 +136,11 @@ export function* compareInSteps(scenario: Scenario, options: CompareOptions = {}
         : { ...simulation, diagnostics: simulation.diagnostics.map(excused) };
     },
   });
+  trace?.end();
   const found = results.flatMap((result) => result?.diagnostics ?? []);
   return deepFreeze({
-    shared: results[0] ?? null,
-    prioritised: results[1] ?? null,
-    partitioned: results[2] ?? null,
+    ...nothing,
+    ...Object.fromEntries((only ? [only] : WAYS).map((way, at) => [way, results[at] ?? null])),
     diagnostics: [
       ...problemsOf(arrangement, found),
       ...sliced.diagnostics,

@@ -4,7 +4,6 @@ import type { Explainer, ExplainRequest, MaskEditor } from "../../../driver/expl
 import { Mask } from "../../../model/mask.ts";
 import type { AmdDevice } from "../device.ts";
 import { readHsaCuMask } from "../rules/hsa-cu-mask.ts";
-import { formatHsaCuMask } from "../rules/hsa-format.ts";
 import { intendedIds, intendedSets } from "../rules/intent.ts";
 import { drawBits, layOutMask, type MaskLayout, unrestrictedDies } from "../rules/layout.ts";
 import type { Queue } from "../rules/queue.ts";
@@ -25,6 +24,7 @@ import {
 import { type AnalysedGpu, analyse } from "./analysis.ts";
 import type { AmdExplainedGpu, AmdExplanation, AmdOutcome } from "./describe.ts";
 import { describeExplanation } from "./describe.ts";
+import { changeMask } from "./edit.ts";
 import { withFixes } from "./fixes.ts";
 
 /** What reaches the driver, or else what the text asks for in vain. */
@@ -76,14 +76,7 @@ const amdEditor: MaskEditor<AmdDevice, AmdExplanation> = {
     return { device, chip: draw(device, gpu), selection: selectionOf(gpu, request) };
   },
 
-  change({ gpus }, request, index, mask) {
-    const masks = gpus.map(
-      (gpu) => [gpu.index, gpu.index === index ? mask : selectionOf(gpu, request)] as const,
-    );
-    const kept = new Map(masks.filter(([, each]) => !each.isEmpty()));
-    // The other variable would cut the new mask down, and what it did to each GPU is kept in this one.
-    return { [HSA_CU_MASK]: kept.size > 0 ? formatHsaCuMask(kept) : undefined, [GLOBAL_CU_MASK]: undefined };
-  },
+  change: changeMask,
 };
 
 function outcomeOf(queue: Queue | null, layout: MaskLayout): AmdOutcome {
