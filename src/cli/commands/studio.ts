@@ -19,24 +19,26 @@ interface StudioOptions {
   readonly json?: true;
 }
 
-/** Every release's page has this title, and its script beside it. */
-function refuseOthersFiles(target: string, names: readonly string[]): void {
+/** Those of the names that are taken, unless by an export. Every release's page has this title and this script. */
+function othersFiles(target: string, names: readonly string[]): string[] {
   const taken = names.filter((name) => lstatSync(join(target, name), { throwIfNoEntry: false }));
   const isExport =
     ["index.html", "studio.js"].every((name) => taken.includes(name)) &&
     readFileSync(join(target, "index.html"), "utf8").includes("<title>coremask studio</title>");
-  if (taken.length === 0 || isExport) return;
-  const message = `Nothing was written: ${fileLabel(target)} is no earlier export, and has its own ${listed(taken)}. Choose another folder, such as ${fileLabel(join(target, "studio"))}.`;
-  throw inputError("unwritable-file", message);
+  return isExport ? [] : taken;
 }
 
 async function runStudio(terminal: Terminal, { port, export: target, json }: StudioOptions): Promise<void> {
   const folder = join(packageFolder(), "dist/studio");
   if (target !== undefined) {
     const files = readdirSync(folder);
+    const others = writing(target, () => othersFiles(target, files));
+    if (others.length > 0) {
+      const message = `Nothing was written: ${fileLabel(target)} is no earlier export, and has its own ${listed(others)}. Choose another folder, such as ${fileLabel(join(target, "studio"))}.`;
+      throw inputError("unwritable-file", message);
+    }
     writing(target, () => {
       mkdirSync(target, { recursive: true });
-      refuseOthersFiles(target, files);
       for (const name of files) copyFileSync(join(folder, name), join(target, name));
     });
     return json

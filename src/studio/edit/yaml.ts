@@ -234,7 +234,7 @@ export class YamlText {
     if (!map.flow && isTable(value)) {
       const [, ...rows] = this.#memberLines(String(pair.key), value);
       this.#addLines(this.#lineEnd(end), this.#indentAt(startOf(pair)), rows);
-      this.#cut(afterColon, end);
+      if (startOf(old) < end) this.#cut(afterColon, end);
     } else if (startOf(old) === end) this.#cut(afterColon, afterColon, ` ${this.#inline(value)}`);
     else if (isCollection(old) && !old.flow) {
       this.#cut(this.#lineEnd(afterColon), this.#lineEnd(end));

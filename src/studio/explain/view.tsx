@@ -101,6 +101,7 @@ function Explain(): JSX.Element {
         label="Settings, as in a shell, a job script or a manifest"
         text={text}
         marks={marks}
+        hasLineNumbers={text.includes("\n")}
         hint={explainer && `${explainer.settings[0]}=…`}
         onInput={(settings, isTyped) => update({ settings }, isTyped)}
       />
@@ -171,7 +172,7 @@ export const explainView: View = {
     { title: "Four bits, 156 CUs", summary: "On an MI300X, a die with no bit runs free.", fields: {} },
     {
       title: "The 31-CU cliff",
-      summary: "One more CU makes a Radeon VII ten times slower.",
+      summary: "One more CU slows a Radeon VII tenfold.",
       fields: { device: "radeon-vii", settings: "export HSA_CU_MASK=0:0xd55555555555555" },
     },
   ],

@@ -3,7 +3,6 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { counted, inMicroseconds } from "../../base/text.ts";
 import { isOverloaded } from "../../engine/predict/figures.ts";
-import { hasWork } from "../../engine/predict/run.ts";
 import type { CheckedTenant } from "../../model/scenario.ts";
 import { planningFor } from "../../verbs/plan/planning.ts";
 import type { Sweep } from "../../verbs/simulate/sweep.ts";
@@ -39,9 +38,9 @@ function plotOf({ plan, checked }: Planned, index: number, { points }: Sweep): P
     units === planned?.effectiveUnits ? (planned.predictedP99Us ?? p99s[at] ?? null) : null,
   );
   const lines: (Line | false | undefined)[] = [
-    { label: "p99", color, values: p99s },
-    requests && edge("At most", 1),
-    requests && edge("At least", 0),
+    { label: "p99", color, values: p99s, style: p99s.filter(Boolean).length > 1 ? "solid" : "points" },
+    requests && edge("High", 1),
+    requests && edge("Low", 0),
     ask.kind === "target" && {
       label: "Target",
       color: "--text",
@@ -82,11 +81,14 @@ function TenantCurve({ planned, index }: { planned: Planned; index: number }): J
 }
 
 export function LatencyCard({ planned }: { planned: Planned }): JSX.Element | null {
-  const { checked } = planned;
+  const { plan, checked } = planned;
   const isDivisible = useMemo(() => planningFor(checked).planner.isDivisible, [checked]);
-  const models = [...checked.tenants.entries()].filter(
-    ([, tenant]) => hasWork(tenant) && (tenant.requests !== undefined || tenant.ask.kind === "target"),
-  );
+  // A target that is missed takes all the room that it can use, and leaves the others no sizes to try.
+  const isShown = ({ name, requests, ask }: CheckedTenant): boolean =>
+    plan.tenants.length > 0
+      ? requests !== undefined || ask.kind === "target"
+      : plan.diagnostics.some(({ code, tenant }) => code === "target-missed" && tenant === name);
+  const models = [...checked.tenants.entries()].filter(([, tenant]) => isShown(tenant));
   if (models.length === 0 || !isDivisible) return null;
   return (
     <Card title="Latency against slice size">

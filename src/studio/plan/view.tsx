@@ -113,7 +113,6 @@ function PlanView(): JSX.Element {
     planned?.checked === checked ? planned?.plan.nearest : undefined,
   );
   const hasTenants = planned !== undefined && planned.plan.tenants.length > 0;
-  const canSweep = hasTenants || findings.some(({ code }) => code === "target-missed");
   return (
     <ScenarioDrop files={files}>
       <Columns
@@ -129,7 +128,7 @@ function PlanView(): JSX.Element {
           refusal="This cannot be planned"
           answer={hasTenants && <ChipCard {...planned} />}
         >
-          {planned && canSweep && <LatencyCard planned={planned} />}
+          {planned && <LatencyCard planned={planned} />}
           {hasTenants && <EffectCard {...planned} />}
           {hasTenants && <SettingsCard {...planned} />}
           {planned && <CurveCard {...planned} />}

@@ -39,6 +39,8 @@ export function goesOnAsCommand(words: readonly Word[]): boolean {
   if (next.operator) return spaced;
   if (ASSIGNMENT.test(next.text)) return true;
   if (/[,:-]$/.test(last.text)) return false;
+  // A word such as dd or cc can go on from a hex mask, but not from a list of ranges.
+  if (spaced && /^[a-f]+$/.test(next.text) && /:[\d,-]*\d$/.test(last.text)) return true;
   return COMMAND.test(next.text) && (spaced || words[index + 1]?.operator === false);
 }
 
