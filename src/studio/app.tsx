@@ -81,7 +81,7 @@ export function App(): JSX.Element {
         <p>
           <strong>Share one GPU between programs, and know the result before you run it.</strong> Paste a mask
           or a job script into Explain, or drop your models’ profiler traces on Plan to get the slices that
-          keep their latency. Nothing leaves your browser.
+          keep their latency.
         </p>
       </section>
       <Gallery />

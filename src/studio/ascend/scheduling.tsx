@@ -62,6 +62,8 @@ export function SchedulingCard({ device, isBatch }: { device: AscendDevice; isBa
   });
   const found = runs.flatMap(({ diagnostics }, mode) =>
     diagnostics
+      // A deadlock also leaves its streams behind their arrivals, which no lower rate would mend.
+      .filter(({ code }) => code !== "overloaded" || !diagnostics.some((other) => other.code === "deadlock"))
       .filter(({ severity, code }) => isShown(mode) && severity !== "info" && code !== "launch-timeout")
       .map((finding) => ({ finding, mode })),
   );

@@ -1,12 +1,13 @@
 // Each model's p99 against the size of its slice.
 import type { JSX } from "preact";
-import { useMemo } from "preact/hooks";
+import { useContext, useEffect, useMemo } from "preact/hooks";
 import { counted, inMicroseconds } from "../../base/text.ts";
 import { isOverloaded } from "../../engine/predict/figures.ts";
 import type { CheckedTenant } from "../../model/scenario.ts";
 import { planningFor } from "../../verbs/plan/planning.ts";
 import type { Sweep } from "../../verbs/simulate/sweep.ts";
 import { useJob } from "../outcome.ts";
+import { IsStale } from "../parts/buttons.tsx";
 import { Chart, type Line, type Plot } from "../parts/chart.tsx";
 import { TenantName, tenantColor } from "../parts/chip.tsx";
 import { Findings } from "../parts/findings.tsx";
@@ -65,7 +66,12 @@ function TenantCurve({ planned, index }: { planned: Planned; index: number }): J
     [planned],
   );
   const { value: plot, problems } = job.outcome ?? {};
-  const isBusy = job.progress !== undefined;
+  const isBusy = job.progress !== undefined || job.isCancelled;
+  const isStale = useContext(IsStale);
+  // The next plan should not have to wait for the curves of this one.
+  useEffect(() => {
+    if (isStale && isBusy) job.cancel();
+  }, [isStale]);
   return (
     <div aria-busy={isBusy}>
       <h3>
