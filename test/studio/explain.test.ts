@@ -82,7 +82,7 @@ test("on a narrow screen the chip stays under the pointer, although the finding 
     { settings: "HSA_CU_MASK=0:0-6" },
     { viewport: { width: 390, height: 900 } },
   );
-  await page.evaluate(() => scrollTo(0, 400));
+  await unit(page, 7).evaluate((cell) => cell.scrollIntoView({ block: "center" }));
   const { y } = await unit(page, 7).boundingBox();
   await unit(page, 7).click();
   expect(await codes(page)).toEqual([]);

@@ -38,7 +38,7 @@ test("the form, the chip, the curve and the settings follow each other", async (
 
   const plot = page.locator(".u-over");
   await plot.scrollIntoViewIfNeeded();
-  await plot.hover({ position: { x: ((await plot.boundingBox()).width * 63) / 304, y: 20 } });
+  await plot.hover({ position: { x: ((await plot.boundingBox()).width * 63.5) / 304, y: 20 } });
   await soon(() => page.locator(".u-value").allTextContents()).toEqual([
     "63",
     "19.4%",
