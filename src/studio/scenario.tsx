@@ -8,6 +8,7 @@ import { readScenarioText, type ScenarioSource } from "../input/scenario/read.ts
 import type { CheckedScenario } from "../model/scenario.ts";
 import { spanOfLine } from "../verbs/explain/edit.ts";
 import { editScenario, refusalOf } from "./edit/apply.ts";
+import type { Fixable } from "./edit/fix.ts";
 import type { Files } from "./open.ts";
 import { attempt } from "./outcome.ts";
 import { Button, FileButton } from "./parts/buttons.tsx";
@@ -16,7 +17,6 @@ import { download, MOST_TEXT_BYTES } from "./parts/files.ts";
 import { type Fixer, LiveFindings } from "./parts/findings.tsx";
 import { Card } from "./parts/layout.tsx";
 import { JobStatus } from "./parts/results.tsx";
-import type { Fixable } from "./plan/fix.ts";
 import { field, update } from "./state.ts";
 
 const TOO_LONG = warning(

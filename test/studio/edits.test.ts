@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { applyFixes, explain, findDevice, Mask, plan } from "../../src/index.ts";
 import { readScenarioText } from "../../src/input/scenario/read.ts";
+import { withFixes } from "../../src/studio/edit/fix.ts";
 import {
   addTenant,
   changed,
@@ -14,7 +15,6 @@ import {
   setRate,
 } from "../../src/studio/edit/scenario.ts";
 import { processOf } from "../../src/studio/explain/process.ts";
-import { withFixes } from "../../src/studio/plan/fix.ts";
 import { explainerOf, explainSettings } from "../../src/verbs/explain/explain.ts";
 import { fromText } from "../../src/verbs/explain/sources.ts";
 

@@ -3,6 +3,7 @@ import { useMemo } from "preact/hooks";
 import { percent } from "../../base/text.ts";
 import type { Device } from "../../model/device.ts";
 import { vendorOf } from "../../vendors/registry.ts";
+import { withFixes } from "../edit/fix.ts";
 import { OPENING_SCENARIO, THREE_MODELS } from "../examples.ts";
 import { useFiles } from "../open.ts";
 import { useJob } from "../outcome.ts";
@@ -14,7 +15,6 @@ import { ScenarioCard, ScenarioDrop, scenarioFixer, useScenario } from "../scena
 import type { View } from "../view.ts";
 import { worker } from "../worker.ts";
 import { EffectCard } from "./effect.tsx";
-import { withFixes } from "./fix.ts";
 import { LatencyCard } from "./latency.tsx";
 import { ChipCard, type Planned, SettingsCard, shownGpu } from "./planned.tsx";
 import { TenantsCard } from "./tenants.tsx";

@@ -1,7 +1,7 @@
 // The way out of a plan that was refused. A fix changes amounts, and never takes away a tenant or a target.
 import type { Diagnostic } from "../../base/diagnostic.ts";
 import type { Tenant } from "../../model/scenario.ts";
-import { type Change, setAsk, setMember } from "../edit/scenario.ts";
+import { type Change, setAsk, setMember } from "./scenario.ts";
 
 export interface Fixable extends Diagnostic {
   readonly change?: Change;
