@@ -1,4 +1,4 @@
-//! Reads the variables that `src/driver/native/preload.node.ts` writes.
+//! Reads the variables that `src/driver/preload.ts` writes.
 
 use std::sync::LazyLock;
 
