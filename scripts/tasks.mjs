@@ -39,7 +39,7 @@ function buildPreload(args) {
   renameSync(`${place}.part`, place);
 }
 
-/** @type {Record<string, (args: string[]) => void>} */
+/** @type {Record<string, (args: string[]) => void | Promise<void>>} */
 const tasks = {
   build: () => {},
   prepare: () => {},
@@ -48,6 +48,9 @@ const tasks = {
     runTool("@napi-rs/cli", ["build", "--platform", "--release", "--no-js", ...addon, ...args]);
     if (process.platform === "linux") buildPreload(args);
   },
+  "build:python": async () => (await import("./wheel.mjs")).buildWheel(),
+  // python/hatch_build.py runs this.
+  "stage:python": async () => (await import("./wheel.mjs")).stageWheel(),
   // npm moves to the root, but the user's paths are relative to where they typed the command.
   start: (args) =>
     args.length > 0
@@ -79,4 +82,4 @@ if (task === undefined) throw new Error(`Unknown task "${name}". Tasks: ${Object
 // npm has installed before `prepare`, except in a global install from git, which is how pre-commit gets its hook.
 if (name !== "prepare" || !existsSync(fromRoot("node_modules"))) installIfNeeded();
 runNode(["scripts/build.mjs"]);
-task(args);
+await task(args);

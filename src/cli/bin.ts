@@ -5,6 +5,8 @@ import { main } from "./main.ts";
 
 export { main };
 
+export const servePython = async (): Promise<void> => (await import("./python/serve.ts")).serve();
+
 const ORPHAN_CHECK_MS = 50;
 const LINUX_NULL_DEVICE = 0x103;
 

@@ -20,15 +20,17 @@ export function endLike({ raise }: Io, ending: Ending): number {
   return 128 + constants.signals[ending.signal];
 }
 
+/** Without guard pages, each WASM memory still reserves all that it may grow to. */
+export const pagesOption = (): string =>
+  `${PAGES_OPTION}=${Math.min(MOST_PAGES, Math.ceil(addressLimit() / SHARE_OF_ADDRESSES / PAGE_BYTES))}`;
+
 /** Runs this command again, in a Node that can work under a limit on addresses. */
 export async function restartWithoutGuardPages(io: Io): Promise<number> {
   checkEncoding(process.argv, {});
-  // Each WASM memory still reserves all that it may grow to.
-  const pages = Math.min(MOST_PAGES, Math.ceil(addressLimit() / SHARE_OF_ADDRESSES / PAGE_BYTES));
   const words = [
     process.execPath,
     WITHOUT_GUARD_PAGES,
-    `${PAGES_OPTION}=${pages}`,
+    pagesOption(),
     ...process.execArgv,
     ...process.argv.slice(1),
   ];

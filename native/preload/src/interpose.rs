@@ -5,12 +5,12 @@
 use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ptr::null_mut;
-use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::Relaxed};
 
 use crate::Status;
 
-type Address = *mut c_void;
-type Dlsym = unsafe extern "C" fn(Address, *const c_char) -> Address;
+pub type Address = *mut c_void;
+pub type Dlsym = unsafe extern "C" fn(Address, *const c_char) -> Address;
 
 /// A vendor's library, if the program has loaded it.
 pub struct Driver {
@@ -96,7 +96,7 @@ impl Symbol {
             // SAFETY: The handle is open, and the name has a terminator. The error must not stay for the
             // program.
             handle => unsafe {
-                let address = system_dlsym()(handle, self.name.as_ptr());
+                let address = behind(system_dlsym()(handle, self.name.as_ptr()));
                 libc::dlerror();
                 address
             },
@@ -163,13 +163,27 @@ macro_rules! hooks {
 }
 pub(crate) use hooks;
 
-fn hook_named(name: &CStr) -> Option<&'static Hook> {
-    crate::cuda::hooks()
-        .chain(crate::amd::hooks())
-        .find(|hook| hook.real.name == name)
+pub fn all_hooks() -> impl Iterator<Item = &'static Hook> {
+    crate::cuda::hooks().chain(crate::amd::hooks())
 }
 
-fn system_dlsym() -> Dlsym {
+fn hook_named(name: &CStr) -> Option<&'static Hook> {
+    all_hooks().find(|hook| hook.real.name == name)
+}
+
+/// Whether a driver's own symbols may lead to hooks.
+pub static IS_ATTACHED: AtomicBool = AtomicBool::new(false);
+
+/// The driver's function for what a lookup has found.
+fn behind(found: Address) -> Address {
+    let hook = IS_ATTACHED
+        .load(Relaxed)
+        .then(|| all_hooks().find(|hook| (hook.address)() == found));
+    hook.flatten()
+        .map_or(found, |hook| hook.real.address.load(Relaxed))
+}
+
+pub fn system_dlsym() -> Dlsym {
     static DLSYM: AtomicPtr<c_void> = AtomicPtr::new(null_mut());
     let version = if cfg!(target_arch = "x86_64") {
         c"GLIBC_2.2.5"
@@ -207,7 +221,7 @@ unsafe extern "C" fn hooked_dlsym(handle: Address, name: *const c_char) -> Addre
     // its.
     unsafe {
         let Some(hook) = hook_named(CStr::from_ptr(name)).filter(|_| !UNHOOKED.get()) else {
-            return system_dlsym()(handle, name);
+            return behind(system_dlsym()(handle, name));
         };
         let real = hook.real.address();
         let found = system_dlsym()(handle, name);
@@ -232,8 +246,7 @@ unsafe extern "C" fn choose_dlsym(handle: Address, name: *const c_char) -> Dlsym
 /// Jumps to the chosen function. The system's searches from its caller's place, so it must see the program's
 /// return address.
 #[unsafe(naked)]
-#[unsafe(no_mangle)]
-unsafe extern "C" fn dlsym(handle: Address, name: *const c_char) -> Address {
+pub unsafe extern "C" fn replaced_dlsym(handle: Address, name: *const c_char) -> Address {
     #[cfg(target_arch = "x86_64")]
     std::arch::naked_asm!(
         "push rdi", "push rsi", "push rax", "call {choose}", "pop rcx", "pop rsi", "pop rdi", "jmp rax",
@@ -245,4 +258,13 @@ unsafe extern "C" fn dlsym(handle: Address, name: *const c_char) -> Address {
         "ldr x30, [sp, #16]", "ldp x0, x1, [sp], #32", "br x16",
         choose = sym choose_dlsym,
     );
+}
+
+#[unsafe(naked)]
+#[unsafe(no_mangle)]
+unsafe extern "C" fn dlsym(handle: Address, name: *const c_char) -> Address {
+    #[cfg(target_arch = "x86_64")]
+    std::arch::naked_asm!("jmp {}", sym replaced_dlsym);
+    #[cfg(target_arch = "aarch64")]
+    std::arch::naked_asm!("b {}", sym replaced_dlsym);
 }

@@ -3,13 +3,14 @@
 //!
 //! `interpose` puts hooks in the place of a driver's functions. `cuda` keeps contexts on the lease's SMs.
 //! `memory` keeps the lease's account, to which `cuda` and `amd` charge. Nothing runs until a program calls
-//! one of those functions.
+//! one of those functions. `attach` does the work of `LD_PRELOAD` for a process that started without it.
 
 #![cfg(all(target_os = "linux", target_env = "gnu"))]
 // Hooks have the names and the arguments of the functions that they stand for.
 #![allow(non_snake_case, clippy::too_many_arguments)]
 
 mod amd;
+mod attach;
 mod cuda;
 mod interpose;
 mod memory;

@@ -1,6 +1,7 @@
 //! Reads the variables that `src/driver/preload.ts` writes.
 
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use coremask_drivers::cuda::split::{Parts, Request, Shape};
 
@@ -8,6 +9,7 @@ use crate::stop;
 
 pub static CUDA_SLICES: LazyLock<Vec<Slice>> = LazyLock::new(|| slices_in("COREMASK_CUDA_SLICES"));
 pub static AMD_SLICES: LazyLock<Vec<Slice>> = LazyLock::new(|| slices_in("COREMASK_AMD_SLICES"));
+pub static WERE_READ: AtomicBool = AtomicBool::new(false);
 pub const ACCOUNT: &str = "COREMASK_ACCOUNT";
 
 /// What the lease has of one card.
@@ -105,6 +107,7 @@ fn slice_of(text: &str) -> Result<Slice, String> {
 }
 
 fn slices_in(variable: &str) -> Vec<Slice> {
+    WERE_READ.store(true, Relaxed);
     let text = std::env::var_os(variable).unwrap_or_default();
     let read =
         |slice| slice_of(slice).unwrap_or_else(|fault| stop(format!("{variable} has \"{slice}\": {fault}.")));

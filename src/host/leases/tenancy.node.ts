@@ -25,6 +25,30 @@ export interface Tenancy {
   onWarning(finding: Diagnostic): void;
 }
 
+type Held = Pick<Lease, "id" | "ledger">;
+
+/** Replaces the holder that has this mark. If that fails, readers of the ledger find the program by its mark. */
+export const handTo = (
+  lease: Held,
+  mark: number,
+  heirs: (own: HolderRecord) => HolderRecord[],
+): Promise<void> =>
+  tidily(
+    replaceLease(lease.ledger, lease.id, (record) =>
+      withHolders(
+        record,
+        holdersOf(record).flatMap((holder) => (holder.mark === mark ? heirs(holder) : [holder])),
+      ),
+    ),
+  );
+
+/** Leaves the lease to the oldest of the suspects that has the mark, or else ends it. */
+export function handToHeir(lease: Held, mark: number, suspects: () => number[]): Promise<void> {
+  const census = findMarked(() => suspects().filter((pid) => pid !== process.pid));
+  const heir = heirIn(census, mark, lease.id);
+  return handTo(lease, mark, (own) => (heir || !census.isComplete ? [{ ...own, ...heir }] : []));
+}
+
 /** @throws CoremaskError if the program cannot be started. */
 export async function runInLease(
   lease: Lease,
@@ -32,16 +56,6 @@ export async function runInLease(
   options: Tenancy & ProgramOptions,
 ): Promise<Ending> {
   const { mark } = options;
-  // If this fails, readers of the ledger find the program by its mark.
-  const handTo = (heirs: (own: HolderRecord) => HolderRecord[]): Promise<void> =>
-    tidily(
-      replaceLease(lease.ledger, lease.id, (record) =>
-        withHolders(
-          record,
-          holdersOf(record).flatMap((holder) => (holder.mark === mark ? heirs(holder) : [holder])),
-        ),
-      ),
-    );
   const newPids = watchPids();
   let handing: Promise<void> | undefined;
   try {
@@ -61,13 +75,12 @@ export async function runInLease(
         if (!marksOf(process.pid)?.includes(mark)) options.onWarning(warning("workers-untracked", UNMARKED));
         options.onStart?.(child, kill);
         const program = holderOf(child.pid);
-        if (statOf(child.pid)?.hasEnded === false) handing = handTo((own) => [{ ...own, ...program }]);
+        if (statOf(child.pid)?.hasEnded === false)
+          handing = handTo(lease, mark, (own) => [{ ...own, ...program }]);
       },
     });
   } finally {
     await handing;
-    const census = findMarked(() => newPids().filter((pid) => pid !== process.pid));
-    const heir = heirIn(census, mark, lease.id);
-    await handTo((own) => (heir || !census.isComplete ? [{ ...own, ...heir }] : []));
+    await handToHeir(lease, mark, newPids);
   }
 }

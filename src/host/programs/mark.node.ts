@@ -40,7 +40,7 @@ function readClock() {
   };
 }
 
-const allPids = (): number[] => readdirSync("/proc").map(Number);
+export const allPids = (): number[] => readdirSync("/proc").map(Number);
 /** A thread can be looked up in /proc too. */
 const isThread = (pid: number): boolean =>
   ![undefined, String(pid)].includes(/^Tgid:\s*(\d+)/m.exec(readProc(pid, "status") ?? "")?.[1]);

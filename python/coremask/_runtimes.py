@@ -1,0 +1,31 @@
+"""The vendors' libraries that this process has loaded."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+
+_CUDA_NOT_INITIALIZED = 3
+_HSA_NOT_INITIALIZED = 0x100B
+_HSA_MAJOR_VERSION = 0
+
+
+def loaded(name: str) -> list[ctypes.CDLL]:
+    """By the start of the file's name, since the rest differs between releases and between wheels."""
+    with open("/proc/self/maps", "rb") as maps:
+        paths = {os.fsdecode(line.rstrip(b"\n").split(maxsplit=5)[-1]) for line in maps if name.encode() in line}
+    named = [path.removesuffix(" (deleted)") for path in sorted(paths) if os.path.basename(path).startswith(name)]
+    return [ctypes.CDLL(path, mode=os.RTLD_NOLOAD) for path in named]
+
+
+def started_runtime() -> str | None:
+    """The name of a GPU runtime that has read its variables. Asking starts none."""
+    answer = ctypes.byref(ctypes.c_uint64())
+    if any(cuda.cuDeviceGetCount(answer) != _CUDA_NOT_INITIALIZED for cuda in loaded("libcuda.so")):
+        return "CUDA"
+    if any(rocr.hsa_system_get_info(_HSA_MAJOR_VERSION, answer) != _HSA_NOT_INITIALIZED for rocr in loaded("libhsa-runtime64")):
+        return "ROCm"
+    # The preloaded library reads the lease's variables at its first use, which may be by NVML.
+    if any(library.coremask_is_bound() for library in loaded("libcoremask-preload")):
+        return "A GPU library"
+    return None
