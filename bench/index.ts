@@ -12,6 +12,7 @@ import { pageSize } from "./page-size.ts";
 import { contests, racePeers } from "./peers/index.ts";
 import { planQuality } from "./plan-quality.ts";
 import { planSpeed } from "./plan-speed.ts";
+import { pythonCalls } from "./python/calls.ts";
 import { runCost } from "./run-cost.ts";
 import { scaling } from "./scaling/index.ts";
 import { simulateSpeed } from "./simulate-speed.ts";
@@ -31,6 +32,7 @@ const benchmarks: Record<string, () => void | Promise<void>> = {
   studio,
   "page-size": pageSize,
   "run-cost": runCost,
+  python: pythonCalls,
   "lease-stress": leaseStress,
 };
 

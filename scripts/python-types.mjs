@@ -1,4 +1,4 @@
-// Writes python/coremask/types.py from the built declarations: a TypedDict for each JSON form.
+// Writes python/coremask/types.py, or the file that is named, from the built declarations: a TypedDict for each JSON form.
 import { writeFileSync } from "node:fs";
 import ts from "typescript";
 import { fromRoot } from "./process.mjs";
@@ -131,4 +131,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypedDict`;
-writeFileSync(fromRoot("python/coremask/types.py"), `${[HEAD, ...classes].join("\n\n\n")}\n`);
+writeFileSync(
+  process.argv[2] ?? fromRoot("python/coremask/types.py"),
+  `${[HEAD, ...classes].join("\n\n\n")}\n`,
+);

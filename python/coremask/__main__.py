@@ -16,7 +16,7 @@ def _callers_environment() -> dict[str, str]:
     except OSError:
         return dict(os.environ)
     others = {name: value for name, value in os.environ.items() if name != "LC_CTYPE"}
-    return others | {"LC_CTYPE": setting.partition("=")[2] for setting in settings}
+    return others | dict(setting.split("=", 1) for setting in settings)
 
 
 def main() -> None:

@@ -36,7 +36,7 @@ def _cuda(name: str, *args: object) -> None:
 def _refuse_limits(*variables: str) -> None:
     for variable in variables:
         if os.environ.get(variable, "") not in ("", "100"):
-            message = f"{variable} is set, as in a lease, so the streams would not get the plan's units. A plan divides a whole card."
+            message = f"{variable} is set, as in a lease, so streams would not get their units. A plan divides a whole card."
             raise RefusalError("inherited-setting", message)
 
 
@@ -70,7 +70,8 @@ def green_stream(device: int, controls: Mapping[str, Any]) -> int:
     planned = (split["groups"], split["groupSize"], split["remainder"])
     if found != planned:
         shape = "{} groups of {} SMs and a remainder of {}".format
-        cure = "A plan divides a whole card, not a lease." if "COREMASK_LEASE" in os.environ else "Plan with coremask.torch.device()."
+        is_leased = "COREMASK_LEASE" in os.environ
+        cure = "A plan divides a whole card, not a lease." if is_leased else "Plan with coremask.torch.device()."
         raise RefusalError("split-mismatch", f"The driver gives {shape(*found)}, but the plan has {shape(*planned)}. {cure}")
     context = _green_context(device, split["minCount"], split["flags"], tuple(controls["groups"]), controls["remainder"])
     stream = c_void_p()

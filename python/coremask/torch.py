@@ -58,13 +58,15 @@ def _stream(part: types.PlannedSlice, card: types.PlannedGpu, index: int) -> tor
     controls, facts = part["controls"], torch.cuda.get_device_properties(index)
     is_rocm = torch.version.hip is not None
     # On RDNA, HIP counts pairs of CUs.
-    is_that_card = "hip" in controls and card["units"] in (facts.multi_processor_count, 2 * facts.multi_processor_count)
+    is_that_card = "split" not in controls and card["units"] in (facts.multi_processor_count, 2 * facts.multi_processor_count)
     if controls.get("split") and not is_rocm:
         return torch.cuda.ExternalStream(green_stream(index, controls), device=index)
-    if is_rocm and is_that_card:
+    if is_rocm and is_that_card and "hip" in controls:
         return torch.cuda.ExternalStream(masked_stream(controls["hip"]), device=index)
     if part["units"] == card["units"]:
         return torch.cuda.Stream(device=index, priority=-1 if controls.get("priority") in (-1, "high") else 0)
+    if is_rocm and is_that_card:
+        raise RefusalError("unsupported-control", f"HIP would not take the mask {part['mask']} for a stream.")
     message = f'The plan is for "{card["device"]}", but PyTorch\'s card is "{facts.name}". Plan with coremask.torch.device().'
     raise RefusalError("other-device", message)
 

@@ -12,7 +12,7 @@ use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::interpose::{Address, IS_ATTACHED, all_hooks, replaced_dlsym, system_dlsym};
+use crate::interpose::{Address, IS_ATTACHED, all_hooks, dlsym, system_dlsym};
 use crate::settings::WERE_READ;
 
 const RTLD_DL_SYMENT: c_int = 1;
@@ -59,12 +59,11 @@ impl Patch {
                 .iter()
                 .any(|segment| range_of(segment).contains(&function))
         };
-        // This library's other data has the real addresses, which its hooks call.
-        let is_own = defines(replaced_dlsym as Address as usize);
-        let kind = if is_own { libc::PT_GNU_RELRO } else { libc::PT_LOAD };
-        let is_data = |segment: &&libc::Elf64_Phdr| {
-            segment.p_type == kind && (is_own || segment.p_flags & libc::PF_W != 0)
-        };
+        // This library's own data has the real addresses, which its hooks call.
+        if defines(dlsym as Address as usize) {
+            return Ok(());
+        }
+        let is_data = |segment: &&libc::Elf64_Phdr| segment.p_type == libc::PT_LOAD && segment.p_flags & libc::PF_W != 0;
         for segment in segments.iter().filter(is_data) {
             let Range { start, end } = range_of(segment);
             for place in (start.next_multiple_of(WORD)..end - end % WORD).step_by(WORD) {
@@ -97,12 +96,12 @@ unsafe extern "C" fn visit(object: *mut libc::dl_phdr_info, _: usize, patch: Add
 
 fn attach() -> io::Result<()> {
     let hooks = all_hooks().map(|hook| (hook.real.address() as usize, (hook.address)() as usize));
-    let dlsym = (
+    let lookup = (
         system_dlsym() as Address as usize,
-        replaced_dlsym as Address as usize,
+        dlsym as Address as usize,
     );
     let mut patch = Patch {
-        hooks: hooks.filter(|(real, _)| *real != 0).chain([dlsym]).collect(),
+        hooks: hooks.filter(|(real, _)| *real != 0).chain([lookup]).collect(),
         memory: OpenOptions::new().write(true).open("/proc/self/mem")?,
         outcome: Ok(()),
     };

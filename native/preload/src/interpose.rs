@@ -96,7 +96,7 @@ impl Symbol {
             // SAFETY: The handle is open, and the name has a terminator. The error must not stay for the
             // program.
             handle => unsafe {
-                let address = behind(system_dlsym()(handle, self.name.as_ptr()));
+                let address = behind(self.name, system_dlsym()(handle, self.name.as_ptr()));
                 libc::dlerror();
                 address
             },
@@ -174,13 +174,17 @@ fn hook_named(name: &CStr) -> Option<&'static Hook> {
 /// Whether a driver's own symbols may lead to hooks.
 pub static IS_ATTACHED: AtomicBool = AtomicBool::new(false);
 
-/// The driver's function for what a lookup has found.
-fn behind(found: Address) -> Address {
-    let hook = IS_ATTACHED
-        .load(Relaxed)
-        .then(|| all_hooks().find(|hook| (hook.address)() == found));
-    hook.flatten()
-        .map_or(found, |hook| hook.real.address.load(Relaxed))
+/// The driver's own function of this name, given what a lookup has found.
+fn behind(name: &CStr, found: Address) -> Address {
+    if !IS_ATTACHED.load(Relaxed) {
+        return found;
+    }
+    // Hooks with the same code may have one address, so the name decides. An alias has no hook of its name.
+    (hook_named(name).into_iter().chain(all_hooks()))
+        .filter(|hook| (hook.address)() == found)
+        .map(|hook| hook.real.address.load(Relaxed))
+        .find(|real| !real.is_null())
+        .unwrap_or(found)
 }
 
 pub fn system_dlsym() -> Dlsym {
@@ -221,7 +225,7 @@ unsafe extern "C" fn hooked_dlsym(handle: Address, name: *const c_char) -> Addre
     // its.
     unsafe {
         let Some(hook) = hook_named(CStr::from_ptr(name)).filter(|_| !UNHOOKED.get()) else {
-            return behind(system_dlsym()(handle, name));
+            return behind(CStr::from_ptr(name), system_dlsym()(handle, name));
         };
         let real = hook.real.address();
         let found = system_dlsym()(handle, name);
@@ -246,7 +250,8 @@ unsafe extern "C" fn choose_dlsym(handle: Address, name: *const c_char) -> Dlsym
 /// Jumps to the chosen function. The system's searches from its caller's place, so it must see the program's
 /// return address.
 #[unsafe(naked)]
-pub unsafe extern "C" fn replaced_dlsym(handle: Address, name: *const c_char) -> Address {
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn dlsym(handle: Address, name: *const c_char) -> Address {
     #[cfg(target_arch = "x86_64")]
     std::arch::naked_asm!(
         "push rdi", "push rsi", "push rax", "call {choose}", "pop rcx", "pop rsi", "pop rdi", "jmp rax",
@@ -258,13 +263,4 @@ pub unsafe extern "C" fn replaced_dlsym(handle: Address, name: *const c_char) ->
         "ldr x30, [sp, #16]", "ldp x0, x1, [sp], #32", "br x16",
         choose = sym choose_dlsym,
     );
-}
-
-#[unsafe(naked)]
-#[unsafe(no_mangle)]
-unsafe extern "C" fn dlsym(handle: Address, name: *const c_char) -> Address {
-    #[cfg(target_arch = "x86_64")]
-    std::arch::naked_asm!("jmp {}", sym replaced_dlsym);
-    #[cfg(target_arch = "aarch64")]
-    std::arch::naked_asm!("b {}", sym replaced_dlsym);
 }

@@ -22,7 +22,8 @@ function compile(context, source, flags) {
 
 export const buildClient = (context) => compile(context, fixture("queue-client.c"), ["-lhsa-runtime64"]);
 
-export const buildHipProgram = (context, source) => compile(context, source, ["-lamdhip64"]);
+export const buildHipProgram = (context, source, flags = []) =>
+  compile(context, source, [...flags, "-lamdhip64"]);
 
 export function buildKernels(context, gfx) {
   const compiler = compile(context, fixture("compile-kernels.c"), ["-lamd_comgr"]);
