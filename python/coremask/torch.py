@@ -25,7 +25,7 @@ __all__ = ["capture", "device", "measure", "streams"]
 
 Step = Callable[[], object]
 
-_SHARES = (1, 1 / 2, 1 / 4, 1 / 8, 1 / 16)
+_SHARES = (1, 1 / 2, 1 / 4, 1 / 8, 1 / 32)
 _WARM_UPS = 3
 _TRACED_STEPS = 3
 _FEWEST_STEPS, _MOST_STEPS, _SECONDS_A_SIZE = 3, 51, 0.3
@@ -52,6 +52,11 @@ def _described(index: int) -> types.Device:
 def device() -> types.Device:
     """PyTorch's current card, as a scenario's `device`."""
     return deepcopy(_described(_current_device()))
+
+
+def _is_remainder(tenant: types.PlannedTenant) -> bool:
+    """On an H200, the SMs that are in no group cannot run the thread-block clusters that cuBLAS and cuDNN launch."""
+    return bool(tenant["controls"].get("split")) and not tenant["controls"]["groups"]
 
 
 def _stream(part: types.PlannedSlice, card: types.PlannedGpu, index: int) -> torch.cuda.Stream:
@@ -84,6 +89,9 @@ def streams(plan: types.Plan, gpu: int | None = None) -> dict[str, torch.cuda.St
         last = len(plan["gpus"]) - 1
         raise InputError("no-such-gpu", f"Say which of the plan's GPUs PyTorch's current card is, with a gpu from 0 to {last}.")
     index = _current_device()
+    for tenant in filter(_is_remainder, plan["tenants"]):
+        message = f'"{tenant["name"]}" has only the SMs that are in no group, on which cuBLAS and cuDNN may fail to launch.'
+        warn("remainder-only", f"{message} In place of its target or share, give it more than {tenant['units']} units.")
     parts = [(tenant["name"], part) for tenant in plan["tenants"] for part in tenant["slices"]]
     return {name: _stream(part, cards[0], index) for name, part in parts if part["gpu"] == cards[0]["index"]}
 
@@ -120,9 +128,15 @@ def capture(step: Step, stream: torch.cuda.Stream) -> Callable[[], object]:
 @cache
 def _slices(index: int) -> dict[int, torch.cuda.Stream]:
     """By effective units, the whole card first. They are reused, since PyTorch caches memory for each stream."""
-    plans = [plan({"device": _described(index), "tenants": [{"name": "step", "share": share}]}) for share in _SHARES]
-    distinct = {int(sized["tenants"][0]["effectiveUnits"]): sized for sized in plans if sized["tenants"]}
-    return {units: streams(sized)["step"] for units, sized in distinct.items()}
+    slices: dict[int, torch.cuda.Stream] = {}
+    for share in _SHARES:
+        # Of two tenants, at most one has nothing but the remainder.
+        tenants: list[types.Tenant] = [{"name": name, "share": share} for name in ("ab" if share < 1 / 2 else "a")]
+        sized = plan({"device": _described(index), "tenants": tenants})
+        part = next((tenant for tenant in sized["tenants"] if not _is_remainder(tenant)), None)
+        if part and part["effectiveUnits"] not in slices:
+            slices[int(part["effectiveUnits"])] = _stream(part["slices"][0], sized["gpus"][0], index)
+    return slices
 
 
 def _profile(step: Step, stream: torch.cuda.Stream, graph: bool) -> types.ImportedProfile:

@@ -225,6 +225,8 @@ def measures():
     time.perf_counter = lambda: clock[0]
 
     def embed():
+        # The remainder starts here, and cuBLAS fails on that alone.
+        check.assertLess(torch.current[-1].units()[0], 120)
         clock[0] += 0.132 / len(torch.current[-1].units())
 
     tenant = coremask.torch.measure(embed, rate=40, target="30ms")
@@ -242,6 +244,8 @@ def measures():
 
     with check.assertWarnsRegex(coremask.CoremaskWarning, "times-not-falling"):
         coremask.torch.measure(elsewhere)
+    with check.assertWarnsRegex(coremask.CoremaskWarning, "remainder-only"):
+        coremask.torch.streams(coremask.plan({"device": "h100", "tenants": [{"name": "a", "mask": "120-131"}]}))
     stream = torch.Stream()
     check.assertEqual([coremask.torch.capture(lambda: "output", stream)(), torch.graphs], ["output", [stream]])
 

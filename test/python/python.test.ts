@@ -21,7 +21,7 @@ beforeAll(() => {
   cpSync(fromRoot("python/coremask"), join(site, "coremask"), { recursive: true, filter });
   symlinkSync(fromRoot(""), join(site, "coremask/_package"));
 });
-afterAll(() => rmSync(site, { recursive: true }));
+afterAll(() => rmSync(site, { recursive: true }), 60_000);
 
 function python(context, args, env = {}) {
   needLinux(context);
@@ -174,11 +174,12 @@ test("the wheel installs where there is no Node, and does the README's main job"
 }, async (context) => {
   const wheels = fromRoot("dist/python");
   context.skip(!existsSync(wheels), 'needs the wheel, which "npm run build:python" builds');
-  const [[wheel], folder] = [readdirSync(wheels), scratchFolder()];
+  const [[wheel], folder] = [readdirSync(wheels), join(site, "venv")];
   if (process.env.CI) expect(wheel).toContain("manylinux_2_28");
   execFileSync(process.env.COREMASK_OLDEST_PYTHON ?? String(found.stdout), ["-m", "venv", folder]);
   execFileSync(join(folder, "bin/pip"), [
     "install",
+    "--no-compile",
     "--quiet",
     "--disable-pip-version-check",
     join(wheels, wheel),

@@ -63,7 +63,9 @@ impl Patch {
         if defines(dlsym as Address as usize) {
             return Ok(());
         }
-        let is_data = |segment: &&libc::Elf64_Phdr| segment.p_type == libc::PT_LOAD && segment.p_flags & libc::PF_W != 0;
+        let is_data = |segment: &&libc::Elf64_Phdr| {
+            segment.p_type == libc::PT_LOAD && segment.p_flags & libc::PF_W != 0
+        };
         for segment in segments.iter().filter(is_data) {
             let Range { start, end } = range_of(segment);
             for place in (start.next_multiple_of(WORD)..end - end % WORD).step_by(WORD) {
@@ -96,10 +98,7 @@ unsafe extern "C" fn visit(object: *mut libc::dl_phdr_info, _: usize, patch: Add
 
 fn attach() -> io::Result<()> {
     let hooks = all_hooks().map(|hook| (hook.real.address() as usize, (hook.address)() as usize));
-    let lookup = (
-        system_dlsym() as Address as usize,
-        dlsym as Address as usize,
-    );
+    let lookup = (system_dlsym() as Address as usize, dlsym as Address as usize);
     let mut patch = Patch {
         hooks: hooks.filter(|(real, _)| *real != 0).chain([lookup]).collect(),
         memory: OpenOptions::new().write(true).open("/proc/self/mem")?,
