@@ -6,6 +6,7 @@ import os
 import statistics
 import tempfile
 import time
+import warnings
 from collections.abc import Callable
 from copy import deepcopy
 from functools import cache
@@ -91,7 +92,7 @@ def streams(plan: types.Plan, gpu: int | None = None) -> dict[str, torch.cuda.St
     index = _current_device()
     for tenant in filter(_is_remainder, plan["tenants"]):
         message = f'"{tenant["name"]}" has only the SMs that are in no group, on which cuBLAS and cuDNN may fail to launch.'
-        warn("remainder-only", f"{message} In place of its target or share, give it more than {tenant['units']} units.")
+        warn("remainder-only", f"{message} Give it more than {tenant['units']} units.")
     parts = [(tenant["name"], part) for tenant in plan["tenants"] for part in tenant["slices"]]
     return {name: _stream(part, cards[0], index) for name, part in parts if part["gpu"] == cards[0]["index"]}
 
@@ -143,6 +144,8 @@ def _profile(step: Step, stream: torch.cuda.Stream, graph: bool) -> types.Import
     for _ in range(_WARM_UPS):
         _waited_us(step, stream)
     activities = [torch.profiler.ProfilerActivity.CPU, torch.profiler.ProfilerActivity.CUDA]
+    # It is about schedules, and there is none here.
+    warnings.filterwarnings("ignore", ".*Profiler clears events")
     with torch.profiler.profile(activities=activities, record_shapes=True) as profiler:
         for number in range(_TRACED_STEPS):
             with torch.profiler.record_function(f"ProfilerStep#{number}"):

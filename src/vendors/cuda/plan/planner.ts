@@ -192,6 +192,11 @@ export function cudaPlanner(
     isDivisible: true,
     needsCeilings: fine,
     leastUnits: ({ alignment }) => (givesCeilings ? alignment : 0),
+    // On an H200, the remainder alone cannot run the thread-block clusters that cuBLAS and cuDNN launch.
+    failsLibraries({ device, mask }) {
+      const { groups, remainder } = controlsOf(device, mask, fine);
+      return hasClusters(device) && remainder && groups.length === 0;
+    },
     model: (device, taken) => groupModel(splitOf(device), wordsOf(taken)),
     capacity: ({ units }) => units,
     masks: {
