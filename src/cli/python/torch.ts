@@ -5,6 +5,7 @@ import type { Environment } from "../../driver/launcher.ts";
 import { groundOf } from "../../host/leases/ground.node.ts";
 import { type Device, withoutIdentity } from "../../model/device.ts";
 import type { Tenant } from "../../model/scenario.ts";
+import type { Identity } from "../../verbs/lease/gpu-identity.ts";
 import { microseconds, perSecond, withLoad } from "../options.ts";
 
 /** What PyTorch knows of a card. */
@@ -20,7 +21,7 @@ export interface Load {
 }
 
 export async function describeCard({ uuid, pci }: Card, env: Environment | undefined): Promise<Device> {
-  const { devices } = await groundOf({ env });
+  const devices: readonly Identity[] = (await groundOf({ env })).devices;
   const card =
     devices.find((device) => uuid !== "" && device.uuid?.endsWith(uuid)) ??
     devices.find((device) => device.pci?.startsWith(pci)) ??
