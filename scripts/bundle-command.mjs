@@ -40,7 +40,7 @@ const withoutTerminalProbe = {
 /** @type {import("rolldown").Plugin} */
 const withoutOtherVerbs = {
   name: "without-other-verbs",
-  load: { filter: { id: /cli[\\/]commands[\\/](?!run\.ts)/ }, handler: () => "export {};" },
+  load: { filter: { id: /cli[\\/](commands|python)[\\/](?!run\.ts)/ }, handler: () => "export {};" },
 };
 
 /** @param {string} name */

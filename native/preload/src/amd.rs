@@ -52,8 +52,10 @@ impl Gauge for Counted {
 
 const MOST_CARDS: usize = 256;
 
+type CardMeter = (&'static str, Meter<Counted>);
+
 /// By card, in the order of first use.
-static METERS: [OnceLock<Box<(&str, Meter<Counted>)>>; MOST_CARDS] = [const { OnceLock::new() }; MOST_CARDS];
+static METERS: [OnceLock<Box<CardMeter>>; MOST_CARDS] = [const { OnceLock::new() }; MOST_CARDS];
 
 fn meter_of(card: Option<String>) -> Option<&'static Meter<Counted>> {
     let card = card?;
