@@ -2,6 +2,8 @@ export enum PartitionerKind {
   Amd = 1,
   Groups = 2,
   Ceilings = 3,
+  /** As `Groups`, but whoever gets the remainder gets a group too. */
+  JoinedGroups = 4,
 }
 
 /** What is known of the tenants to come, and so which way a share is rounded. */

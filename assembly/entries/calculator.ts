@@ -49,10 +49,10 @@ export { planFinish, planStep } from "../plan/jobs";
 
 /** Every way to divide a GPU. The list is here so that the planner knows no vendor. Null if the input is bad. */
 function readPartitioner(): Partitioner | null {
-  const kind = readInt(PartitionerKind.Amd, PartitionerKind.Ceilings);
+  const kind = readInt(PartitionerKind.Amd, PartitionerKind.JoinedGroups);
   if (kind === PartitionerKind.Amd) return AmdPartitioner.read();
   if (kind === PartitionerKind.Ceilings) return CeilingPartitioner.read();
-  return GroupPartitioner.read();
+  return GroupPartitioner.read(kind === PartitionerKind.JoinedGroups ? 1 : 0);
 }
 
 export function planBegin(): Status {

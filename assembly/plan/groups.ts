@@ -20,18 +20,20 @@ export class GroupPartitioner extends Partitioner {
   private readonly freeGroups: i32[] = [];
 
   /** Input: groups, units in each, units in the remainder, and the mask of those already taken. Null if it is bad. */
-  static read(): GroupPartitioner | null {
+  static read(remainderGroups: i32): GroupPartitioner | null {
     const groups = readInt(1, MAX_MASK_BITS);
     const groupSize = readInt(1, MAX_MASK_BITS / groups);
     const remainder = readInt(0, MAX_MASK_BITS - groups * groupSize);
     const taken = Bits.read();
-    return inputIsValid() ? new GroupPartitioner(groups, groupSize, remainder, taken) : null;
+    return inputIsValid() ? new GroupPartitioner(groups, groupSize, remainder, remainderGroups, taken) : null;
   }
 
   constructor(
     private readonly groups: i32,
     private readonly groupSize: i32,
     private readonly remainder: i32,
+    /** The fewest groups that go with the remainder. */
+    private readonly remainderGroups: i32,
     taken: Bits,
   ) {
     super();
@@ -41,7 +43,8 @@ export class GroupPartitioner extends Partitioner {
       if (next < 0 || next >= (group + 1) * groupSize) this.freeGroups.push(group);
     }
     this.groupSteps = groupSize / step;
-    this.remainderSteps = taken.next(groups * groupSize) < 0 ? remainder / step : 0;
+    const isUsable = taken.next(groups * groupSize) < 0 && this.freeGroups.length >= remainderGroups;
+    this.remainderSteps = isUsable ? remainder / step : 0;
     this.units = this.capacity = groups * groupSize + remainder;
     this.step = step;
     this.room = this.freeGroups.length * this.groupSteps + this.remainderSteps;
@@ -51,7 +54,7 @@ export class GroupPartitioner extends Partitioner {
   }
 
   withTaken(taken: Bits): Partitioner {
-    return new GroupPartitioner(this.groups, this.groupSize, this.remainder, taken);
+    return new GroupPartitioner(this.groups, this.groupSize, this.remainder, this.remainderGroups, taken);
   }
 
   leastCost(demand: Demand): i32 {
@@ -101,7 +104,7 @@ export class GroupPartitioner extends Partitioner {
 
   private groupsFor(demand: Demand, withRemainder: bool): i32 {
     const missing = max(0, stepsOf(demand) - (withRemainder ? this.remainderSteps : 0));
-    return this.inWholeGroups(missing) / this.groupSteps;
+    return max(withRemainder ? this.remainderGroups : 0, this.inWholeGroups(missing) / this.groupSteps);
   }
 
   private costOf(demand: Demand, withRemainder: bool): i32 {

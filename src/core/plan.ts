@@ -1,4 +1,4 @@
-import { type AskKind, PartitionerKind, PlanMode, type PlanOutcome } from "../../assembly/abi/plan.ts";
+import { type AskKind, PartitionerKind, PlanMode, PlanOutcome } from "../../assembly/abi/plan.ts";
 import { Status } from "../../assembly/abi/status.ts";
 import { sharedCore } from "./instance.ts";
 import { JobInput, type Words } from "./job.ts";
@@ -21,8 +21,14 @@ export interface GroupSplit {
   readonly remainder: number;
 }
 
-export function groupModel({ groups, groupSize, remainder }: GroupSplit, taken: Words): GpuModel {
-  return new JobInput().ints(PartitionerKind.Groups, groups, groupSize, remainder).mask(taken).words;
+/** @param isJoined Whether the remainder goes out alone only where nothing else will do. */
+export function groupModel(
+  { groups, groupSize, remainder }: GroupSplit,
+  taken: Words,
+  isJoined = false,
+): GpuModel {
+  const kind = isJoined ? PartitionerKind.JoinedGroups : PartitionerKind.Groups;
+  return new JobInput().ints(kind, groups, groupSize, remainder).mask(taken).words;
 }
 
 /** Any number of units can be handed out. */
@@ -76,7 +82,7 @@ function encode({ mode, gpus, requests }: PlanProblem): JobInput {
   return input;
 }
 
-export function searchPlan(problem: PlanProblem): PlanSolution {
+function search(problem: PlanProblem): PlanSolution {
   const core = sharedCore<PlanExports>();
   core.load(encode(problem));
   let status = core.check(core.exports.planBegin());
@@ -92,4 +98,16 @@ export function searchPlan(problem: PlanProblem): PlanSolution {
       mask: result.mask(),
     })),
   };
+}
+
+const isJoined = ({ model }: PlanProblem["gpus"][number]): boolean =>
+  model[0] === PartitionerKind.JoinedGroups;
+
+export function searchPlan(problem: PlanProblem): PlanSolution {
+  const solution = search(problem);
+  if (solution.outcome === PlanOutcome.Planned || !problem.gpus.some(isJoined)) return solution;
+  const gpus = problem.gpus.map((gpu) =>
+    isJoined(gpu) ? { ...gpu, model: gpu.model.with(0, PartitionerKind.Groups) } : gpu,
+  );
+  return search({ ...problem, gpus });
 }

@@ -32,8 +32,6 @@ export interface Planner<D extends Device = Device, Controls extends StreamContr
   readonly needsCeilings?: boolean;
   /** The fewest units that a slice really gets, where the model would hand out fewer. */
   leastUnits?(device: D): number;
-  /** Whether kernels of the vendor's libraries may fail to launch on this slice. */
-  failsLibraries?(slice: Slice<D>): boolean;
   /** Whether it is a part of the CPU. Beside a card, such a GPU is used only where it is named. */
   isIntegrated?(device: D): boolean;
   /** Effective units with no mask: what a share is a fraction of. */

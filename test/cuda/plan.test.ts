@@ -98,12 +98,13 @@ test.each([
   ["8-15,32-39", [], undefined],
 ])("the fixed mask %s gives %j", (mask, found, fix) => {
   const result = onH100([{ mask }, REST]);
-  expect(problems(result).map((problem) => [problem.code, problem.fix])).toEqual(
+  const faults = (planned) => problems(planned).filter(({ code }) => code !== "remainder-only");
+  expect(faults(result).map((problem) => [problem.code, problem.fix])).toEqual(
     found.map((code) => [code, fix]),
   );
   const [fixed, rest] = column(result, "controls");
   expect(fixed.groups.filter((group) => rest.groups.includes(group))).toEqual([]);
-  expect(problems(onH100([{ mask: fix ?? mask }, REST]))).toEqual([]);
+  expect(faults(onH100([{ mask: fix ?? mask }, REST]))).toEqual([]);
 });
 
 describe("granularity", () => {
@@ -157,7 +158,13 @@ describe("processes", () => {
         ],
         { mps: true },
       );
-      expect(codes(result)).toEqual(["one-split", "driver-decides", "percentage-reserves-nothing"]);
+      const inPairs = process === "b" ? ["fine-granularity"] : [];
+      expect(codes(result)).toEqual([
+        "one-split",
+        "driver-decides",
+        ...inPairs,
+        "percentage-reserves-nothing",
+      ]);
     }
   });
 

@@ -32,6 +32,21 @@ test("by default a program and its children run on the lease's SMs, under its ca
   expect(readdirSync(host.stateDir)).toEqual(["ledger.json"]);
 });
 
+test("a lease gets the remainder alone only when nothing else is free, and is then warned", async (context) => {
+  const { options } = hostWith(context, "h200");
+  needAddon(context);
+  const taken = [];
+  for (const ask of [{ share: 0.1 }, { mask: "8-119" }, { units: 8 }]) {
+    const { units, diagnostics } = await acquire({ ...options, ...ask, name: `a${taken.length}` });
+    taken.push([units, diagnostics.some(({ code }) => code === "remainder-only")]);
+  }
+  expect(taken).toEqual([
+    [8, false],
+    [112, false],
+    [12, true],
+  ]);
+});
+
 test("the two kinds of slice never meet on a card", async (context) => {
   const host = cudaHost(context, "", "-DCARDS=2");
   const daemon = runningDaemon();

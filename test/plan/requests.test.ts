@@ -165,11 +165,3 @@ test("a neighbour that mostly pauses, and a burst, are no overload", () => {
   expect(missed(plan(onH200(serving(BERT, 100, 30_000), pausing)))).toEqual([]);
   expect(sizes(plan(onH200(burst)))).toEqual([8]);
 });
-
-test("a traced model's target never gets the remainder alone, where cuBLAS cannot launch", async () => {
-  const { tenant } = await readProfile(fromRoot("examples/models/bert.json.gz"));
-  const requests = { perSecond: 1, count: 200 };
-  const { points } = sweep(onH200({ ...tenant, name: "a", requests }), "a");
-  const [onRemainder] = points.find(({ effectiveUnits }) => effectiveUnits === 12).tenants;
-  expect(sizes(plan(onH200({ ...tenant, requests, targetP99Us: onRemainder.p99RangeUs[1] })))).toEqual([16]);
-});

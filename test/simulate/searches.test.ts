@@ -123,7 +123,7 @@ describe("sweep", () => {
   test("it has each size that leaves the neighbour a slice, whatever the tenant asked for", () => {
     const { points } = sweep(onH100(service(64, { units: 500 }), hog), "a");
     const units = points.map(({ effectiveUnits }) => effectiveUnits);
-    expect([units.slice(0, 4), units.at(-1)]).toEqual([[8, 12, 16, 20], 124]);
+    expect([units.slice(0, 4), units.at(-1)]).toEqual([[8, 16, 20, 24], 124]);
     for (const { effectiveUnits, tenants } of points) {
       expect(Math.round(tenants[0].p99Us / 100)).toBe(Math.ceil(32 / effectiveUnits));
       expect(tenants[1].units).toBe(132 - effectiveUnits);

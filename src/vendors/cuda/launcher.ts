@@ -1,7 +1,9 @@
 import { error, info } from "../../base/diagnostic.ts";
 import type { Launcher } from "../../driver/launcher.ts";
+import { Mask } from "../../model/mask.ts";
 import { cudaBooks, WHOLE_CARD } from "./books.ts";
 import type { CudaDevice } from "./device.ts";
+import { isRemainderOnly, remainderOnly } from "./plan/planner.ts";
 import { cudaPreload, hasOwnSms, processLimits, SLICES } from "./preload.ts";
 import { migFindings } from "./rules/sharing.ts";
 import { PERCENTAGE, VISIBLE_DEVICES } from "./variables.ts";
@@ -43,6 +45,9 @@ export const cudaLauncher: Launcher<CudaDevice> = {
     return [
       ...migFindings(slices.map(({ device }) => device)),
       ...(isLimited && slices.some(hasOwnSms) ? [error("mixed-slices", mixed)] : []),
+      ...(slices.some(({ device, mask }) => mask !== null && isRemainderOnly(device, Mask.parse(mask)))
+        ? [remainderOnly("this lease")]
+        : []),
       ...(isLimited ? [info("ceiling-only", message)] : []),
     ];
   },

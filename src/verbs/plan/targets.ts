@@ -77,10 +77,6 @@ class Search {
       slices.map(({ gpu, mask }) => `${gpu}:${mask?.toHex()}`),
     );
     for (const { index, p99Us } of targets) {
-      const { requests, slices: own } = sizing.granted[index] as PlacedTenant;
-      // A traced model is made of such kernels.
-      if (requests?.step.traced && own.some((slice) => this.#planning.planner.failsLibraries?.(slice)))
-        return false;
       const key = `${index} ${slices.join(" ")}`;
       const isMet = this.#verdicts.get(key) ?? (yield* this.#top(sizing, index, p99Us)) <= p99Us;
       this.#verdicts.set(key, isMet);

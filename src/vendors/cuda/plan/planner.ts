@@ -4,7 +4,7 @@ import { groupAlike } from "../../../base/values.ts";
 import { groupModel } from "../../../core/plan.ts";
 import type { Planner } from "../../../driver/planner.ts";
 import type { ControlValues, Priority } from "../../../model/control.ts";
-import { wordsOf } from "../../../model/mask.ts";
+import { type Mask, wordsOf } from "../../../model/mask.ts";
 import type { CheckedTenant } from "../../../model/scenario.ts";
 import { joinSlices, type Slice } from "../../../model/slice.ts";
 import type { PlacedTenant } from "../../../model/tenant.ts";
@@ -66,13 +66,28 @@ function splitFindings({ tenants, fine }: Situation): Diagnostic[] {
   ];
 }
 
+/** On an H200, the remainder alone cannot run the thread-block clusters that cuBLAS and cuDNN launch. */
+export function isRemainderOnly(device: CudaDevice, mask: Mask | null, fine = false): boolean {
+  const { groups, remainder } = controlsOf(device, mask, fine);
+  return hasClusters(device) && remainder && groups.length === 0;
+}
+
+export const remainderOnly = (holder: string): Diagnostic =>
+  warning(
+    "remainder-only",
+    `Only the SMs that are in no group go to ${holder}. Programs that use cuBLAS or cuDNN may fail there, since thread-block clusters cannot launch. Make room for a group.`,
+  );
+
 function remainderFindings({ tenants, fine }: Situation): Diagnostic[] {
   const owners = tenants.filter(({ slices }) =>
     slices.some(({ device, mask }) => controlsOf(device, mask, fine).remainder),
   );
   if (owners.length === 0) return [];
   const message = `The remainder goes to ${namesOf(owners)}. NVIDIA promises less of its features and speed than of a group's.`;
-  return [info("uses-remainder", message)];
+  const alone = owners.filter(({ slices }) =>
+    slices.some(({ device, mask }) => isRemainderOnly(device, mask, fine)),
+  );
+  return [...(alone.length > 0 ? [remainderOnly(namesOf(alone))] : []), info("uses-remainder", message)];
 }
 
 /** Whether pairs of SMs could come nearer to what it asked for. */
@@ -192,12 +207,10 @@ export function cudaPlanner(
     isDivisible: true,
     needsCeilings: fine,
     leastUnits: ({ alignment }) => (givesCeilings ? alignment : 0),
-    // On an H200, the remainder alone cannot run the thread-block clusters that cuBLAS and cuDNN launch.
-    failsLibraries({ device, mask }) {
-      const { groups, remainder } = controlsOf(device, mask, fine);
-      return hasClusters(device) && remainder && groups.length === 0;
+    model(device, taken) {
+      const split = splitOf(device);
+      return groupModel(split, wordsOf(taken), hasClusters(device) && split.remainder > 0);
     },
-    model: (device, taken) => groupModel(splitOf(device), wordsOf(taken)),
     capacity: ({ units }) => units,
     masks: {
       weigh: (device, mask) => ({
