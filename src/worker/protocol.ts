@@ -5,7 +5,9 @@ import type { Packed } from "./wire.ts";
 // The functions that cross as they are. They are listed so that a page need not load the library to call a worker.
 export const FUNCTIONS = [
   "allocateSlices",
+  "applyFixes",
   "calc",
+  "changeSettings",
   "catalogue",
   "explain",
   "findDevice",

@@ -13,6 +13,7 @@ const LINES = {
   import: REAL_PATH,
   measure: "-d mi300x --state-dir . --units 32 -- true",
   run: "-d mi300x --state-dir . --units 32 -- true",
+  apply: "-d mi300x --state-dir . b=32",
   acquire: "-d mi300x --state-dir . --units 32 --name a",
   release: "--state-dir . a",
   ps: "--state-dir .",

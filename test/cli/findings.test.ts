@@ -81,8 +81,8 @@ test.each([
   ["explain -d mi300x HSA_CU_MASK=0:0-7;", "trailing-separator"],
   ["calc -d mi300x HSA_CU_MASK=0:0-7;", "trailing-separator"],
   [`import ${REAL_PATH}`, "stream-imported"],
-  ["run -n -d h100 --share 50% --state-dir STATE", "ceiling-only"],
-  ["acquire --name a -n -d h100 --share 50% --state-dir STATE", "ceiling-only"],
+  ["run -n -d h100 --share 50% --ceiling --state-dir STATE", "ceiling-only"],
+  ["acquire --name a -n -d h100 --share 50% --ceiling --state-dir STATE", "ceiling-only"],
 ])("%s counts the notes that --verbose adds, and JSON has %s anyway", async (words, code) => {
   const line = words.replace("STATE", scratchFolder());
   const textOf = ({ stdout, stderr }) => stdout + stderr;

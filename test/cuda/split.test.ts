@@ -42,7 +42,7 @@ test.each([
 
 test.each([
   [[h100, -1], /minCount must be a whole number/],
-  [["h1000", 8], /no NVIDIA GPU "h1000".*Did you mean "h100"/],
+  [["hh100", 8], /no NVIDIA GPU "hh100".*Did you mean "h100"/],
   [[h100, 2 ** 32 + 8], /minCount must be a whole number/],
   [[h100, 8, { fien: true }], /Did you mean "fine"/],
   [[findDevice("mi300x"), 8], /Expected an NVIDIA GPU/],

@@ -87,6 +87,7 @@ test("an integrated AMD GPU gives way to an NVIDIA card, and an AMD card does no
     scratchFolder(),
     "--share",
     "50%",
+    "--ceiling",
     "--",
     "true",
   ]);

@@ -48,7 +48,7 @@ function hasSignature(exported, signature) {
 describe("the core", () => {
   test("imports nothing, and tells its number", () => {
     expect(WebAssembly.Module.imports(releaseModule)).toEqual([]);
-    expect([new Host().core.abiVersion(), catalogue.abiVersion]).toEqual([2, 2]);
+    expect([new Host().core.abiVersion(), catalogue.abiVersion]).toEqual([3, 3]);
   });
 
   test("has the recorded exports and signatures", () => {

@@ -56,8 +56,9 @@ function closestNames(name: string, entries: readonly CatalogueEntry[]): string[
   // A name that only adds a suffix is the same family; one with another digit is not.
   const family = /\d/.test(model) ? [...models.keys()].filter((known) => known.startsWith(model)) : [];
   const shortest = Math.min(...family.map(({ length }) => length));
-  // A slip of the fingers leaves the model's number alone, or at most swaps its digits.
-  const digitsOf = (known: string) => [...known.replace(/\D/g, "")].sort().join("");
+  // A slip of the fingers leaves the model's number alone, or at most swaps its digits. Before a suffix, it may miscount zeros.
+  const digitsOf = (known: string) =>
+    [...known.replace(/0+(?=[a-z])/, "0").replace(/\D/g, "")].sort().join("");
   const numbered = [...models.keys()].filter((known) => digitsOf(known) === digitsOf(model));
   const meant =
     family.length > 0 ? family.filter(({ length }) => length === shortest) : [closest(model, numbered)];
