@@ -57,9 +57,11 @@ function closestNames(name: string, entries: readonly CatalogueEntry[]): string[
   const family = /\d/.test(model) ? [...models.keys()].filter((known) => known.startsWith(model)) : [];
   const shortest = Math.min(...family.map(({ length }) => length));
   // A slip of the fingers leaves the model's number alone, or at most swaps its digits. Before a suffix, it may miscount zeros.
-  const digitsOf = (known: string) =>
-    [...known.replace(/0+(?=[a-z])/, "0").replace(/\D/g, "")].sort().join("");
-  const numbered = [...models.keys()].filter((known) => digitsOf(known) === digitsOf(model));
+  const digitsOf = (known: string) => [...known.replace(/\D/g, "")].sort().join("");
+  const withOneZero = (known: string) => known.replace(/0+(?=[a-z])/, "0");
+  const numbered = [...models.keys()].filter(
+    (known) => digitsOf(known) === digitsOf(model) || withOneZero(known) === withOneZero(model),
+  );
   const meant =
     family.length > 0 ? family.filter(({ length }) => length === shortest) : [closest(model, numbered)];
   return [...new Set(meant.flatMap((known) => models.get(known ?? "") ?? []))];
