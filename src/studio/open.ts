@@ -12,6 +12,7 @@ import { lookUpDevice } from "../vendors/devices.ts";
 import { withImport } from "./edit/scenario.ts";
 import { attempt, type Job, problemsOf, useJob, within } from "./outcome.ts";
 import { bytesOf, MOST_TEXT_BYTES, textOf } from "./parts/files.ts";
+import { replaceWith } from "./replace.ts";
 import { field, isExample, update } from "./state.ts";
 import { worker } from "./worker.ts";
 
@@ -77,7 +78,7 @@ async function openFile(file: File, progress: Progress): Promise<Diagnostic[]> {
     const content = await ((await isTrace(file)) ? readTrace(file, progress) : textOf(file));
     progress.signal.throwIfAborted();
     if (typeof content !== "string") return addTrace(content);
-    update({ scenario: content });
+    replaceWith({ scenario: content });
     return [];
   } catch (cause) {
     return within(quote(file.name), problemsOf(cause));
@@ -97,7 +98,10 @@ export function useFiles({ source }: { readonly source: ScenarioSource | undefin
   const job = useJob(
     queue &&
       (async ({ signal, onProgress }) => {
-        for (const [index, entry] of queue.entries())
+        // A scenario goes first, or it would replace the tenants of the traces that came with it.
+        const traces = await Promise.all(queue.map(({ file }) => isTrace(file).catch(() => false)));
+        const inOrder = [false, true].flatMap((kind) => queue.filter((_, at) => traces[at] === kind));
+        for (const [index, entry] of inOrder.entries())
           entry.found ??= await openFile(entry.file, {
             signal,
             onProgress: (fraction) => onProgress((index + fraction) / queue.length),

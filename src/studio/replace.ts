@@ -1,4 +1,4 @@
-// Changes that would put an example, or a scenario that the page wrote, in the place of the user's own text.
+// Changes that would put an example, a file or a scenario that the page wrote in the place of the user's own text.
 import type { Fields } from "./link.ts";
 import { field, isExample, update } from "./state.ts";
 

@@ -59,6 +59,7 @@ test("a trace joins the user's own scenario under a free name, and a JSON scenar
   await soon(() => card(page, "Latency").textContent()).toContain("Rests onOne trace");
 
   const json = '{ "device": "mi210", "tenants": [{ "name": "a" }] }';
+  page.once("dialog", (dialog) => dialog.accept());
   await drop(textOf(page), "mine.json", json);
   await soon(() => textOf(page).inputValue()).toBe(json);
   expect(await codes(page)).not.toContain("steps-folded");

@@ -1,6 +1,9 @@
 // Nothing that the user wrote is lost or silently changed.
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
+import { AGENT_NAVI21, gpuAgent, rocminfo } from "../device/listings.ts";
+import { fromRoot } from "../support/root.ts";
 import {
   codes,
   drop,
@@ -34,7 +37,9 @@ test("a fix changes its own value, quoted as its kind of file needs", async (con
     expect(await settingsOf(page).inputValue()).toBe(after);
   }
   const windows = 'services:\r\n  a:\r\n    environment:\r\n      HSA_CU_MASK: "0:0-3"\r\n';
+  page.once("dialog", (dialog) => dialog.accept());
   await drop(settingsOf(page), "compose.yaml", windows);
+  await soon(() => settingsOf(page).inputValue()).toContain("0:0-3");
   await press(page, "Apply fix");
   expect(new URLSearchParams(page.url()).get("settings")).toBe(windows.replace("0-3", "0-7"));
 });
@@ -154,4 +159,43 @@ test.for([
   const page = await openStudio(context, { view, [name]: "from-2031" });
   expect(await page.locator(".results").textContent()).toMatch(/^The result appears once.*"from-2031"/);
   expect([await figures(page), await page.locator(".results .card").count()]).toEqual([[], 0]);
+});
+
+test.for([
+  ["plan", "scenario", scenarioOf, "device: h100 # mine\ntenants: [{ name: a }]\n"],
+  ["explain", "settings", settingsOf, "export HSA_CU_MASK=0:0-7 # mine\n"],
+])("in %s, a dropped file replaces the user's %s only after a question", async ([view, name, area, own], context) => {
+  const page = await openStudio(context, { view, [name]: own });
+  const other = own.replace("mine", "theirs");
+  for (const [answer, expected] of [
+    ["dismiss", own],
+    ["accept", other],
+  ]) {
+    const asked = page.waitForEvent("dialog").then((dialog) => dialog[answer]());
+    await Promise.all([asked, drop(area(page), "other.txt", other)]);
+    await soon(() => area(page).inputValue()).toBe(expected);
+  }
+});
+
+test("a listing that is dropped on the settings becomes the device", async (context) => {
+  const settings = "export HSA_CU_MASK=0:0-7 # mine\n";
+  const page = await openStudio(context, { settings });
+  await drop(settingsOf(page), "rocminfo.txt", rocminfo(gpuAgent(AGENT_NAVI21)));
+  await soon(() => page.locator(".chip .unit").count()).toBe(80);
+  expect(await settingsOf(page).inputValue()).toBe(settings);
+});
+
+test("a trace joins the scenario that is opened with it, whichever comes first", async (context) => {
+  const page = await openStudio(context, { view: "plan" });
+  const trace = readFileSync(fromRoot("test/vectors/models/first/stream-add.132.graph.json.gz"));
+  const scenario = Buffer.from("device: h200\ntenants: [{ name: z, units: 8 }]\n");
+  const [chooser] = await Promise.all([page.waitForEvent("filechooser"), press(page, "Open file")]);
+  await chooser.setFiles([
+    { name: "add.json.gz", mimeType: "application/gzip", buffer: trace },
+    { name: "scenario.yaml", mimeType: "application/yaml", buffer: scenario },
+  ]);
+  await soon(async () => parse(await scenarioOf(page).inputValue()).tenants).toMatchObject([
+    { name: "z" },
+    { name: "add" },
+  ]);
 });

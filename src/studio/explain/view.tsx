@@ -9,7 +9,7 @@ import { applyFixes, spanOfLine } from "../../verbs/explain/edit.ts";
 import { explainerOf, explainSettings } from "../../verbs/explain/explain.ts";
 import { fromText } from "../../verbs/explain/sources.ts";
 import { editField, refusalOf } from "../edit/apply.ts";
-import { listedIn } from "../listing.ts";
+import { isOnlyListing, listedIn } from "../listing.ts";
 import { useOutcome } from "../outcome.ts";
 import { Button } from "../parts/buttons.tsx";
 import { TextField } from "../parts/controls.tsx";
@@ -18,6 +18,7 @@ import { Editor } from "../parts/editor.tsx";
 import { Findings } from "../parts/findings.tsx";
 import { Card, Columns } from "../parts/layout.tsx";
 import { NoResult } from "../parts/results.tsx";
+import { replaceWith } from "../replace.ts";
 import { field, numberOrText, update } from "../state.ts";
 import type { View } from "../view.ts";
 import { Explained } from "./explained.tsx";
@@ -58,6 +59,12 @@ function Options({ explainer: { options } }: { explainer: Explainer }): JSX.Elem
 
 const pickDevice = (device: string | readonly Device[]): void =>
   update(typeof device === "string" ? { device } : { device: JSON.stringify(device), gpus: "" });
+
+function openFile(settings: string): void {
+  const listed = isOnlyListing(settings) && listedIn(settings);
+  if (listed) pickDevice(listed);
+  else replaceWith({ settings });
+}
 
 function Explain(): JSX.Element {
   const [deviceText, gpusText] = [field("device"), field("gpus")];
@@ -103,7 +110,7 @@ function Explain(): JSX.Element {
         marks={marks}
         hasLineNumbers={text.includes("\n")}
         hint={explainer && `${explainer.settings[0]}=…`}
-        onInput={(settings, isTyped) => update({ settings }, isTyped)}
+        onInput={(settings, isTyped) => (isTyped ? update({ settings }, true) : openFile(settings))}
       />
       {explainer && (
         <div class="disclosures">
