@@ -6,6 +6,7 @@ import { AGENT_NAVI21, gpuAgent, rocminfo } from "../device/listings.ts";
 import { fromRoot } from "../support/root.ts";
 import {
   codes,
+  downloaded,
   drop,
   figures,
   follow,
@@ -198,4 +199,14 @@ test("a trace joins the scenario that is opened with it, whichever comes first",
     { name: "z" },
     { name: "add" },
   ]);
+});
+
+test("typing keeps a file's CRLF, and a text that replaces it does not inherit them", async (context) => {
+  const scenario = "device: h200\r\ntenants: [{ name: a }]\r\n";
+  const page = await openStudio(context, { view: "plan", scenario });
+  await scenarioOf(page).press("ControlOrMeta+Home");
+  await scenarioOf(page).pressSequentially("#a\n#b\n");
+  expect(await downloaded(page, "Download scenario")).toBe(`#a\r\n#b\r\n${scenario}`);
+  await scenarioOf(page).fill("device: h100\ntenants: [{ name: b }]\n");
+  expect(await downloaded(page, "Download scenario")).not.toContain("\r");
 });

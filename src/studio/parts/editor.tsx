@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import type { Diagnostic, Severity, Span } from "../../base/diagnostic.ts";
 import { quote } from "../../base/text.ts";
 import { problemsOf, within } from "../outcome.ts";
@@ -69,6 +69,10 @@ export function Editor({ label, text, marks, hasLineNumbers, hint, onInput }: Ed
       (content) => onInput(content, false),
       (cause) => refuse({ text, problems: within(quote(file.name), problemsOf(cause)) }),
     );
+  // A text area gives LF for every line end, so a file's CRLF is put back until all of it is replaced.
+  const isReplaced = useRef(false);
+  const withLineEnds = (typed: string): string =>
+    isReplaced.current || !text.includes("\r\n") || /(?<!\r)\n/.test(text) ? typed : typed.replaceAll("\n", "\r\n");
   let offset = 0;
   const lines = text.split("\n").map((line, index) => {
     const { severity, pieces } = markLine(line, offset, marks);
@@ -96,7 +100,10 @@ export function Editor({ label, text, marks, hasLineNumbers, hint, onInput }: Ed
                 spellcheck={false}
                 autocapitalize="off"
                 autocomplete="off"
-                onInput={({ currentTarget }) => onInput(currentTarget.value, true)}
+                onBeforeInput={({ currentTarget: { selectionStart, selectionEnd, value } }) => {
+                  isReplaced.current = selectionEnd - selectionStart === value.length;
+                }}
+                onInput={({ currentTarget }) => onInput(withLineEnds(currentTarget.value), true)}
                 onDrop={({ dataTransfer }) => open(dataTransfer?.files[0])}
               />
             </div>
