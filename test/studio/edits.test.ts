@@ -168,6 +168,22 @@ test("what aliases and merges bring is copied where it has to change", () => {
   expect(after(setRate(2, undefined))).toEqual([a, b, { name: "c", requests: {} }]);
 });
 
+test("a new kind of ask, or a fix, leaves the tenants that share the old value as they were", () => {
+  for (const text of [
+    "tenants:\n  - { name: a, targetP99Us: &p 900 }\n  - { name: b, targetP99Us: *p }\n",
+    "tenants:\n  - &a\n    name: a\n    targetP99Us: 900\n  - <<: *a\n    name: b\n  - { <<: *a, name: c, targetP99Us: 5 }\n",
+  ]) {
+    const [a, ...others] = read(text).tenants;
+    const after = (change) => read(changed(text, change)).tenants;
+    expect(after(setAsk(0, ["share", "rest"]))).toEqual([{ name: "a", share: "rest" }, ...others]);
+    expect(after(setAsk(0, undefined))).toEqual([{ name: "a" }, ...others]);
+    const nearest = [{ ...a, targetP99Us: 1200 }, ...others];
+    const [fix] = withFixes([{ code: "target-missed", tenant: "a" }], [a, ...others], nearest);
+    expect(after(fix.change)).toEqual(nearest);
+    expect(changed(text, setAsk(0, ["targetP99Us", 700]))).toBe(text.replace("900", "700"));
+  }
+});
+
 test("an imported host takes the place of a name, and a name the place of that", () => {
   const text = "device: h200 # ours\ngpus: 2\ntenants: # none yet\n";
   const imported = changed(text, setDevice([findDevice("mi210")]));

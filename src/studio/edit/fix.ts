@@ -1,7 +1,7 @@
 // The way out of a plan that was refused. A fix changes amounts, and never takes away a tenant or a target.
 import type { Diagnostic } from "../../base/diagnostic.ts";
 import type { Tenant } from "../../model/scenario.ts";
-import { type Change, setAsk, setMember } from "./scenario.ts";
+import { alone, type Change, setAsk, setMember } from "./scenario.ts";
 
 export interface Fixable extends Diagnostic {
   readonly change?: Change;
@@ -16,7 +16,7 @@ function differences(written: readonly Tenant[], nearest: readonly Tenant[]) {
       const value = tenant[key];
       if (value === undefined || value === own[key]) return [];
       const change = key === "units" ? setAsk(index, [key, value]) : setMember(index, key, value);
-      return [{ name: tenant.name, text: `${key}: ${value}`, change }];
+      return [{ name: tenant.name, text: `${key}: ${value}`, change: alone(index, [key], change) }];
     });
   });
 }

@@ -22,14 +22,33 @@ export const setMember =
   (yaml) =>
     yaml.set(["tenants", index], key, value, { after: "name" });
 
+/** Tenants that take these members from the one at `index`, through an alias or `<<`, keep what they had. */
+export const alone =
+  (index: number, keys: readonly string[], change: Change): Change =>
+  (yaml) => {
+    const before = yaml.get(["tenants"]) as readonly Record<string, unknown>[];
+    change(yaml);
+    for (const [at, tenant] of before.entries())
+      for (const key of at === index ? [] : keys) {
+        if (JSON.stringify(yaml.get(["tenants", at, key])) === JSON.stringify(tenant[key])) continue;
+        if (tenant[key] === undefined) yaml.remove(["tenants", at], key);
+        else setMember(at, key, tenant[key])(yaml);
+      }
+  };
+
 export const setAsk =
   (index: number, ask: WrittenAsk): Change =>
   (yaml) => {
     const path = ["tenants", index];
     const others = ASKING_MEMBERS.filter((key) => key !== ask?.[0]);
     const instead = others.find((key) => yaml.get([...path, key]) !== undefined);
-    if (ask) yaml.set(path, ask[0], ask[1], { instead, after: "name" });
-    for (const key of others) yaml.remove(path, key);
+    const write: Change = () => {
+      if (ask) yaml.set(path, ask[0], ask[1], { instead, after: "name" });
+      for (const key of others) yaml.remove(path, key);
+    };
+    // An amount of another kind means nothing to those who share the old one.
+    const isSameKind = ask !== undefined && yaml.get([...path, ask[0]]) !== undefined;
+    alone(index, isSameKind ? [] : ASKING_MEMBERS, write)(yaml);
   };
 
 /** With no rate, each request follows the last, and so has no kind of `arrivals`. */
