@@ -8,8 +8,12 @@ import { attempt } from "./outcome.ts";
 export const listedIn = (text: string): readonly Device[] | undefined =>
   attempt(() => resolveDevices(importDevices(text).devices)).value;
 
-/** Whether an editor has no use for the text. JSON may be meant for a scenario's `device`. */
+/**
+ * Whether an editor has no use for the text. JSON may be meant for a scenario's `device`, and a card's bare name for a
+ * comment.
+ */
 export const isOnlyListing = (text: string): boolean =>
+  !/^[\w ()-]*$/.test(text.trim()) &&
   !/^\s*[[{]\s*["{]/.test(text) &&
   !vendors.some(({ explainer }) => explainer.settings.some((name) => text.includes(`${name}=`))) &&
   listedIn(text) !== undefined;

@@ -210,3 +210,11 @@ test("typing keeps a file's CRLF, and a text that replaces it does not inherit t
   await scenarioOf(page).fill("device: h100\ntenants: [{ name: b }]\n");
   expect(await downloaded(page, "Download scenario")).not.toContain("\r");
 });
+
+test("a card's name that is pasted into a comment is text, and leaves the device alone", async (context) => {
+  const scenario = "device: h200\ntenants: [{ name: a }]\n# later on ";
+  const page = await openStudio(context, { view: "plan", scenario });
+  await page.evaluate(() => navigator.clipboard.writeText("NVIDIA H100 80GB HBM3"));
+  for (const key of ["End", "V"]) await scenarioOf(page).press(`ControlOrMeta+${key}`);
+  expect(await scenarioOf(page).inputValue()).toBe(`${scenario}NVIDIA H100 80GB HBM3`);
+});
