@@ -165,18 +165,21 @@ test.for([
 test.for([
   ["plan", "scenario", scenarioOf, "device: h100 # mine\ntenants: [{ name: a }]\n"],
   ["explain", "settings", settingsOf, "export HSA_CU_MASK=0:0-7 # mine\n"],
-])("in %s, a dropped file replaces the user's %s only after a question", async ([view, name, area, own], context) => {
-  const page = await openStudio(context, { view, [name]: own });
-  const other = own.replace("mine", "theirs");
-  for (const [answer, expected] of [
-    ["dismiss", own],
-    ["accept", other],
-  ]) {
-    const asked = page.waitForEvent("dialog").then((dialog) => dialog[answer]());
-    await Promise.all([asked, drop(area(page), "other.txt", other)]);
-    await soon(() => area(page).inputValue()).toBe(expected);
-  }
-});
+])(
+  "in %s, a dropped file replaces the user's %s only after a question",
+  async ([view, name, area, own], context) => {
+    const page = await openStudio(context, { view, [name]: own });
+    const other = own.replace("mine", "theirs");
+    for (const [answer, expected] of [
+      ["dismiss", own],
+      ["accept", other],
+    ]) {
+      const asked = page.waitForEvent("dialog").then((dialog) => dialog[answer]());
+      await Promise.all([asked, drop(area(page), "other.txt", other)]);
+      await soon(() => area(page).inputValue()).toBe(expected);
+    }
+  },
+);
 
 test("a listing that is dropped on the settings becomes the device", async (context) => {
   const settings = "export HSA_CU_MASK=0:0-7 # mine\n";

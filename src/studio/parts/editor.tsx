@@ -72,7 +72,9 @@ export function Editor({ label, text, marks, hasLineNumbers, hint, onInput }: Ed
   // A text area gives LF for every line end, so a file's CRLF is put back until all of it is replaced.
   const isReplaced = useRef(false);
   const withLineEnds = (typed: string): string =>
-    isReplaced.current || !text.includes("\r\n") || /(?<!\r)\n/.test(text) ? typed : typed.replaceAll("\n", "\r\n");
+    isReplaced.current || !text.includes("\r\n") || /(?<!\r)\n/.test(text)
+      ? typed
+      : typed.replaceAll("\n", "\r\n");
   let offset = 0;
   const lines = text.split("\n").map((line, index) => {
     const { severity, pieces } = markLine(line, offset, marks);
