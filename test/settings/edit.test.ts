@@ -192,6 +192,18 @@ test.each([
   ["docker run -e NAME=0:0 image", undefined, "docker run image"],
   ['env:\n  - name: NAME\n    value: "0:0"\n  - name: A\n', undefined, "env:\n  - name: A\n"],
   ["FROM a\nENV NAME=0:0\nCMD b", undefined, "FROM a\nCMD b"],
+  ["FROM a\nENV A=1 \\\n    NAME=0:0\nCMD b", undefined, "FROM a\nENV A=1\nCMD b"],
+  ["FROM a\nENV A=1 \\\n    NAME=0:0 \\\n  B=2\nCMD b", undefined, "FROM a\nENV A=1 \\\n  B=2\nCMD b"],
+  ["#!/bin/sh\nif a; then\n  export NAME=0:0\nfi\n./b", undefined, "#!/bin/sh\nif a; then\n  :\nfi\n./b"],
+  ["#!/bin/sh\nif a; then export NAME=0:0; fi\n./b", undefined, "#!/bin/sh\nif a; then :; fi\n./b"],
+  ["#!/bin/sh\nexport NAME=0:0 && ./b", undefined, "#!/bin/sh\n: && ./b"],
+  ["#!/bin/sh\nexport NAME=0:0 # note\n./b", undefined, "#!/bin/sh\n# note\n./b"],
+  [
+    'x-env: &env\n  NAME: "0:0"\nservices:\n  a:\n    environment:\n      <<: *env\n',
+    undefined,
+    "x-env: &env\n  {}\nservices:\n  a:\n    environment:\n      <<: *env\n",
+  ],
+  ['env:\n- name: NAME\n  value: "0:0"\nimage: a\n', undefined, "env:\n  []\nimage: a\n"],
   ["#!/bin/sh\n#SBATCH -N1\nsrun app", "0:7", "#!/bin/sh\n#SBATCH -N1\nexport NAME=0:7\nsrun app"],
   ["- name: NAME\n  value: '0:0'\n", "0:7", "- name: NAME\n  value: '0:7'\n"],
   ["NAME: 0:0-7\n", "1:15", 'NAME: "1:15"\n'],
@@ -237,4 +249,11 @@ test("any text can be written in any kind of file, and is read back", () => {
     }),
     { numRuns: 300 },
   );
+});
+
+test.each([
+  'env:\n  - name: HSA_CU_MASK\n    # why\n    value: "0:0"\n',
+  "FROM a\nENV \\\n  HSA_CU_MASK=0:0\nCMD b",
+])("a setting is not removed from %j, where more would go with it", (settings) => {
+  expect(() => changeSettings({ device: "mi300x", settings }, { HSA_CU_MASK: undefined })).toThrow(/by hand/);
 });

@@ -7,9 +7,10 @@ import { quote } from "../../base/text.ts";
 import type { Launch, Setting } from "../../input/settings/reading.ts";
 import { addExport } from "../../input/settings/shell/add.ts";
 import { fileSource } from "../../input/settings/source.ts";
-import { isKnown, rangeOf, replaceValue, textOf } from "../../input/settings/value.ts";
+import { isKnown, replaceValue, textOf } from "../../input/settings/value.ts";
 import { type ExplainInput, explainerOf, readInput } from "./explain.ts";
 import { isProcess } from "./processes.ts";
+import { removal } from "./removal.ts";
 
 export function spanOfLine(text: string, line: number, column = 1): Span {
   const lines = text.split("\n");
@@ -39,33 +40,6 @@ export function applyFixes(text: string, diagnostics: readonly Diagnostic[]): st
   for (const { start, edits } of fixes.sort((a, b) => a.start - b.start))
     if (start > (kept.at(-1)?.end ?? -1)) kept.push(...edits);
   return edited(text, kept);
-}
-
-const LEAD = /(?:(?<!\S)(?:-e|-x|--env)[ =]|\$env:|os\.environ\[)?["']?$/i;
-const ALONE = /^\s*(?:export|ENV|set|setenv|declare -x|Environment=|-|- name:|- \{ ?"?name"?:)?\s*$/;
-
-/** Takes out an assignment, and its lines too if they have nothing else. */
-function removal(text: string, { name, value }: Setting): Edit[] | undefined {
-  const place = rangeOf(value, { follows: false });
-  const at = text.lastIndexOf(name, place.start);
-  if (
-    at < 0 ||
-    !/^[\s"'\]=:,>|-]*(?:(?:#.*\s+)*"?value"?:[\s"'>|-]*)?$/.test(
-      text.slice(at + name.length, place.start).slice(0, 400),
-    )
-  )
-    return undefined;
-  const lineStart = text.lastIndexOf("\n", at) + 1;
-  const lead = text.slice(lineStart, at).replace(LEAD, "");
-  const end = place.end + (/^["']?(?: ?\}(?=\r?$)|,)?[ \t]*/m.exec(text.slice(place.end))?.[0].length ?? 0);
-  const lineEnd = /^(?:\\?\r?\n|$)/.exec(text.slice(end))?.[0];
-  const isAlone =
-    lineEnd !== undefined && ALONE.test(lead) && (!lineEnd.startsWith("\\") || lead.trim() === "");
-  return [
-    isAlone
-      ? { start: lineStart, end: end + lineEnd.length, text: "" }
-      : { start: lineStart + lead.length, end, text: "" },
-  ];
 }
 
 /** An assignment that is removed may uncover an earlier one. */
