@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import sys
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, ExitStack
 from typing import TYPE_CHECKING
 
 from ._errors import InputError, RefusalError, warn
@@ -78,24 +78,16 @@ def _has_fork_server() -> bool:
     return getattr(server, "_forkserver_pid", None) is not None
 
 
-@contextmanager
-def lease(options: types.AcquireOptions | None = None, /, **keywords: Unpack[types.AcquireKeywords]) -> Iterator[types.Lease]:
-    """Confines this process and its children, as in `with lease(share="25%", memory="20GiB"):`.
-
-    It takes the options of `acquire`. A `name` alone joins a lease that `apply` has booked. If a GPU runtime starts inside
-    the block, the lease lasts until the process ends. Otherwise it ends with the block, or with the last child from there.
-    """
+def _enter(options: Mapping[str, object] | None, keywords: Mapping[str, object]) -> tuple[types.Lease, ExitStack]:
+    """Gives the lease, and what leaves it."""
     request = lease_request(options, keywords)
     if request.get("dryRun") or ("name" in request and request.keys() & {"share", "units", "mask", "rank"}):
         raise InputError("invalid-argument", "A lease that confines is new or has a name, and is no dry run. Use acquire first.")
     if sys.platform != "linux":
         raise RefusalError("unsupported-system", "Only Linux can confine a process.")
-    from ._runtimes import started_runtime
-
     _refuse_if_started()
     if not _confined.acquire(blocking=False):
         raise RefusalError("inherited-setting", "This process is in a lease already, and can be in only one.")
-    owner = os.getpid()
     with ExitStack() as undo:
         undo.callback(_confined.release)
         tenancy = call("enter", request, takes_paths=True)
@@ -115,9 +107,38 @@ def lease(options: types.AcquireOptions | None = None, /, **keywords: Unpack[typ
         if _has_fork_server():
             message = 'The fork server of multiprocessing is older than the lease, so its workers are not confined. Use "spawn".'
             warn("workers-untracked", message, depth=2)
-        try:
-            yield taken
-        finally:
-            # A started runtime cannot be let out again, and a forked child does not decide for its parent.
-            if os.getpid() != owner or started_runtime():
-                undo.pop_all()
+        return taken, undo.pop_all()
+
+
+class _Block:
+    """It is no generator, since collecting one would end the lease of a program that has only entered it."""
+
+    def __init__(self, options: Mapping[str, object] | None, keywords: Mapping[str, object]) -> None:
+        self._options, self._keywords, self._owner = options, keywords, 0
+
+    def __enter__(self) -> types.Lease:
+        self._owner = os.getpid()
+        taken, self._undo = _enter(self._options, self._keywords)
+        return taken
+
+    def __exit__(self, *failure: object) -> None:
+        from ._runtimes import started_runtime
+
+        # A started runtime cannot be let out again, and a forked child does not decide for its parent.
+        if os.getpid() == self._owner and not started_runtime():
+            self._undo.close()
+
+    def __del__(self) -> None:
+        if not self._owner:
+            warn("not-entered", 'This lease has confined nothing. Write "with coremask.lease(...):".')
+
+
+def lease(
+    options: types.AcquireOptions | None = None, /, **keywords: Unpack[types.AcquireKeywords]
+) -> AbstractContextManager[types.Lease, None]:
+    """Confines this process and its children, as in `with lease(share="25%", memory="20GiB"):`.
+
+    It takes the options of `acquire`. A `name` alone joins a lease that `apply` has booked. If a GPU runtime starts inside
+    the block, the lease lasts until the process ends. Otherwise it ends with the block, or with the last child from there.
+    """
+    return _Block(options, keywords)

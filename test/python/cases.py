@@ -175,6 +175,15 @@ def leases():
     check.assertEqual([coremask.release("chat"), coremask.release("chat")], [True, False])
 
 
+def no_block():
+    with check.assertWarnsRegex(coremask.CoremaskWarning, "not-entered") as caught:
+        coremask.lease(AMD, units=8)
+    check.assertEqual([caught.filename, pids()], [__file__, []])
+    # As in a notebook, where a block cannot span cells.
+    coremask.lease(AMD, units=8).__enter__()
+    check.assertEqual([pids(), os.environ["HSA_CU_MASK"]], [[os.getpid()], "0:0-7"])
+
+
 def confined(when, options, path, *arguments):
     """Runs a C program of the preloaded library's tests inside this process, loaded before the lease or within it."""
     if when != "within":
