@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from ._errors import InputError, RefusalError, warn
 from ._library import lease_request
+from ._mark import mark, unmark
 from ._node import call, held
 
 if TYPE_CHECKING:
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
 
     from . import types
 
-# Linux ignores this limit and children inherit it, so its value marks a lease's processes.
-_RLIMIT_LOCKS = 10
 _PRELOAD = "libcoremask-preload.so"
 _INSTEAD = 'or start the program with "coremask run"'
 
@@ -61,21 +60,9 @@ def _set_environment(env: Mapping[str, str | None]) -> None:
             os.environ[name] = value
 
 
-def _mark(mark: int, undo: ExitStack) -> None:
-    """Only the soft limit, since this process may have to give the mark up again."""
-    import resource
-
-    before = resource.getrlimit(_RLIMIT_LOCKS)
-    try:
-        resource.setrlimit(_RLIMIT_LOCKS, (mark, before[1]))
-        undo.callback(resource.setrlimit, _RLIMIT_LOCKS, before)
-    except (OSError, ValueError):
-        warn("workers-untracked", "The limit on file locks is low, so a forked worker will not keep the lease.", depth=3)
-
-
-def _has_fork_server() -> bool:
-    server = getattr(sys.modules.get("multiprocessing.forkserver"), "_forkserver", None)
-    return getattr(server, "_forkserver_pid", None) is not None
+def _helper_pid(module: str, member: str) -> int | None:
+    """That of a process which multiprocessing starts at first need, and keeps."""
+    return getattr(getattr(sys.modules.get(f"multiprocessing.{module}"), f"_{module}", None), member, None)
 
 
 def _enter(options: Mapping[str, object] | None, keywords: Mapping[str, object]) -> tuple[types.Lease, ExitStack]:
@@ -95,7 +82,7 @@ def _enter(options: Mapping[str, object] | None, keywords: Mapping[str, object])
         held.add(taken["id"])
         undo.callback(held.discard, taken["id"])
         undo.callback(call, "leave", tenancy)
-        _mark(tenancy["mark"], undo)
+        mark(tenancy["mark"], undo)
         undo.callback(_set_environment, {name: os.environ.get(name) for name in tenancy["env"]})
         _set_environment(tenancy["env"])
         _attach(tenancy["env"])
@@ -104,7 +91,7 @@ def _enter(options: Mapping[str, object] | None, keywords: Mapping[str, object])
         for finding in taken["diagnostics"]:
             if finding["severity"] != "info":
                 warn(finding["code"], finding["message"], depth=2)
-        if _has_fork_server():
+        if _helper_pid("forkserver", "_forkserver_pid"):
             message = 'The fork server of multiprocessing is older than the lease, so its workers are not confined. Use "spawn".'
             warn("workers-untracked", message, depth=2)
         return taken, undo.pop_all()
@@ -124,6 +111,8 @@ class _Block:
     def __exit__(self, *failure: object) -> None:
         from ._runtimes import started_runtime
 
+        if tracker := _helper_pid("resource_tracker", "_pid"):
+            unmark(tracker)
         # A started runtime cannot be let out again, and a forked child does not decide for its parent.
         if os.getpid() == self._owner and not started_runtime():
             self._undo.close()

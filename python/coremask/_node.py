@@ -12,6 +12,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from ._errors import CoremaskError, DriverError, InputError, RefusalError
+from ._mark import unmark
 
 COMMAND = os.path.join(os.path.dirname(os.path.abspath(__file__)), "_package", "dist", "cli.cjs")
 # Without the first option, each WASM memory takes 10 GiB of addresses, which `ulimit -v` may not allow.
@@ -69,6 +70,7 @@ class _Child:
         assert self.process.stdin and self.process.stdout
         self.requests, self.answers = self.process.stdin, self.process.stdout
         _children.add(self)
+        unmark(self.process.pid)
 
     def ask(self, request: bytes) -> bytes:
         chunks = [b""]

@@ -167,6 +167,11 @@ def leases():
     worker.communicate()
     check.assertEqual(pids(), [])
 
+    # The resource tracker that this starts lasts as long as Python.
+    with coremask.lease(AMD, units=8), ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        check.assertEqual(pool.submit(os.getenv, "HSA_CU_MASK").result(), "0:0-7")
+    check.assertEqual(pids(), [])
+
     coremask.apply({**AMD, "tenants": [{"name": "chat", "units": 32}]})
     with coremask.lease(name="chat"):
         check.assertEqual(os.environ["HSA_CU_MASK"], "0:0-31")
