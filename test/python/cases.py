@@ -9,6 +9,7 @@ import pickle
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 import typing
@@ -17,6 +18,7 @@ import warnings
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
 import coremask
 
@@ -109,6 +111,23 @@ def interrupts():
             long_call()
         check.assertEqual(children(), [])
         check.assertEqual([pids(), coremask.list_leases()["waiting"]], [[os.getpid()], []])
+
+
+def late_interrupts():
+    """Ctrl-C comes when Node can no longer notice it: Python only stops listening."""
+
+    def interrupted(child, request):
+        child.answers.close()
+        child.requests.write(request)
+        while not os.path.exists(os.path.join(folder, "ledger.json")):
+            time.sleep(0.01)
+        raise KeyboardInterrupt
+
+    for take in (coremask.acquire, lambda *args, **more: coremask.lease(*args, **more).__enter__()):
+        with tempfile.TemporaryDirectory() as folder:
+            with mock.patch("coremask._node._GRACE_S", 30), mock.patch("coremask._node._Child.ask", interrupted):
+                check.assertRaises(KeyboardInterrupt, take, AMD, units=8, state_dir=folder)
+            check.assertEqual(coremask.list_leases(state_dir=folder)["leases"], [])
 
 
 def killed():

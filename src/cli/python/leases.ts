@@ -1,4 +1,5 @@
 // Leases that follow the Python process for which they are taken.
+import { dirname } from "node:path";
 import { ownUid } from "../../base/system.node.ts";
 import { acquire, acquireLease } from "../../host/leases/acquire.node.ts";
 import type { AcquireOptions } from "../../host/leases/claim.node.ts";
@@ -15,6 +16,8 @@ export interface Caller {
   readonly signal: AbortSignal;
   /** What to do once the caller has ended, by the id of the lease that needs it. */
   readonly afterExit: Map<string, () => Promise<unknown>>;
+  /** Set by a call whose work must be taken back if its answer finds nobody listening. */
+  undo?: () => Promise<unknown>;
 }
 
 export interface Tenancy {
@@ -39,6 +42,7 @@ export async function acquireFor(caller: Caller, options: AcquireOptions): Promi
   const lease = await acquire({ ...withWait(options), signal: caller.signal });
   if (lease.pid === null) return lease;
   await lease.handTo(caller.pid);
+  caller.undo = () => releaseFor(caller, lease.id, { stateDir: dirname(lease.ledger.path) });
   return heldBy(caller, lease);
 }
 
@@ -60,7 +64,9 @@ export async function enter(caller: Caller, options: AcquireOptions): Promise<Te
   const lease = await acquireLease({ ...withWait(options), signal: caller.signal }, mark);
   await handTo(lease, mark, (own) => [{ ...own, ...holderOf(caller.pid) }]);
   const held = lease.name === null ? heldBy(caller, lease) : lease;
-  return { lease: held, mark, env: { ...lease.env, [LEASE_VARIABLE]: lease.id } };
+  const tenancy = { lease: held, mark, env: { ...lease.env, [LEASE_VARIABLE]: lease.id } };
+  caller.undo = () => leave(caller, tenancy);
+  return tenancy;
 }
 
 export async function leave(caller: Caller, { lease, mark }: Tenancy): Promise<void> {

@@ -35,17 +35,18 @@ export async function serve(): Promise<void> {
   process.stdout.on("error", () => closing.abort());
   for await (const line of lines) {
     let answer: string;
+    let caller: Caller | undefined;
     try {
       const { call, args, pid, cwd }: Request = JSON.parse(line);
       if (cwd !== undefined) process.chdir(cwd);
       const run = calls[call] as (caller: Caller, ...args: readonly unknown[]) => unknown;
-      answer = JSON.stringify({
-        result: (await run({ pid, signal: closing.signal, afterExit }, ...args)) ?? null,
-      });
+      caller = { pid, signal: closing.signal, afterExit };
+      answer = JSON.stringify({ result: (await run(caller, ...args)) ?? null });
     } catch (failure) {
       answer = JSON.stringify({ error: describe(failure) });
     }
-    process.stdout.write(`${answer}\n`);
+    // A call that never waits has not seen that it was cancelled.
+    if (await new Promise((done) => process.stdout.write(`${answer}\n`, done))) await caller?.undo?.();
   }
   while (afterExit.size > 0 && process.ppid === parent) await sleep(EXIT_CHECK_MS);
   for (const tidy of afterExit.values()) await tidy();
