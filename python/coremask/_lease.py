@@ -79,8 +79,8 @@ def _enter(options: Mapping[str, object] | None, keywords: Mapping[str, object])
         undo.callback(_confined.release)
         tenancy = call("enter", request, takes_paths=True)
         taken: types.Lease = tenancy["lease"]
-        held.add(taken["id"])
-        undo.callback(held.discard, taken["id"])
+        held[taken["id"]] = taken["ledger"]
+        undo.callback(held.pop, taken["id"], None)
         undo.callback(call, "leave", tenancy)
         mark(tenancy["mark"], undo)
         undo.callback(_set_environment, {name: os.environ.get(name) for name in tenancy["env"]})

@@ -122,7 +122,7 @@ def acquire(options: types.AcquireOptions | None = None, /, **keywords: Unpack[t
     """Books a slice, and confines nothing. Without a `name` it lasts until it is released or this process ends."""
     lease: types.Lease = call("acquire", lease_request(options, keywords), takes_paths=True)
     if lease["pid"] is not None:
-        held.add(lease["id"])
+        held[lease["id"]] = lease["ledger"]
     return lease
 
 
@@ -135,7 +135,7 @@ def release(
         given.setdefault("stateDir", os.path.dirname(lease["ledger"]["path"]))
         lease = lease["id"]
     was_held: bool = call("release", lease, given, takes_paths=True)
-    held.discard(lease)
+    held.pop(lease, None)
     return was_held
 
 

@@ -8,6 +8,7 @@ import os
 import subprocess
 import threading
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from importlib.util import find_spec
 from typing import Any
 
@@ -106,8 +107,8 @@ class _Child:
 _children: set[_Child] = set()
 _shared: _Child | None = None
 _turn = threading.Lock()
-# Leases that end with this process. The child outlives it by a moment then, to stop their daemon.
-held: set[str] = set()
+# The ledgers of the leases that end with this process, by id. A child outlives it by a moment then, to stop their daemon.
+held: dict[str, object] = {}
 
 
 def _ask(request: bytes) -> bytes:
@@ -117,7 +118,10 @@ def _ask(request: bytes) -> bytes:
     if not turn.acquire(timeout=_PATIENCE_S):
         own = _Child()
         try:
-            return own.ask(request)
+            answer = own.ask(request)
+            # With a lease to follow, it would not end by itself.
+            own.process.kill()
+            return answer
         finally:
             own.end()
     try:
@@ -158,7 +162,12 @@ def _forget_children() -> None:
 
 @atexit.register
 def _end_children() -> None:
-    if not held:
+    if held:
+        # The child that took a lease may have gone since, as after Ctrl-C.
+        with suppress(CoremaskError):
+            keeper = _shared if _shared and _shared.process.poll() is None and not _turn.locked() else _Child()
+            keeper.ask(f"{to_json({'call': 'follow', 'args': [held], 'pid': os.getpid()})}\n".encode())
+    else:
         for child in list(_children):
             child.end()
     _forget_children()

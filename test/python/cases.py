@@ -222,6 +222,18 @@ def confined(when, options, path, *arguments):
     print(os.environ.get("CUDA_MPS_PIPE_DIRECTORY"))
 
 
+def loses_node():
+    with coremask.lease(units=32):
+        import torch
+
+        torch.synchronize()
+        for child in children():
+            os.kill(child, signal.SIGKILL)
+            os.waitid(os.P_PID, child, os.WEXITED | os.WNOWAIT)
+        check.assertTrue(Path(os.environ["CUDA_MPS_PIPE_DIRECTORY"], "running").exists())
+        print(os.environ["CUDA_MPS_PIPE_DIRECTORY"])
+
+
 def too_late(device):
     import torch
 

@@ -129,6 +129,12 @@ test("a lease keeps Python itself on its SMs and under its cap, whenever the dri
   }
 });
 
+test("a private daemon stops with Python, even if the Node that started it has gone", async (context) => {
+  const ended = await runCase(context, ["loses_node"], cudaHost(context).env);
+  expect(ended).toMatchObject(passes);
+  expect(existsSync(join(ended.stdout.trim(), "running"))).toBe(false);
+});
+
 test("a lease caps Python itself on AMD's runtime", async (context) => {
   newLease(context);
   const program = loadable((flags) => buildHipProgram(context, "test/fixtures/leased/hip-memory.c", flags));

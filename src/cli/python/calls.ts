@@ -3,7 +3,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { cancelled, type Steps } from "../../base/steps.ts";
 import type { ApplyOptions } from "../../host/leases/apply.node.ts";
 import type { AcquireOptions } from "../../host/leases/claim.node.ts";
-import type { LedgerOptions } from "../../host/ledger/state-folder.node.ts";
+import type { LedgerOptions, LedgerPlace } from "../../host/ledger/state-folder.node.ts";
 import type { ProfileOptions } from "../../input/profile/import.ts";
 import type { Scenario, Tenant, TraceFile } from "../../model/scenario.ts";
 import type { ExplainInput } from "../../verbs/explain/explain.ts";
@@ -58,6 +58,7 @@ export const calls = {
     (await leases()).releaseFor(caller, nameOrId, options),
   enter: async (caller: Caller, options: AcquireOptions) => (await leases()).enter(caller, options),
   leave: async (caller: Caller, tenancy: Tenancy) => (await leases()).leave(caller, tenancy),
+  follow: async (caller: Caller, ledgers: Record<string, LedgerPlace>) => (await leases()).follow(caller, ledgers),
 
   describeCard: async (_: Caller, card: Card, env: LedgerOptions["env"]) =>
     (await import("./torch.ts")).describeCard(card, env),

@@ -7,7 +7,7 @@ import type { Lease } from "../../host/leases/lease.node.ts";
 import { currentLedger, dropEntry, release } from "../../host/leases/leases.node.ts";
 import { handTo, handToHeir } from "../../host/leases/tenancy.node.ts";
 import { openLedger, readLedger } from "../../host/ledger/ledger.node.ts";
-import type { LedgerOptions } from "../../host/ledger/state-folder.node.ts";
+import type { LedgerOptions, LedgerPlace } from "../../host/ledger/state-folder.node.ts";
 import { holderOf } from "../../host/programs/holder.node.ts";
 import { allPids, LEASE_VARIABLE, newMark } from "../../host/programs/mark.node.ts";
 
@@ -28,10 +28,15 @@ export interface Tenancy {
   readonly env: Lease["env"];
 }
 
-/** The lease as the ledger now has it. Its private daemon, if it has one, is to stop when the caller ends. */
-function heldBy({ pid, afterExit }: Caller, lease: Lease): Lease {
-  afterExit.set(lease.id, () => currentLedger(lease.ledger));
-  return { ...lease, pid, pids: [pid] };
+/** The private daemons of these leases, given by id, are to stop when the caller ends. */
+export function follow({ afterExit }: Caller, ledgers: Readonly<Record<string, LedgerPlace>>): void {
+  for (const [id, ledger] of Object.entries(ledgers)) afterExit.set(id, () => currentLedger(ledger));
+}
+
+/** The lease as the ledger now has it. */
+function heldBy(caller: Caller, lease: Lease): Lease {
+  follow(caller, { [lease.id]: lease.ledger });
+  return { ...lease, pid: caller.pid, pids: [caller.pid] };
 }
 
 /** JSON has no infinity. */
