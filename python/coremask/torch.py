@@ -123,6 +123,8 @@ def capture(step: Step, stream: torch.cuda.Stream) -> Callable[[], object]:
         stream.synchronize()
         return output
 
+    # The graph has only the addresses of the step's weights and inputs, which PyTorch would reuse once the step is gone.
+    vars(replay)["step"] = step
     return replay
 
 

@@ -15,6 +15,7 @@ import time
 import typing
 import unittest
 import warnings
+import weakref
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -293,6 +294,10 @@ def measures():
         coremask.torch.streams(coremask.plan({"device": "h100", "tenants": [{"name": "a", "mask": "120-131"}]}))
     stream = torch.Stream()
     check.assertEqual([coremask.torch.capture(lambda: "output", stream)(), torch.graphs], ["output", [stream]])
+    weights = torch.Stream()
+    replay, kept = coremask.torch.capture(weights.synchronize, stream), weakref.ref(weights)
+    del weights
+    check.assertIsNotNone(kept(), replay)
 
 
 if __name__ == "__main__":
