@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import ctypes
 import os
+from contextlib import suppress
 
 _CUDA_NOT_INITIALIZED = 3
 _HSA_NOT_INITIALIZED = 0x100B
 _HSA_MAJOR_VERSION = 0
+_ASCEND_NODES = "/dev/davinci"
 
 
 def loaded(name: str) -> list[ctypes.CDLL]:
@@ -18,6 +20,14 @@ def loaded(name: str) -> list[ctypes.CDLL]:
     return [ctypes.CDLL(path, mode=os.RTLD_NOLOAD) for path in named]
 
 
+def _has_open(start: str) -> bool:
+    for descriptor in os.listdir("/proc/self/fd"):
+        with suppress(OSError):
+            if os.readlink(f"/proc/self/fd/{descriptor}").startswith(start):
+                return True
+    return False
+
+
 def started_runtime() -> str | None:
     """The name of a GPU runtime that has read its variables. Asking starts none."""
     answer = ctypes.byref(ctypes.c_uint64())
@@ -25,6 +35,9 @@ def started_runtime() -> str | None:
         return "CUDA"
     if any(rocr.hsa_system_get_info(_HSA_MAJOR_VERSION, answer) != _HSA_NOT_INITIALIZED for rocr in loaded("libhsa-runtime64")):
         return "ROCm"
+    # A process that uses an Ascend NPU has its nodes open.
+    if _has_open(_ASCEND_NODES):
+        return "CANN"
     # The preloaded library reads the lease's variables at its first use, which may be by NVML.
     if any(library.coremask_is_bound() for library in loaded("libcoremask-preload")):
         return "A GPU library"

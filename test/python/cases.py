@@ -235,6 +235,14 @@ def loses_node():
         print(os.environ["CUDA_MPS_PIPE_DIRECTORY"])
 
 
+def npu_in_use():
+    with tempfile.TemporaryDirectory() as folder, mock.patch("coremask._runtimes._ASCEND_NODES", f"{folder}/davinci"):
+        with open(f"{folder}/davinci_manager", "w"), raises(coremask.RefusalError, "runtime-started", "CANN"):
+            coremask.lease(device="ascend-910b", share="100%").__enter__()
+        with coremask.lease(device="ascend-910b", share="100%"):
+            check.assertEqual(pids(), [os.getpid()])
+
+
 def too_late(device):
     import torch
 
