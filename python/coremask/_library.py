@@ -115,7 +115,10 @@ def apply(
     """Books a whole plan as leases that are named after its tenants."""
     source = {"source": os.path.realpath(scenario)} if isinstance(scenario, str | os.PathLike) else {}
     given = source | on_this_host(options, keywords)
-    return cast("types.Application", call("apply", _read(scenario)["scenario"], given, takes_paths=True))
+    file = _read(scenario)
+    result = call("apply", file["scenario"], given, takes_paths=True)
+    result["diagnostics"][:0] = file["diagnostics"]
+    return cast("types.Application", result)
 
 
 def acquire(options: types.AcquireOptions | None = None, /, **keywords: Unpack[types.AcquireKeywords]) -> types.Lease:

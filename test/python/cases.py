@@ -200,6 +200,15 @@ def leases():
     check.assertEqual([coremask.release("chat"), coremask.release("chat")], [True, False])
 
 
+def file_findings():
+    tenant = {"name": "a", "units": 32, "profile": os.path.abspath("examples/models/bert.json.gz")}
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "scenario.json")
+        path.write_text(json.dumps({"device": "h200", "tenants": [tenant]}))
+        for function in (coremask.plan, coremask.apply):
+            check.assertIn("steps-folded", [finding["code"] for finding in function(path)["diagnostics"]])
+
+
 def no_block():
     with check.assertWarnsRegex(coremask.CoremaskWarning, "not-entered") as caught:
         coremask.lease(AMD, units=8)

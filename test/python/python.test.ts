@@ -59,7 +59,7 @@ test("Python's answers are the library's", async (context) => {
   expect(JSON.parse(stdout)).toEqual(JSON.parse(JSON.stringify(expected)));
 });
 
-test.for(["errors", "notebook", "interrupts", "late_interrupts", "workers", "few_addresses", "leases", "no_block", "npu_in_use"])(
+test.for(["errors", "file_findings", "notebook", "interrupts", "late_interrupts", "workers", "few_addresses", "leases", "no_block", "npu_in_use"])(
   "%s",
   async (name, context) => {
     expect(await runCase(context, [name])).toMatchObject(passes);
