@@ -188,7 +188,7 @@ def leases():
     check.assertEqual(pids(), [])
 
     # The resource tracker that this starts lasts as long as Python.
-    with coremask.lease(AMD, units=8), ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+    with coremask.lease(AMD, mask="0-7"), ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         check.assertEqual(pool.submit(os.getenv, "HSA_CU_MASK").result(), "0:0-7")
     check.assertEqual(pids(), [])
 
@@ -214,7 +214,7 @@ def no_block():
         coremask.lease(AMD, units=8)
     check.assertEqual([caught.filename, pids()], [__file__, []])
     # As in a notebook, where a block cannot span cells.
-    coremask.lease(AMD, units=8).__enter__()
+    coremask.lease(AMD, mask="0-7").__enter__()
     check.assertEqual([pids(), os.environ["HSA_CU_MASK"]], [[os.getpid()], "0:0-7"])
 
 
