@@ -59,12 +59,20 @@ test("Python's answers are the library's", async (context) => {
   expect(JSON.parse(stdout)).toEqual(JSON.parse(JSON.stringify(expected)));
 });
 
-test.for(["errors", "file_findings", "notebook", "interrupts", "late_interrupts", "workers", "few_addresses", "leases", "no_block", "npu_in_use"])(
-  "%s",
-  async (name, context) => {
-    expect(await runCase(context, [name])).toMatchObject(passes);
-  },
-);
+test.for([
+  "errors",
+  "file_findings",
+  "notebook",
+  "interrupts",
+  "late_interrupts",
+  "workers",
+  "few_addresses",
+  "leases",
+  "no_block",
+  "npu_in_use",
+])("%s", async (name, context) => {
+  expect(await runCase(context, [name])).toMatchObject(passes);
+});
 
 test("the generated types describe the real answers", async (context) => {
   execFileSync(process.execPath, [fromRoot("scripts/python-types.mjs"), join(site, "coremask/types.py")]);

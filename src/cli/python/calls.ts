@@ -58,7 +58,8 @@ export const calls = {
     (await leases()).releaseFor(caller, nameOrId, options),
   enter: async (caller: Caller, options: AcquireOptions) => (await leases()).enter(caller, options),
   leave: async (caller: Caller, tenancy: Tenancy) => (await leases()).leave(caller, tenancy),
-  follow: async (caller: Caller, ledgers: Record<string, LedgerPlace>) => (await leases()).follow(caller, ledgers),
+  follow: async (caller: Caller, ledgers: Record<string, LedgerPlace>) =>
+    (await leases()).follow(caller, ledgers),
 
   describeCard: async (_: Caller, card: Card, env: LedgerOptions["env"]) =>
     (await import("./torch.ts")).describeCard(card, env),
