@@ -191,7 +191,7 @@ function parse(text: string, lineCounter: LineCounter, heapBytes: number, refuse
   if (problem !== undefined || !isMap(document?.contents) || /^ *\u00a0/m.test(text))
     refuseCommonSlips(text, refuse);
   if (problem !== undefined) {
-    refuseOpenQuote(part, problem.pos[0], refuse);
+    refuseOpenQuote(text, problem.pos[0], refuse);
     refuse("syntax-error", explainSyntax(text, problem.message, problem.pos[0]), problem.pos[0]);
   }
   if (document === undefined)
