@@ -171,9 +171,9 @@ def leases():
         for child in children():
             os.kill(child, signal.SIGKILL)
             os.waitid(os.P_PID, child, os.WEXITED | os.WNOWAIT)
-        if os.fork() == 0:
+        if (forked := os.fork()) == 0:
             return
-        os.wait()
+        os.waitpid(forked, 0)
         check.assertEqual(pids(), [os.getpid()])
         with raises(coremask.RefusalError, "inherited-setting"), coremask.lease(AMD, units=8):
             pass
