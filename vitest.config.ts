@@ -12,6 +12,7 @@ export default defineConfig({
   },
   test: {
     include: ["test/**/*.test.ts"],
+    exclude: ["test/cluster/**"],
     setupFiles: ["test/support/setup.ts"],
     reporters: ["dot", "./test/support/no-skips-in-ci.ts", "./test/studio/coverage.ts"],
     // The default leaves a core free, which doubles the time on two.

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the programs that read what `plan --format` writes: Kubernetes' API server, Compose, systemd and the CDI library.
+# Installs the programs that read what `plan --format` writes: Compose, systemd and the CDI library.
 set -eu
 prefix=${COREMASK_DEPLOY:-$HOME/.cache/coremask/deploy}
 conda_forge() {
@@ -8,7 +8,7 @@ conda_forge() {
   micromamba create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge "$@" >&2
 }
 
-[ -x "$prefix/bin/kube-apiserver" ] || conda_forge "$prefix" kubernetes-server=1.34 etcd docker-compose=5
+[ -x "$prefix/bin/docker-compose" ] || conda_forge "$prefix" docker-compose=5
 
 go=$(command -v go || echo "$prefix-go/bin/go")
 [ -x "$go" ] || conda_forge "$prefix-go" go-nocgo

@@ -4,6 +4,7 @@ import { accuracy } from "./accuracy.ts";
 import { explainFiles } from "./explain-files.ts";
 import { proveOnH100 } from "./h100/prove.ts";
 import { twoPrograms } from "./h100/two-programs.ts";
+import { kubernetes } from "./kubernetes.ts";
 import { leaseStress } from "./lease-stress.ts";
 import { modelAccuracy } from "./models/accuracy.ts";
 import { requestSpeed } from "./models/speed.ts";
@@ -33,6 +34,7 @@ const benchmarks: Record<string, () => void | Promise<void>> = {
   "page-size": pageSize,
   "run-cost": runCost,
   python: pythonCalls,
+  kubernetes,
   "lease-stress": leaseStress,
 };
 

@@ -6,7 +6,7 @@ export default {
     conformance: "test/backend/cuda/on-gpu.ts",
   },
   platform: "node",
-  external: [/^coremask/, "vite", "playwright-core", "koffi", /fastbitset$/],
+  external: [/^coremask/, "vite", "playwright-core", "koffi", /^@grpc/, /fastbitset$/],
   logLevel: "warn",
   output: { dir: "build/bench" },
 };

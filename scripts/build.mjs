@@ -19,12 +19,8 @@ import { writeCatalogue } from "./catalogue.mjs";
 import { withoutBuffer } from "./portable.mjs";
 import { fromRoot, runTool } from "./process.mjs";
 
-/** Bundled in, which leaves the portable entry without bare imports, and the command quick to start. */
+/** Bundled into the library or the page, and perhaps not into the command, whose own parts are found as it is built. */
 const INLINED = [
-  "valibot",
-  "jsonc-parser",
-  "commander",
-  "picocolors",
   "comlink",
   "devalue",
   "yaml",
@@ -36,11 +32,6 @@ const INLINED = [
   "@preact/signals",
   "@preact/signals-core",
   "uplot",
-  "d3-dsv",
-  "fast-wrap-ansi",
-  "fast-string-width",
-  "fast-string-truncated-width",
-  "@exodus/bytes",
 ];
 const EMBEDDED_CORE = "src/core/binary.generated.ts";
 
@@ -132,14 +123,17 @@ async function bundle() {
       },
     },
   });
-  const licences = INLINED.map((name) => {
-    const folder = fromRoot(`node_modules/${name}`);
-    const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry)) ?? "LICENSE";
-    return `This build includes ${name}.\n\n${readFileSync(join(folder, file), "utf8")}`;
+  copyFileSync(fromRoot("build/coremask.wasm"), fromRoot("dist/coremask.wasm"));
+  const inCommand = (await bundleCommand()).flatMap(
+    (file) => /^.*node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]+/.exec(file) ?? [],
+  );
+  const folders = new Set([...INLINED.map((name) => fromRoot(`node_modules/${name}`)), ...inCommand]);
+  const licences = [...folders].map((folder) => {
+    const { name, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+    const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
+    return `This build includes ${name}.\n\n${file ? readFileSync(join(folder, file), "utf8") : `${license}\n`}`;
   });
   writeFileSync(fromRoot("dist/THIRD-PARTY-LICENSES.txt"), licences.join("\n"));
-  copyFileSync(fromRoot("build/coremask.wasm"), fromRoot("dist/coremask.wasm"));
-  await bundleCommand();
   await bundleStudio();
   await writeJsonSchema();
   await writeCatalogue();

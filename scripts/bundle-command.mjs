@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { fromRoot, runNode } from "./process.mjs";
 
 const ENTRY = fromRoot("dist/cli.cjs");
+/** Those with a code cache. */
 const BUNDLES = ["command", "run"];
 
 /** @type {import("rolldown").Plugin} */
@@ -37,23 +38,31 @@ const withoutTerminalProbe = {
   },
 };
 
-/** @type {import("rolldown").Plugin} */
-const withoutOtherVerbs = {
-  name: "without-other-verbs",
-  load: { filter: { id: /cli[\\/](commands|python)[\\/](?!run\.ts)/ }, handler: () => "export {};" },
+/**
+ * What each bundle leaves out.
+ * @type {Record<string, RegExp>}
+ */
+const LEFT_OUT = {
+  command: /src[\\/]kubernetes[\\/]/,
+  run: /cli[\\/](commands|python)[\\/](?!run\.ts)/,
+  kubernetes: /cli[\\/](commands|python)[\\/](?!kubernetes\.ts)/,
 };
 
 /** @param {string} name */
 async function bundle(name) {
   const { build } = await import("rolldown");
-  await build({
+  return build({
     cwd: fromRoot(""),
     input: "src/cli/bin.ts",
     platform: "node",
     // Each is loaded when a file first needs it.
-    external: ["yaml", "unbash", "dockerfile-ast"],
+    external: name === "kubernetes" ? [] : ["yaml", "unbash", "dockerfile-ast"],
     resolve: { mainFields: ["module", "main"] },
-    plugins: [coreFromFile, withoutTerminalProbe, name === "run" && withoutOtherVerbs],
+    plugins: [
+      coreFromFile,
+      withoutTerminalProbe,
+      { name: "without-other-verbs", load: { filter: { id: LEFT_OUT[name] }, handler: () => "export {};" } },
+    ],
     output: {
       file: `dist/${name}.cjs`,
       format: "cjs",
@@ -65,11 +74,14 @@ async function bundle(name) {
   });
 }
 
+/** @returns {Promise<string[]>} The files of all that is bundled. */
 export async function bundleCommand() {
-  for (const name of BUNDLES) await bundle(name);
+  const files = [];
+  for (const name of Object.keys(LEFT_OUT)) files.push(...(await bundle(name)).output[0].moduleIds);
   copyFileSync(fromRoot("src/cli/start.cjs"), ENTRY);
   chmodSync(ENTRY, 0o755);
   for (const name of BUNDLES) runNode(["scripts/bundle-command.mjs", name], { quiet: true });
+  return files;
 }
 
 /** V8 caches only the functions that have run. */

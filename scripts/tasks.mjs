@@ -57,6 +57,13 @@ const tasks = {
       ? runNode([fromRoot("dist/cli.cjs"), ...args], { cwd: process.env.INIT_CWD })
       : runNode(["scripts/tour.mjs"]),
   test: (args) => runTool("vitest", ["run", ...args]),
+  "test:cluster": async (args) => {
+    for (const part of ["kubernetes", "slurm"])
+      execFileSync(fromRoot(`.ci/install-${part}.sh`), { stdio: "inherit" });
+    // Claims are capped and confined by the preloaded library.
+    await tasks["build:native"]?.([]);
+    runTool("vitest", ["run", "--config", "vitest.cluster.config.ts", ...args]);
+  },
   check: () => {
     runTool("@biomejs/biome", ["ci", "--colors=off", "--error-on-warnings", "."]);
     runTool("typescript", ["-p", "tsconfig.json"]);

@@ -23,6 +23,7 @@ const VERBS: Record<string, () => Promise<(program: Command, terminal: Terminal)
   verify: async () => (await import("./commands/verify.ts")).addVerify,
   devices: async () => (await import("./commands/devices.ts")).addDevices,
   studio: async () => (await import("./commands/studio.ts")).addStudio,
+  kubernetes: async () => (await import("./commands/kubernetes.ts")).addKubernetes,
   "build-native": async () => (await import("./commands/build-native.ts")).addBuildNative,
 };
 

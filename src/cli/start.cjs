@@ -4,8 +4,10 @@
 const { readFileSync, writeFileSync } = require("node:fs");
 const { Script } = require("node:vm");
 
-// `run` stands before every start of a program, so it has a bundle without the other verbs.
-const filename = `${__dirname}/${process.argv[2] === "run" ? "run" : "command"}.cjs`;
+// `run` stands before every start of a program, so it has a bundle without the other verbs. Only the bundle of
+// `kubernetes` has that verb's large libraries.
+const bundle = ["run", "kubernetes"].find((verb) => verb === process.argv[2]) ?? "command";
+const filename = `${__dirname}/${bundle}.cjs`;
 const cachePath = `${filename}.${process.platform}-${process.arch}-${process.versions.v8}.cache`;
 
 /** @returns {Buffer | undefined} */
@@ -34,7 +36,7 @@ function requireOnUse(name) {
 
 const script = new Script(readFileSync(filename, "latin1"), { filename, cachedData: readCache() });
 /** @type {typeof import("./bin.ts")} */
-const command = script.runInThisContext()({}, requireOnUse, filename);
+const command = script.runInThisContext()({}, bundle === "kubernetes" ? require : requireOnUse, filename);
 
 if (require.main === module) command.runCommand();
 else module.exports = { command, saveCache: () => writeFileSync(cachePath, script.createCachedData()) };

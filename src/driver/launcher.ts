@@ -1,5 +1,6 @@
 import type { Diagnostic } from "../base/diagnostic.ts";
 import type { GpuModel } from "../core/plan.ts";
+import type { ControlValues } from "../model/control.ts";
 import type { Device } from "../model/device.ts";
 import { Mask } from "../model/mask.ts";
 import type { Ask } from "../model/scenario.ts";
@@ -65,6 +66,17 @@ export interface Books<D extends Device = Device> {
   freeFraction(device: D, held: readonly LeasedSlice[]): number;
 }
 
+/** How a scheduler that counts amounts, and cannot see places, may share a GPU. */
+export interface Tiling<D extends Device = Device> {
+  /**
+   * Cuts a slice into equal cells, of which any are together worth their sum.
+   * @param taken Units that no cell may have. The cells keep the shape that they have without any.
+   */
+  cells(device: D, slice: Mask, taken: Mask): Mask[];
+  /** The scenario's controls that describe processes in such cells. */
+  readonly controls?: ControlValues;
+}
+
 /** What leases need of a vendor. */
 export interface Launcher<D extends Device = Device> {
   /** What a slice with a mask is, in a few words, where a lease may be of another kind too. */
@@ -80,6 +92,8 @@ export interface Launcher<D extends Device = Device> {
   };
   /** Absent if a process gets the same slices as a stream, which the planner makes. */
   books?(ofStreams: Books<D>, surroundings: Surroundings<D>): Books<D>;
+  /** Absent if no variable confines a process. */
+  readonly tiling?: Tiling<D>;
   /** The variables to set, over the inherited ones. `slices` are in rising order of GPUs. */
   environment(slices: readonly PlacedSlice<D>[], surroundings: Surroundings<D>): Record<string, string>;
   /** The variables for the preloaded library; none if the slices do not need it. Absent if it cannot cap this vendor's memory. */

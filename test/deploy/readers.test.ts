@@ -1,6 +1,7 @@
 import { afterAll, describe, expect, test } from "vitest";
 import { formatSettings, plan, planDeployment } from "../../src/index.ts";
-import { needs, readCdi, readCompose, readDropIn, startKubernetes } from "./readers.ts";
+import { ControlPlane, isInstalled, NOT_INSTALLED } from "../cluster/control-plane.ts";
+import { needs, readCdi, readCompose, readDropIn } from "./readers.ts";
 import { AWKWARD_NAMES, AWKWARD_PATH, awkward, onAmdHost } from "./scenarios.ts";
 
 const DEVICES = ["mi210", "h100", "ascend-910b1", "adreno-630"];
@@ -11,11 +12,15 @@ const NAMES = AWKWARD_NAMES.toSorted();
 const halfH100 = { device: "h100", tenants: [{ name: "a", share: "50%" }] };
 
 describe("Kubernetes' API server", { timeout: 120_000 }, () => {
-  let server: ReturnType<typeof startKubernetes> | undefined;
+  let server: Promise<ControlPlane> | undefined;
   const admit = async (context, text) => {
-    needs(context, "kube-apiserver");
-    server ??= startKubernetes();
-    return (await server).admit(text);
+    context.skip(!isInstalled, NOT_INSTALLED);
+    server ??= ControlPlane.start();
+    return (await server).call(
+      "POST",
+      "/api/v1/namespaces/default/pods?dryRun=All&fieldValidation=Strict",
+      text,
+    );
   };
   afterAll(async () => (await server)?.stop());
 

@@ -4,7 +4,9 @@ import { expect, test } from "vitest";
 import { filesIn, fromRoot } from "../support/files.ts";
 
 /** Each may import from itself and from those before it. */
-const LAYERS = "base core model driver vendors input engine verbs host worker cli studio".split(" ");
+const LAYERS = "base core model driver vendors input engine verbs host worker kubernetes cli studio".split(
+  " ",
+);
 
 const sources = [...filesIn("src", ".ts"), ...filesIn("src", ".tsx")].map((path) => {
   const text = readFileSync(fromRoot(path), "utf8");

@@ -111,16 +111,16 @@ async function planAsAsked(
 
 async function runPlan(terminal: Terminal, args: readonly string[], options: PlanOptions): Promise<void> {
   const format = options.format === "k8s" ? "kubernetes" : options.format;
-  const { tenant, image, resource, mpsPipeDirectory } = options;
+  const { tenant, image, claims, resource, mpsPipeDirectory } = options;
   const isCappable = isDeployment(format) && format !== "kubernetes";
   const preload =
     options.preload ??
     (isCappable ? (await import("../../driver/native/preload.node.ts")).findPreload() : undefined);
-  const details = { tenant, image, resource, mpsPipeDirectory, preload };
+  const details = { tenant, image, claims, resource, mpsPipeDirectory, preload };
   if (isDeployment(format)) checkDeploymentOptions({ format, ...details });
   else checkApplicable(format, details);
   const source = await chooseScenarioOrTenants(args, options);
-  const written = isDeployment(format) ? asDeployed(source.scenario) : source.scenario;
+  const written = isDeployment(format) ? asDeployed(source.scenario, details) : source.scenario;
   const { arrangement, scenario, visible } = await locating(source, () =>
     planAsAsked(terminal, written, source.path, options),
   );
@@ -169,6 +169,7 @@ export function addPlan(program: Command, terminal: Terminal): void {
     )
     .option("-t, --tenant <name>", "print only this tenant")
     .option("--image <image>", "kubernetes, compose: every container's image")
+    .option("--claims", "kubernetes: claim templates for coremask's DRA driver")
     .option("--resource <name>", "kubernetes: the device plugin's resource; {gpu} stands for a GPU's number")
     .option("--mps-pipe-directory <path>", "kubernetes, cdi, compose: where the host's MPS daemon listens")
     .option(

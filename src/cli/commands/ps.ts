@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
 import { currentLedger, listOf } from "../../host/leases/leases.node.ts";
+import { renderMetrics } from "../../host/leases/metrics.node.ts";
 import { openLedger } from "../../host/ledger/ledger.node.ts";
 import { discoverDevices } from "../../vendors/devices.node.ts";
 import { gpuRecords } from "../../verbs/lease/gpu-identity.ts";
@@ -9,7 +10,6 @@ import type { Terminal } from "../io.ts";
 import { duration, withStateOption } from "../lease-options.ts";
 import { withFormatOptions } from "../options.ts";
 import { renderLeases } from "../render/leases.ts";
-import { renderMetrics } from "../render/metrics.ts";
 
 const FORMATS = ["table", "json", "prometheus"] as const;
 const DEFAULT_WATCH_MS = 1000;

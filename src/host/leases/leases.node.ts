@@ -193,6 +193,10 @@ export async function release(nameOrId: string, options: LedgerOptions = {}): Pr
   const entry = lease ?? ledger.waiting.find(({ id }) => id === nameOrId);
   if (entry === undefined) return false;
   if (entry.uid !== ownUid() && (ownUid() !== 0 || entry.id !== nameOrId)) throw notYours(nameOrId, entry);
+  if (lease?.claim && lease.id !== nameOrId) {
+    const message = `${quote(nameOrId)} belongs to a Kubernetes claim, and ends with its pods. If the driver has been removed, release it by its id, ${lease.id}.`;
+    throw refusal("still-running", message);
+  }
   if (entry.holder && (lease ? !isUnchecked(lease) : livenessOf(entry.holder) === "alive")) {
     const what = lease ? "lease" : "request";
     throw refusal(

@@ -3,7 +3,7 @@ import { type Diagnostic, warning } from "../../base/diagnostic.ts";
 import { refusal } from "../../base/errors.ts";
 import { fileLabel } from "../../base/read-file.node.ts";
 import { quote } from "../../base/text.ts";
-import { dockerArguments, withPreload } from "../../driver/container.ts";
+import { type ContainerAccess, dockerArguments, withPreload } from "../../driver/container.ts";
 import { asSlice, type PlacedSlice } from "../../driver/launcher.ts";
 import { ACCOUNT } from "../../driver/preload.ts";
 import { serviceOf } from "../../vendors/registry.node.ts";
@@ -33,7 +33,7 @@ export interface LeaseSettings {
 }
 
 /** A repeat of a named lease may come from a caller that numbers the GPUs otherwise. */
-function slicesFor({ slices, name }: LeaseRecord, { gpus, visible }: Site): PlacedSlice[] {
+export function slicesFor({ slices, name }: LeaseRecord, { gpus, visible }: Site): PlacedSlice[] {
   return slices.map((slice) => {
     const same = gpus.filter((gpu) => visible.includes(gpu.gpu) && isSameGpu(gpu, slice));
     const here =
@@ -54,15 +54,17 @@ const NOT_SHAREABLE =
 
 const NOT_CAPPED = "The lease's memory is booked, but nothing holds its programs to that as a whole.";
 
-function containerOf(
+const isWhole = ({ mask, units, device }: PlacedSlice): boolean => mask === null && units === device.units;
+
+/** @param account The file that counts the slices' memory, if they have a cap. */
+export function accessOf(
   { vendor, launcher, library }: Site,
   slices: readonly PlacedSlice[],
-  { daemon, plan }: LeaseRecord,
+  daemon: string | null,
   account: string,
-): LeaseContainer {
-  const isWhole = ({ mask, units, device }: PlacedSlice): boolean => mask === null && units === device.units;
+): ContainerAccess {
   const { percentage = null } = slices.find((slice) => !isWhole(slice)) ?? {};
-  const access = withPreload(
+  return withPreload(
     vendor.container(
       slices.map((slice) => (isWhole(slice) ? { ...slice, mask: null } : asSlice(slice))),
       { mpsPipeDirectory: daemon ?? undefined, percentage },
@@ -70,9 +72,18 @@ function containerOf(
     (library && launcher.preload?.(slices, { library, account })) || {},
     [
       { path: String(library), readOnly: true },
-      ...(slices[0]?.memoryBytes ? [{ path: account, readOnly: false }] : []),
+      ...(slices.some(({ memoryBytes }) => memoryBytes) ? [{ path: account, readOnly: false }] : []),
     ],
   );
+}
+
+function containerOf(
+  site: Site,
+  slices: readonly PlacedSlice[],
+  { daemon, plan }: LeaseRecord,
+  account: string,
+): LeaseContainer {
+  const access = accessOf(site, slices, daemon, account);
   const sharing =
     access.isShareable || slices.every(isWhole) ? [] : [warning("device-not-shareable", NOT_SHAREABLE)];
   // By this, a later `apply` sees that the container still runs.

@@ -65,6 +65,17 @@ function buildSchema() {
         mark: count,
       }),
     ),
+    /** Of a lease for one request of a Kubernetes claim. */
+    claim: v.optional(
+      v.looseObject({
+        uid: textLike(/^[\w-]+$/, "a UID"),
+        namespace: v.string(),
+        name: v.string(),
+        request: v.string(),
+        /** As the scheduler counted them. */
+        shares: v.array(v.looseObject({ id: v.string(), device: v.string(), units: count })),
+      }),
+    ),
     /** How many GPUs its host was taken to have. */
     hostGpus: v.optional(whole(1, limits.devices)),
     /** The format requires it, and it is always written as null. */

@@ -7,6 +7,7 @@ import { formatHsaCuMask } from "./rules/hsa-format.ts";
 import { runtimeOf } from "./rules/runtime.ts";
 import { readSkipInit } from "./rules/switches.ts";
 import { wslWarning } from "./rules/wsl.ts";
+import { amdTiling } from "./tiling.ts";
 import {
   CUDA_DEVICES,
   GLOBAL_CU_MASK,
@@ -56,6 +57,8 @@ export const amdLauncher: Launcher<AmdDevice> = {
       ],
     };
   },
+
+  tiling: amdTiling,
 
   environment(slices, surroundings) {
     const { devices, env } = surroundings;

@@ -6,6 +6,7 @@ import type { CudaDevice } from "./device.ts";
 import { isRemainderOnly, remainderOnly } from "./plan/planner.ts";
 import { cudaPreload, hasOwnSms, processLimits, SLICES } from "./preload.ts";
 import { migFindings } from "./rules/sharing.ts";
+import { cudaTiling } from "./tiling.ts";
 import { PERCENTAGE, VISIBLE_DEVICES } from "./variables.ts";
 import { findVisibleGpus, idsOf } from "./visible-devices.ts";
 
@@ -24,6 +25,7 @@ export const cudaLauncher: Launcher<CudaDevice> = {
   },
 
   books: cudaBooks,
+  tiling: cudaTiling,
 
   environment(slices, { devices }) {
     const percentage = Math.min(...slices.map(({ percentage = WHOLE_CARD }) => percentage));

@@ -1,43 +1,47 @@
 import { warning } from "../../base/diagnostic.ts";
 import { namesOf } from "../../base/text.ts";
-import { dockerArguments } from "../../driver/container.ts";
+import { type ContainerAccess, dockerArguments } from "../../driver/container.ts";
 import { type Container, tenantList, type Written } from "./workload.ts";
 import { toJson, unlessEmpty } from "./yaml.ts";
 
 const KIND = "coremask/slice";
 /** The first with annotations. A runtime refuses a spec that is newer than itself. */
-const VERSION = "0.6.0";
+export const CDI_VERSION = "0.6.0";
 
 /** A spec cannot name a folder of nodes, another spec's device or a namespace. */
 const furtherArguments = ({ access }: Container): string =>
   dockerArguments({ ...access, deviceNodes: [], mounts: [] }).join(" ");
 
+export const editsFor = ({ env, deviceNodes, mounts }: ContainerAccess) => ({
+  env: Object.entries(env).map((setting) => setting.join("=")),
+  deviceNodes: unlessEmpty(deviceNodes.map((path) => ({ path }))),
+  mounts: unlessEmpty(
+    mounts.map(({ path, readOnly }) => ({
+      hostPath: path,
+      containerPath: path,
+      options: [readOnly ? "ro" : "rw", "nosuid", "nodev", "bind"],
+    })),
+  ),
+});
+
 function describe(container: Container) {
-  const { env, deviceNodes, mounts } = container.access;
+  const { name, access } = container;
   return {
-    name: container.name,
+    name,
     annotations: {
       "coremask/tenants": tenantList(container),
       "coremask/arguments": furtherArguments(container) || undefined,
     },
-    containerEdits: {
-      // A device that edits nothing is invalid, so each has at least its name.
-      env: Object.entries({ COREMASK_SLICE: container.name, ...env }).map((setting) => setting.join("=")),
-      deviceNodes: unlessEmpty(deviceNodes.map((path) => ({ path }))),
-      mounts: unlessEmpty(
-        mounts.map(({ path, readOnly }) => ({
-          hostPath: path,
-          containerPath: path,
-          options: [readOnly ? "ro" : "rw", "nosuid", "nodev", "bind"],
-        })),
-      ),
-    },
+    // A device that edits nothing is invalid, so each has at least its name.
+    containerEdits: editsFor({ ...access, env: { COREMASK_SLICE: name, ...access.env } }),
   };
 }
 
 /** JSON, which runtimes read from a file named either .json or .yaml. */
 export function writeCdiSpec(containers: readonly Container[]): Written {
-  const lines = toJson({ cdiVersion: VERSION, kind: KIND, devices: containers.map(describe) }, 2).split("\n");
+  const lines = toJson({ cdiVersion: CDI_VERSION, kind: KIND, devices: containers.map(describe) }, 2).split(
+    "\n",
+  );
   const incomplete = containers.filter(furtherArguments);
   const [first] = incomplete;
   if (first === undefined) return { lines, diagnostics: [] };

@@ -11,6 +11,7 @@ import { vendorOf } from "../../vendors/registry.ts";
 import { type Arrangement, arrange } from "../plan/plan.ts";
 import type { PlannedTenant } from "../plan/result.ts";
 import { writeCdiSpec } from "./cdi.ts";
+import { writeClaims } from "./claims.ts";
 import { writeComposeFile } from "./compose.ts";
 import { writePod } from "./kubernetes.ts";
 import { checkDeploymentOptions, type DeploymentOptions } from "./options.ts";
@@ -26,12 +27,13 @@ export interface Deployment {
 }
 
 /** A container or a service is a process of its own, and must be predicted as one. */
-export function asDeployed(scenario: Scenario): Scenario {
-  const { tenants } = checkScenario(scenario);
+export function asDeployed(scenario: Scenario, { claims }: Pick<DeploymentOptions, "claims">): Scenario {
+  const { tenants, devices } = checkScenario(scenario);
   const named = new Set(tenants.map(({ process }) => process));
   const processOf = (name: string): string => (named.has(name) ? processOf(`${name} `) : name);
   return {
     ...scenario,
+    ...(claims && vendorOf(devices[0] as Device).launcher.tiling?.controls),
     tenants: scenario.tenants.map((tenant, at) => ({
       ...tenant,
       process: tenants[at]?.process || processOf(tenant.name),
@@ -74,7 +76,7 @@ function uncapped(workloads: readonly Workload[], { preload }: DeploymentOptions
   const open = workloads.filter(
     (workload) => workload.memoryBytes.some(Boolean) && Object.keys(capsOf(workload, preload)).length === 0,
   );
-  const message = `Nothing in this file limits the memory of ${namesOf(open)}. On AMD and NVIDIA, the preloaded library does, in every format but kubernetes: build it, or give its path with --preload.`;
+  const message = `Nothing in this file limits the memory of ${namesOf(open)}. On AMD and NVIDIA, the preloaded library does, in every format but kubernetes: build it, or give its path with --preload. In a cluster, --claims does.`;
   return open.length > 0 ? [warning("memory-not-capped", message)] : [];
 }
 
@@ -117,8 +119,9 @@ export function writeDeployment(
   );
   const used = new Set(chosen.flatMap(({ slices }) => slices.map(({ gpu }) => gpu)));
   const shared = sharedGpus(all).filter((gpu) => used.has(gpu));
-  const { lines, diagnostics } =
-    options.format === "systemd"
+  const { lines, diagnostics } = options.claims
+    ? writeClaims(chosen, granted, options.image)
+    : options.format === "systemd"
       ? writeDropIns(chosen, planner, scenario.devices, options.preload)
       : writeContainers(scenario, chosen, shared, options);
   const names = new Set(chosen.flatMap(({ tenants }) => tenants));
@@ -126,17 +129,21 @@ export function writeDeployment(
   return {
     text: hasErrors(diagnostics) ? "" : `${lines.join("\n")}\n`,
     workloads: hasErrors(diagnostics) ? [] : chosen.map(({ name, tenants }) => ({ name, tenants })),
-    diagnostics: [...controlsLeftOut(planner, tenants), ...uncapped(chosen, options), ...diagnostics],
+    diagnostics: [
+      ...controlsLeftOut(planner, tenants),
+      ...(options.claims ? [] : uncapped(chosen, options)),
+      ...diagnostics,
+    ],
   };
 }
 
 /**
- * Plans a scenario, and writes the plan as a Kubernetes pod, a CDI spec, a Compose file or systemd drop-ins.
+ * Plans a scenario, and writes the plan as a Kubernetes pod or claims, a CDI spec, a Compose file or systemd drop-ins.
  * @throws InputError if the scenario or the options are malformed.
  */
 export function planDeployment(scenario: Scenario, options: DeploymentOptions): Deployment {
   checkDeploymentOptions(options);
-  const checked = checkScenario(asDeployed(scenario));
+  const checked = checkScenario(asDeployed(scenario, options));
   if (options.tenant !== undefined) indexOfTenant(checked, options.tenant);
   const arrangement = complete(arrange(scenario.tenants, checked), {});
   const { diagnostics } = arrangement.plan;

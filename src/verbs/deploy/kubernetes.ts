@@ -68,7 +68,7 @@ function placementFindings(containers: readonly Container[], options: PodOptions
   const whole =
     `The plan puts several containers on one GPU, but ${resource} is a whole GPU unless its device plugin is set up to share. ` +
     "Each container would then take GPUs of its own, or the pod would stay pending. " +
-    `Pass --resource with the name of a resource that your plugin shares. If that is this one, pass --resource ${resource}.`;
+    `Pass --claims for coremask's own driver, or --resource with the name of a resource that your plugin shares. If that is this one, pass --resource ${resource}.`;
   const picked =
     "The device plugin picks the GPUs, so the plan's placement is not kept, and slices planned for different GPUs can meet on a shared one. " +
     `To keep it, advertise each GPU as its own resource, and give --resource a name with ${GPU} in it.`;

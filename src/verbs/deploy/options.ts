@@ -1,4 +1,4 @@
-import { check, optional, pipe, regex, string } from "valibot";
+import { boolean, check, optional, pipe, regex, string } from "valibot";
 import { checkArgument, checkChoice, checkMembers, textMembers } from "../../base/arguments.ts";
 import { inputError } from "../../base/errors.ts";
 import { listed } from "../../base/text.ts";
@@ -12,6 +12,8 @@ export interface DeploymentOptions {
   readonly tenant?: string | undefined;
   /** Every container's image. Without it, a pod or Compose file is to be merged into one that has images. */
   readonly image?: string | undefined;
+  /** For Kubernetes: writes claim templates for coremask's DRA driver, and with an image, a pod for each. */
+  readonly claims?: boolean | undefined;
   /** The Kubernetes resource to ask for, instead of the vendor's. `{gpu}` in it stands for the planned GPU's number. */
   readonly resource?: string | undefined;
   /** Where the host's NVIDIA MPS daemon listens. Defaults to `/tmp/nvidia-mps`. */
@@ -22,6 +24,7 @@ export interface DeploymentOptions {
 
 const LIMITED = [
   { member: "image", noun: "An image", formats: ["kubernetes", "compose"] },
+  { member: "claims", noun: "A claim", formats: ["kubernetes"] },
   { member: "resource", noun: "A resource", formats: ["kubernetes"] },
   { member: "mpsPipeDirectory", noun: "An MPS pipe directory", formats: ["kubernetes", "cdi", "compose"] },
   { member: "preload", noun: "The preloaded library", formats: ["cdi", "compose", "systemd"] },
@@ -30,7 +33,7 @@ const LIMITED = [
 /** Refuses an option that would have no effect in this format, which may be any of the command's. */
 export function checkApplicable(format: string, options: Omit<DeploymentOptions, "format">): void {
   for (const { member, noun, formats } of LIMITED) {
-    if (options[member] === undefined || formats.some((known) => known === format)) continue;
+    if ((options[member] ?? false) === false || formats.some((known) => known === format)) continue;
     throw inputError(
       "bad-usage",
       `${noun} has no place in the format ${format}, only in ${listed(formats)}.`,
@@ -55,8 +58,15 @@ export function checkPipeDirectory(pipes: string): void {
 
 export function checkDeploymentOptions(options: DeploymentOptions): void {
   checkMembers("The options", options, ["format", "tenant", ...LIMITED.map(({ member }) => member)]);
-  textMembers("option", options);
-  const { format, image, mpsPipeDirectory: pipes } = options;
+  const { claims, ...texts } = options;
+  textMembers("option", texts);
+  checkArgument("The option claims", claims, optional(boolean()), "true or false");
+  const { format, image, resource, mpsPipeDirectory: pipes } = options;
+  if (claims && (resource ?? pipes) !== undefined)
+    throw inputError(
+      "bad-usage",
+      "Claims need neither a resource nor an MPS pipe directory, because the driver provides both.",
+    );
   checkChoice("The format", format, DEPLOYMENT_FORMATS);
   checkApplicable(format, options);
   checkArgument(

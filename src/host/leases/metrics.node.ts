@@ -1,5 +1,5 @@
 // Leases in Prometheus's text format, as the node exporter's textfile collector reads it.
-import type { LeaseList, ListedSlice } from "../../host/leases/leases.node.ts";
+import type { LeaseList, ListedSlice } from "./leases.node.ts";
 
 const GAUGES: readonly [name: string, help: string, read: (slice: ListedSlice) => number | null][] = [
   ["units", "The compute units that a lease has of a GPU.", ({ units }) => units],
@@ -21,9 +21,10 @@ const labelsOf = (labels: Readonly<Record<string, string | number>>): string =>
     .map(([name, value]) => `${name}="${String(value).replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`)
     .join(",");
 
-const gauge = (name: string, help: string, samples: readonly string[]): string[] => [
+/** @param samples Each has its labels, if any, a space and its value. */
+export const metric = (name: string, help: string, samples: readonly string[]): string[] => [
   `# HELP coremask_${name} ${help}`,
-  `# TYPE coremask_${name} gauge`,
+  `# TYPE coremask_${name} ${name.endsWith("_total") ? "counter" : "gauge"}`,
   ...samples.map((sample) => `coremask_${name}${sample}`),
 ];
 
@@ -35,10 +36,10 @@ export function renderMetrics({ leases, waiting }: LeaseList): string[] {
     })),
   );
   return [
-    ...gauge("leases", "The leases that are held.", [` ${leases.length}`]),
-    ...gauge("waiting_requests", "The requests that wait for a slice.", [` ${waiting.length}`]),
+    ...metric("leases", "The leases that are held.", [` ${leases.length}`]),
+    ...metric("waiting_requests", "The requests that wait for a slice.", [` ${waiting.length}`]),
     ...GAUGES.flatMap(([name, help, read]) =>
-      gauge(
+      metric(
         `lease_${name}`,
         help,
         slices.flatMap(({ slice, labels }) => (read(slice) === null ? [] : [`{${labels}} ${read(slice)}`])),
