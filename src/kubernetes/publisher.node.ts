@@ -9,6 +9,7 @@ import { type Api, RESOURCES } from "./api.node.ts";
 import type { ClusterNode } from "./node.node.ts";
 import { type OfferedDevice, offersOf } from "./offer.node.ts";
 
+const SLICES = `${RESOURCES}/resourceslices`;
 /** A lease also ends with its program, which no file tells of. */
 const LEDGER_POLL_MS = 500;
 const LONGEST_RETRY_MS = 15_000;
@@ -76,7 +77,7 @@ export class Publisher {
         this.wake();
       };
       await this.api
-        .watch(`${RESOURCES}/resourceslices?fieldSelector=metadata.name=${this.#name}`, onChange)
+        .watch(`${SLICES}?fieldSelector=metadata.name=${this.#name}`, onChange)
         .catch(({ message }: Error) => this.#report(message));
       await sleep(pauseMs, undefined, { ref: false });
     }
@@ -105,34 +106,31 @@ export class Publisher {
     const uid = (await api.call<V1Node>("GET", `/api/v1/nodes/${node.name}`))?.metadata?.uid;
     if (uid === undefined)
       throw new CoremaskError("no-cluster", `The cluster has no node ${quote(node.name)}. See --node.`);
-    const slice = {
-      apiVersion: "resource.k8s.io/v1",
-      kind: "ResourceSlice",
-      metadata: {
-        name: this.#name,
-        ownerReferences: [{ apiVersion: "v1", kind: "Node", name: node.name, uid }],
-      },
-      spec: {
-        driver: DRIVER,
-        nodeName: node.name,
-        pool: { name: node.name, generation: this.#generation, resourceSliceCount: 1 },
-        devices,
-      },
+    const spec = {
+      driver: DRIVER,
+      nodeName: node.name,
+      pool: { name: node.name, generation: this.#generation, resourceSliceCount: 1 },
+      devices,
     };
-    const path = `${RESOURCES}/resourceslices/${this.#name}`;
-    const apply = (query = "") =>
-      api.call<{ spec: Partial<typeof slice.spec> }>(
+    const ownerReferences = [{ apiVersion: "v1", kind: "Node", name: node.name, uid }];
+    const apply = (name: string, query = "") =>
+      api.call<{ spec: Partial<typeof spec> }>(
         "PATCH",
-        `${path}?fieldManager=coremask&force=true${query}`,
-        slice,
+        `${SLICES}/${name}?fieldManager=coremask&force=true${query}`,
+        {
+          apiVersion: "resource.k8s.io/v1",
+          kind: "ResourceSlice",
+          metadata: { name, ownerReferences },
+          spec,
+        },
       );
-    // With the gate off, the server drops its fields without a word, and each card would go whole to one claim.
-    const trial = await apply("&dryRun=All");
+    // With the gate off, the server drops its fields without a word, but only from an object that lacked them before.
+    const trial = await apply(`${this.#name}-trial`, "&dryRun=All");
     if (trial === undefined) throw new CoremaskError("api-refused", NO_API);
     const isKept = (trial.spec.devices ?? []).every(
       ({ allowMultipleAllocations }) => allowMultipleAllocations,
     );
-    await (isKept ? apply() : api.call("DELETE", path));
+    await (isKept ? apply(this.#name) : api.call("DELETE", `${SLICES}/${this.#name}`));
     return isKept ? undefined : GATE_OFF;
   }
 }
