@@ -10,6 +10,8 @@ export interface Rank {
   readonly size: number;
   /** The same for all ranks of one job. */
   readonly job: string;
+  /** How many of the ranks share this one's GPUs, itself included, if the launcher shows each rank only some. */
+  readonly peers?: number | undefined;
 }
 
 interface Engine {
@@ -20,6 +22,7 @@ interface Engine {
   readonly job: readonly string[];
   /** Where `size` is not simply this node's number of ranks. */
   readonly localSize?: (env: Environment) => number;
+  readonly peers?: (env: Environment, index: number, size: number) => number;
 }
 
 /** Innermost first: torchrun is started by mpirun or srun, and mpirun inside a Slurm job. */
@@ -51,6 +54,7 @@ const ENGINES: readonly Engine[] = [
     size: "SLURM_STEP_TASKS_PER_NODE",
     job: ["SLURM_JOB_ID", "SLURM_STEP_ID"],
     localSize: slurmTasks,
+    peers: slurmPeers,
   },
 ];
 
@@ -77,6 +81,29 @@ function slurmTasks(env: Environment): number {
   throw inputError("bad-rank", `${name} has no entry for node ${node}.`);
 }
 
+/** The GPUs of each task in turn, as bits, from a list such as `0*2,1`, which Slurm goes round. */
+function boundGpus(kind: string, list: string, size: number): bigint[] {
+  const entries = list.split(",", size).flatMap((entry) => {
+    const [, number = "0", times = "1"] = /^(0x[\da-f]{1,16}|\d{1,3})(?:\*(\d+))?$/i.exec(entry) ?? [];
+    const bits = kind === "map" ? 1n << BigInt.asUintN(8, BigInt(number)) : BigInt(number);
+    return Array<bigint>(Math.min(Number(times) || 1, size)).fill(bits);
+  });
+  return Array.from({ length: size }, (_, task) => entries[task % entries.length] as bigint);
+}
+
+/** Under `--gpus-per-task` or `--gpu-bind`, `SLURM_STEP_GPUS` has the task's GPUs, and `SLURM_GPUS_ON_NODE` counts the step's. */
+function slurmPeers(env: Environment, index: number, size: number): number {
+  const [, kind, list = ""] =
+    /\bgpu:(?:verbose,)?(map|mask|single)(?:_gpu)?:([^+;]*)/.exec(env.SLURMD_TRES_BIND ?? "") ?? [];
+  if (kind === "map" || kind === "mask") {
+    const gpus = boundGpus(kind, list, size);
+    return gpus.filter((bits) => bits & (gpus[index] as bigint)).length || size;
+  }
+  const own = env.SLURM_STEP_GPUS?.split(",").length ?? Number.NaN;
+  const evenly = Math.ceil((size * own) / Number(env.SLURM_GPUS_ON_NODE));
+  return evenly > 0 ? Math.max(evenly, Number.parseInt(list, 10) || 1) : size;
+}
+
 /** Flux gives only the whole job's size. It spreads tasks evenly, so no node has more than this. */
 function fluxTasks({ FLUX_JOB_SIZE: tasks, FLUX_JOB_NNODES: nodes = "1" }: Environment): number {
   return Math.ceil(numberIn("FLUX_JOB_SIZE", tasks) / Math.max(1, numberIn("FLUX_JOB_NNODES", nodes)));
@@ -98,9 +125,11 @@ export function readRank(env: Environment): Rank {
   if (index >= size)
     throw inputError("bad-rank", `${engine.rank} is ${index}, but the node has ${size} ranks.`);
   checkLimit("ranks on one node", size, limits.tenants);
+  const peers = engine.peers?.(env, index, size) ?? size;
   return {
     index,
     size,
     job: [engine.name, size, ...engine.job.flatMap((name) => env[name] ?? [])].join(" "),
+    ...(peers < size && { peers }),
   };
 }

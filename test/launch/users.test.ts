@@ -106,9 +106,13 @@ test("named leases in private ledgers of release 0.1.0 carry over, once, and the
   ]);
 });
 
-test("a job with a /var/tmp of its own is told that it is alone", async (context) => {
+test("a job with a /var/tmp of its own is refused, since it cannot see the others", async (context) => {
   const { as } = hostWithUsers(context, "-systemd-private-1");
-  expect((await as(ANN, take("chat"))).stderr).toContain("[private-ledger]");
+  expect(await as(ANN, take("chat"))).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("[private-ledger]"),
+  });
+  expect((await as(ANN, take("chat"), { COREMASK_STATE_DIR: "/var/tmp" })).status).toBe(0);
 });
 
 test("leases move along when an administrator makes the host a folder", async (context) => {

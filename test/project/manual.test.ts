@@ -82,6 +82,7 @@ describe("on a modelled host of 8 MI300X, with stand-ins for the user's programs
       status=$?
       [[ $verb$status == explain1 || $verb$status == verify3 ]] || { echo "$status $verb $*" >> log; exit $status; }`,
     mpirun: 'export OMPI_COMM_WORLD_LOCAL_RANK=0 OMPI_COMM_WORLD_LOCAL_SIZE=$2; shift 2; exec "$@"',
+    srun: 'export SLURM_LOCALID=0 SLURM_STEP_TASKS_PER_NODE=$2; shift 3; exec "$@"',
     rocminfo: `cat <<'END'\n${rocminfo(gpuAgent())}\nEND`,
     python: "[[ $HSA_CU_MASK ]]",
     vllm: '[[ $HSA_CU_MASK ]] && echo "Avg latency: 0.05 seconds"',

@@ -41,11 +41,12 @@ export function chooseForRank(
     held: gpu.held.filter((slice) => !isSibling(slice)),
   }));
   const siblings = candidates.flatMap(({ held }) => held.filter(isSibling)).length;
+  const { index, size, peers = size } = rank;
   return (
-    partOf(withoutJob, rank.index, rank.size) ??
-    // Another job may have the same name, as under MPICH, which gives none.
+    partOf(withoutJob, index % peers, peers) ??
+    // A peer may have come to the same part, or another job may have the same name, as under MPICH, which gives none.
     (want.ask.kind === "rest"
-      ? partOf(candidates, 0, rank.size - (siblings % rank.size))
+      ? partOf(candidates, 0, peers - (siblings % peers))
       : chooseSlices(books, candidates, want))
   );
 }

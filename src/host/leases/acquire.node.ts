@@ -9,12 +9,13 @@ import { demandOf } from "../../verbs/lease/demand.ts";
 import { isBusy } from "../../verbs/lease/refusal.ts";
 import { hasAsk, requestEntries } from "../../verbs/lease/request.ts";
 import { openLedger, readLedger, updateLedger } from "../ledger/ledger.node.ts";
-import { type LedgerPlace, reviewPlace } from "../ledger/state-folder.node.ts";
+import type { LedgerPlace } from "../ledger/state-folder.node.ts";
 import { type AcquireOptions, Claim, type Outcome } from "./claim.node.ts";
 import { groundOf } from "./ground.node.ts";
 import { type Lease, leaseOf } from "./lease.node.ts";
 import { dropEntry, tidily } from "./leases.node.ts";
 import { useLease } from "./named.node.ts";
+import { withinShards } from "./shards.node.ts";
 import { queueFor } from "./turn.node.ts";
 
 const POLL_MS = 50;
@@ -76,7 +77,7 @@ function checkCancelled(signal: AbortSignal | undefined): void {
 /** @param mark That of the program which this process is about to start, and which will hold the lease in its place. */
 export async function acquireLease(given: AcquireOptions, mark?: number): Promise<Lease> {
   checkOptions(given);
-  const options = { ...given, env: { ...(given.env ?? process.env) } };
+  const options = withinShards({ ...given, env: { ...(given.env ?? process.env) } });
   checkCancelled(options.signal);
   if (process.platform !== "linux" && process.platform !== "android" && !options.dryRun) {
     throw refusal(
@@ -92,7 +93,7 @@ export async function acquireLease(given: AcquireOptions, mark?: number): Promis
   try {
     const { record, diagnostics } = await obtain(claim, place, options);
     if (record === undefined) throw new RefusalError(diagnostics);
-    const lease = await leaseOf(record, demand, place, [...diagnostics, ...reviewPlace(place)], options);
+    const lease = await leaseOf(record, demand, place, diagnostics, options);
     checkCancelled(options.signal);
     return lease;
   } catch (cause) {

@@ -16,7 +16,7 @@ import { planningFor } from "../../verbs/plan/planning.ts";
 import type { Plan } from "../../verbs/plan/result.ts";
 import { openLedger, readLedger, updateLedger } from "../ledger/ledger.node.ts";
 import { holdersOf, type Ledger } from "../ledger/ledger-format.ts";
-import { type LedgerOptions, type LedgerPlace, reviewPlace } from "../ledger/state-folder.node.ts";
+import type { LedgerOptions, LedgerPlace } from "../ledger/state-folder.node.ts";
 import { book, type LeaseChange } from "./booking.node.ts";
 import { groundOf } from "./ground.node.ts";
 import { earlierLeases, isInUse, type Proposal, type Replanning, replan } from "./replan.node.ts";
@@ -139,7 +139,6 @@ export async function applyScenario(
         ...plan.diagnostics.filter(({ code }) => !OF_SETTINGS.includes(code)),
         ...diagnostics,
         ...reviewApplication(proposal, replanning, ledger),
-        ...reviewPlace(place),
       ],
     });
   }

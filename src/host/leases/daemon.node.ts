@@ -10,7 +10,7 @@ import type { Environment, PlacedSlice } from "../../driver/launcher.ts";
 import type { Service } from "../../driver/vendor-host.ts";
 import { serviceOf } from "../../vendors/registry.node.ts";
 import type { Site } from "../../verbs/lease/demand.ts";
-import { isSameGpu } from "../../verbs/lease/gpu-identity.ts";
+import { type GpuRecord, isSameGpu } from "../../verbs/lease/gpu-identity.ts";
 import { askRuntimes, unconfined } from "../host.node.ts";
 import { describeHolder, type LeaseRecord, type Ledger } from "../ledger/ledger-format.ts";
 
@@ -43,7 +43,7 @@ const isOn = (lease: LeaseRecord, slices: LeaseRecord["slices"]): boolean =>
 
 /** @throws RefusalError if no daemon can confine the slices. */
 export function chooseDaemon(
-  { vendor: { id: vendor }, env, isModelled }: Site,
+  { vendor: { id: vendor }, env, isModelled, gpus, visible }: Site,
   slices: LeaseRecord["slices"],
   { leases, daemons }: Ledger,
   { startMps = true, dryRun }: DaemonOptions,
@@ -66,8 +66,17 @@ export function chooseDaemon(
   }
   const rivalIn = (folder: string): LeaseRecord | undefined =>
     leases.find(({ daemon, uid }) => daemon === folder && uid !== ownUid() && !service.isMultiUser(folder));
+  // One that another Slurm job started ends with that job, and may have no way to this job's cards.
+  const isOfOtherJob = (folder: string): boolean =>
+    env.SLURM_JOB_ID !== undefined &&
+    leases.some(
+      ({ daemon, slices: held }) =>
+        daemon === folder &&
+        !held.some((slice) => visible.some((at) => isSameGpu(gpus[at] as GpuRecord, slice))),
+    );
   const own = daemons.find(
-    ({ folder, uid }) => uid === ownUid() && service.isPrivate(folder) && !rivalIn(folder),
+    ({ folder, uid }) =>
+      uid === ownUid() && service.isPrivate(folder) && !rivalIn(folder) && !isOfOtherJob(folder),
   )?.folder;
   const shared = inUse.find((folder) => isTrusted(service, folder, env));
   const existing = isWhole ? usual : (inherited ?? shared ?? own ?? usual);

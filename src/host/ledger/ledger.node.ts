@@ -17,7 +17,13 @@ import { accountOf, removeAccount } from "./account.node.ts";
 import { damaged, emptyLedger, formatLedger, type Ledger, parseLedger } from "./ledger-format.ts";
 import { withoutTheDead } from "./liveness.node.ts";
 import { lockLedger } from "./lock.node.ts";
-import { findLedger, formerLedgers, type LedgerOptions, type LedgerPlace } from "./state-folder.node.ts";
+import {
+  checkShared,
+  findLedger,
+  formerLedgers,
+  type LedgerOptions,
+  type LedgerPlace,
+} from "./state-folder.node.ts";
 
 /** A run reads back twice what it wrote itself, which needs no checking. */
 let lastWritten: { readonly text: string; readonly ledger: Ledger } | undefined;
@@ -128,6 +134,7 @@ function withCarried(ledger: Ledger, old: Ledger): Ledger {
 export async function openLedger(options: LedgerOptions): Promise<LedgerPlace> {
   const place = findLedger(options);
   if (place.scope !== "host" || thisProcess() === undefined) return place;
+  checkShared(place);
   for (const former of formerLedgers(place, options)) {
     const old = readLedger(former);
     if (old.leases.length === 0) continue;

@@ -15,8 +15,7 @@ import {
 } from "node:fs";
 import { homedir, hostname } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
-import { type Diagnostic, warning } from "../../base/diagnostic.ts";
-import { inputError } from "../../base/errors.ts";
+import { inputError, refusal } from "../../base/errors.ts";
 import { randomHex } from "../../base/random-hex.ts";
 import { fileLabel } from "../../base/read-file.node.ts";
 import { attempt, ownUid, readProc } from "../../base/system.node.ts";
@@ -92,19 +91,14 @@ export function formerLedgers(
 }
 
 /** systemd's `PrivateTmp=` and Slurm's `job_container/tmpfs` mount a folder of the job's own over the host's. */
-export function reviewPlace({ path, scope }: LedgerPlace): Diagnostic[] {
+export function checkShared({ path }: LedgerPlace): void {
   const ownFolder = new RegExp(
     `^\\S+ \\S+ \\S+ \\S*(?:systemd-private|/\\.\\d+/)\\S* ${COMMON_FOLDER} `,
     "m",
   );
-  if (
-    scope !== "host" ||
-    !path.startsWith(COMMON_FOLDER) ||
-    !ownFolder.test(readProc("self", "mountinfo") ?? "")
-  )
-    return [];
-  const message = `This job has a ${COMMON_FOLDER} of its own, so it cannot see the host's leases, and others cannot see its. Have an administrator create ${HOST_FOLDER}.`;
-  return [warning("private-ledger", message)];
+  if (!path.startsWith(COMMON_FOLDER) || !ownFolder.test(readProc("self", "mountinfo") ?? "")) return;
+  const message = `This job has a ${COMMON_FOLDER} of its own, so it cannot see the host's leases, and its slices would overlap theirs. Have an administrator create ${HOST_FOLDER}, or name a folder with --state-dir.`;
+  throw refusal("private-ledger", message);
 }
 
 /** A folder that is open. Its path stays that folder's, whatever others rename or link meanwhile. */

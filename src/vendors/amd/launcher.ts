@@ -1,5 +1,5 @@
 import { error } from "../../base/diagnostic.ts";
-import type { Launcher, Surroundings } from "../../driver/launcher.ts";
+import type { Environment, Launcher, Surroundings } from "../../driver/launcher.ts";
 import { preloadEnvironment } from "../../driver/preload.ts";
 import { Mask } from "../../model/mask.ts";
 import type { AmdDevice } from "./device.ts";
@@ -29,13 +29,23 @@ function visibilityOf({ devices, env }: Surroundings<AmdDevice>): Visibility {
   return findVisibleGpus(devices, env as Settings, runtimeOf({}));
 }
 
+/**
+ * Unless `gres.conf` names the vendor, Slurm writes one list into every vendor's variable. The runtime would apply it
+ * twice, and find no GPU 1 among the one GPU that is left. The lease sets all these variables anew.
+ */
+function asMeant(env: Environment): Environment {
+  if (env.SLURM_GPUS_ON_NODE === undefined || env[ROCR_DEVICES] === undefined) return env;
+  const copies = UPPER_LISTS.filter((name) => env[name] === env[ROCR_DEVICES]);
+  return { ...env, ...Object.fromEntries(copies.map((name) => [name, undefined])) };
+}
+
 export const amdLauncher: Launcher<AmdDevice> = {
   visibility: [ROCR_DEVICES, ...UPPER_LISTS],
   confinement: [HSA_CU_MASK, GLOBAL_CU_MASK, SLICES],
 
   inherit(surroundings) {
-    const { devices, env } = surroundings;
-    const { gpus, diagnostics } = visibilityOf(surroundings);
+    const [devices, env] = [surroundings.devices, asMeant(surroundings.env)];
+    const { gpus, diagnostics } = visibilityOf({ devices, env });
     // A program may use HIP or OpenCL, so a GPU must be in the lists of both.
     const forOpenCl = visibilityOf({
       devices,

@@ -44,7 +44,12 @@ export const requestEntries = () => {
     span: v.optional(whole(1, limits.devices)),
     rank: v.optional(
       v.pipe(
-        v.strictObject({ index: whole(0, limits.tenants), size: whole(1, limits.tenants), job: v.string() }),
+        v.strictObject({
+          index: whole(0, limits.tenants),
+          size: whole(1, limits.tenants),
+          job: v.string(),
+          peers: v.optional(whole(1, limits.tenants)),
+        }),
         v.check(({ index, size }) => index < size, "The index must be less than the size."),
       ),
     ),

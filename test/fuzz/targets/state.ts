@@ -1,5 +1,6 @@
 // What coremask stores or is handed by a scheduler.
 import { deepStrictEqual } from "node:assert";
+import { shardsPerGpu } from "../../../src/host/leases/shards.node.ts";
 import { formatLedger, parseLedger } from "../../../src/host/ledger/ledger-format.ts";
 import { allocateSlices, readRank } from "../../../src/index.ts";
 import { readLink, writeLink } from "../../../src/studio/link.ts";
@@ -16,6 +17,9 @@ const REQUESTS = [
 const RANKS = [
   "LOCAL_RANK=1 LOCAL_WORLD_SIZE=4 MASTER_PORT=1",
   "SLURM_LOCALID=0 SLURM_NODEID=3 SLURM_STEP_TASKS_PER_NODE=2(x3),1",
+  "SLURM_LOCALID=2 SLURM_STEP_TASKS_PER_NODE=5 SLURMD_TRES_BIND=gpu:map_gpu:0*2,1",
+  "SLURM_LOCALID=0 SLURM_STEP_TASKS_PER_NODE=3 SLURMD_TRES_BIND=gres/gpu:mask:0x3,0xc+gres/nic:closest",
+  "SLURM_LOCALID=1 SLURM_STEP_TASKS_PER_NODE=4 SLURMD_TRES_BIND=gpu:single:2 SLURM_STEP_GPUS=0 SLURM_GPUS_ON_NODE=2",
   "OMPI_COMM_WORLD_LOCAL_RANK=0 OMPI_COMM_WORLD_LOCAL_SIZE=2 MPI_LOCALRANKID=0",
 ];
 
@@ -40,7 +44,14 @@ export function stateReaders() {
     requests: { samples: REQUESTS, read: allocateSlices },
     ranks: {
       samples: RANKS,
-      read: (line) => readRank(Object.fromEntries(line.split(" ").map((pair) => pair.split("=")))),
+      read(line) {
+        const rank = readRank(Object.fromEntries(line.split(" ").map((pair) => pair.split("="))));
+        return mustWork(() => allocateSlices({ device: "mi210", units: 8, rank }));
+      },
+    },
+    shards: {
+      samples: ["NodeName=a\n Gres=gpu:a100:4(S:0-1),shard:a100:1K(S:0-1)"],
+      read: (node) => ({ shards: shardsPerGpu(node) }),
     },
     links: {
       samples: [writeLink({ view: "explain", settings: "HSA_CU_MASK=0:0-3;1:é\n", device: "mi300x" }), "v=1"],
