@@ -1,5 +1,7 @@
+import { benchmarkReaders } from "./targets/benchmarks.ts";
 import { cardReaders, deviceReaders } from "./targets/devices.ts";
 import { dumpReaders } from "./targets/dumps.ts";
+import { editReaders } from "./targets/edits.ts";
 import { fileTargets } from "./targets/files.ts";
 import { maskReaders } from "./targets/masks.ts";
 import { profileReaders } from "./targets/profile.ts";
@@ -18,6 +20,8 @@ export const targets = {
   cards: cardReaders,
   profile: profileReaders,
   scenarios: scenarioReaders,
+  edits: editReaders,
+  benchmarks: benchmarkReaders,
   workloads: workloadReaders,
   state: stateReaders,
 };

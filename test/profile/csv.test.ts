@@ -84,6 +84,7 @@ test.each([
 test.each([
   [NSIGHT.slice(0, -40), /line 7.*cut short/is],
   [NSIGHT.replace("1040000", "1.04E+06"), /line 3.*"Start \(ns\)".*"1.04E\+06"/is],
+  [NSIGHT.replace("1040000", "9".repeat(400)), /line 3.*"Start \(ns\)"/is],
   [NSIGHT.replace("Duration (ns)", "Duration (days)"), /unit of the column/],
   [NSIGHT.replace("Duration", "Length"), /no column "duration"/],
   [NSIGHT.replaceAll("NVIDIA L4", "NVIDIA Next"), /"NVIDIA Next".*--device/],

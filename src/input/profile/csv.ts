@@ -97,7 +97,11 @@ export class CsvTrace {
     const plain = this.#delimiter === ";" ? text.replace(",", ".") : text;
     const [isNumber, decimals = "", exponent = 0] = /^\d+(?:\.(\d+))?(?:e([+-]?\d+))?$/i.exec(plain) ?? [];
     // An exponent can stand for digits that were rounded away, which a start cannot spare.
-    if (!isNumber || (/start|end/.test(name) && Number(exponent) > decimals.length + 2))
+    if (
+      !isNumber ||
+      Number(plain) >= 2 ** 64 ||
+      (/start|end/.test(name) && Number(exponent) > decimals.length + 2)
+    )
       this.#reject(
         `Expected a number in full under ${quote(column.title)}, not ${quote(text)}. A spreadsheet may have rounded it: use the profiler's own file.`,
       );

@@ -47,7 +47,7 @@ function cutAt(launches: Stretch, marksUs: readonly number[]): Stretch[] {
   let passed = 0;
   return cutWhere(launches, ({ submitUs }) => {
     const before = passed;
-    while ((sorted[passed] ?? Number.POSITIVE_INFINITY) <= submitUs) passed++;
+    while (passed < sorted.length && (sorted[passed] as number) <= submitUs) passed++;
     return passed > before;
   });
 }

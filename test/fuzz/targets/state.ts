@@ -33,8 +33,27 @@ function useLedger(text) {
   return slices.length > 0 ? allocateSlices({ device: slices[0].device, share: "rest", held }) : ledger;
 }
 
+/** With the members that came after the first release. */
+function withPlan({ leases: [first, ...others], ...ledger }) {
+  const program = {
+    pid: 7,
+    startTicks: 1,
+    namespace: "1-",
+    bootId: "b",
+    host: "h",
+    mark: 9,
+    command: "a",
+    memoryBytes: 8,
+  };
+  const plan = { source: "a.yaml", masks: ["0xff"], controls: "{}", isSqueezed: false, mark: 9 };
+  const slices = first.slices.map((slice) => ({ ...slice, memoryBytes: 8 }));
+  const lease = { ...first, slices, programs: [program], formerName: "old", plan, hostGpus: 2 };
+  return JSON.stringify({ ...ledger, leases: [lease, ...others], carried: [first.id] });
+}
+
 export function stateReaders() {
-  const ledgers = textsIn("test/fixtures/launch", ".json");
+  const released = textsIn("test/fixtures/launch", ".json");
+  const ledgers = [...released, withPlan(JSON.parse(released[0]))];
   return {
     "ledger text": { samples: ledgers, read: useLedger },
     "ledger members": {
