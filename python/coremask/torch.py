@@ -55,11 +55,6 @@ def device() -> types.Device:
     return deepcopy(_described(_current_device()))
 
 
-def _is_remainder(tenant: types.PlannedTenant) -> bool:
-    """On an H200, the SMs that are in no group cannot run the thread-block clusters that cuBLAS and cuDNN launch."""
-    return bool(tenant["controls"].get("split")) and not tenant["controls"]["groups"]
-
-
 def _stream(part: types.PlannedSlice, card: types.PlannedGpu, index: int) -> torch.cuda.Stream:
     controls, facts = part["controls"], torch.cuda.get_device_properties(index)
     is_rocm = torch.version.hip is not None
@@ -90,9 +85,9 @@ def streams(plan: types.Plan, gpu: int | None = None) -> dict[str, torch.cuda.St
         last = len(plan["gpus"]) - 1
         raise InputError("no-such-gpu", f"Say which of the plan's GPUs PyTorch's current card is, with a gpu from 0 to {last}.")
     index = _current_device()
-    for tenant in filter(_is_remainder, plan["tenants"]):
-        message = f'"{tenant["name"]}" has only the SMs that are in no group, on which cuBLAS and cuDNN may fail to launch.'
-        warn("remainder-only", f"{message} Give it more than {tenant['units']} units.")
+    for finding in plan["diagnostics"]:
+        if finding["code"] == "remainder-only":
+            warn(finding["code"], finding["message"])
     parts = [(tenant["name"], part) for tenant in plan["tenants"] for part in tenant["slices"]]
     return {name: _stream(part, cards[0], index) for name, part in parts if part["gpu"] == cards[0]["index"]}
 
@@ -133,10 +128,10 @@ def _slices(index: int) -> dict[int, torch.cuda.Stream]:
     """By effective units, the whole card first. They are reused, since PyTorch caches memory for each stream."""
     slices: dict[int, torch.cuda.Stream] = {}
     for share in _SHARES:
-        # Of two tenants, at most one has nothing but the remainder.
+        # Of two tenants, at least one has a group of a split, and not just its remainder.
         tenants: list[types.Tenant] = [{"name": name, "share": share} for name in ("ab" if share < 1 / 2 else "a")]
         sized = plan({"device": _described(index), "tenants": tenants})
-        part = next((tenant for tenant in sized["tenants"] if not _is_remainder(tenant)), None)
+        part = next((one for one in sized["tenants"] if not one["controls"].get("split") or one["controls"]["groups"]), None)
         if part and part["effectiveUnits"] not in slices:
             slices[int(part["effectiveUnits"])] = _stream(part["slices"][0], sized["gpus"][0], index)
     return slices

@@ -17,7 +17,7 @@ const MEMBERS = ["kernel", "submitUs", "startUs", "endUs"] as const;
 const STRIDE = MEMBERS.length + 1;
 const LAUNCHES_IN_A_STEP = 2048;
 
-export function isLaunch(value: unknown): value is SimulatedLaunch {
+function isLaunch(value: unknown): value is SimulatedLaunch {
   if (!isObject(value)) return false;
   const launch = value as SimulatedLaunch;
   return (

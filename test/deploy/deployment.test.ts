@@ -66,10 +66,15 @@ describe("NVIDIA", () => {
     (device) => {
       const scenario = { device, tenants: [{ name: "a", share: "25%", memory: "2GiB" }] };
       const preload = "/opt/libcoremask-preload.so";
-      for (const format of ["compose", "cdi", "systemd"]) {
+      // Another plan may have a tenant of this name, so the account is the container's or the unit's own.
+      const accounts = {
+        compose: /ACCOUNT: \/run\/coremask\/account.*tmpfs:\s+- "\/run\/coremask:mode=1777"/s,
+        cdi: /ACCOUNT=\/run\/coremask\/account.*"containerPath": "\/run\/coremask",\s+"type": "tmpfs"/s,
+        systemd: /ACCOUNT=\/dev\/shm\/coremask-%U-%n"/,
+      };
+      for (const [format, account] of Object.entries(accounts)) {
         const { text, diagnostics } = planDeployment(scenario, { format, preload });
-        for (const part of ["card=any,memory=2147483648", "/dev/shm/coremask-a", preload])
-          expect(text).toContain(part);
+        for (const part of ["card=any,memory=2147483648", account, preload]) expect(text).toMatch(part);
         const isUncapped = (findings) => findings.some(({ code }) => code === "memory-not-capped");
         expect([diagnostics, planDeployment(scenario, { format }).diagnostics].map(isUncapped)).toEqual([
           false,

@@ -123,3 +123,15 @@ describe("systemd", () => {
     expect(() => readDropIn(context, "[Service]\nEnvironment=1\n")).toThrow("Invalid");
   });
 });
+
+test("each reader gives a capped tenant an account of its own", (context) => {
+  for (const reader of ["read-cdi", "docker-compose"]) needs(context, reader);
+  const scenario = { device: "h100", tenants: [{ name: "a", share: "50%", memory: "2GiB" }] };
+  const capped = (format, more = {}) =>
+    written(scenario, { format, preload: "/opt/libcoremask-preload.so", ...more });
+  expect(readCompose(capped("compose", { image })).a.tmpfs).toEqual(["/run/coremask:mode=1777"]);
+  expect(readCdi(capped("cdi"))["coremask/slice=a"].containerEdits.mounts.at(-1)).toMatchObject({
+    type: "tmpfs",
+  });
+  expect(readDropIn(context, capped("systemd")).at(-1)).toMatch(/^COREMASK_ACCOUNT=.*-\d+-tenant\.service$/);
+});

@@ -1,4 +1,5 @@
 // A program cannot tell that it runs under `coremask run`, nor can whoever started it.
+import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { scratchFolder } from "../support/files.ts";
@@ -44,6 +45,22 @@ test("a program that has left the process group still gets the group's signal", 
   await until(() => expect(run.printed.stdout).toBe("ready\n"));
   process.kill(-run.child.pid, "SIGTERM");
   expect((await run.ended).status).toBe(9);
+});
+
+test("SIGTSTP stops the program too, and SIGCONT lets both go on", async (context) => {
+  // A process group stops only if its parent is in another group of the same session.
+  const words = hostWith(context).words("run", "--units 8 -- sh -c");
+  const script = 'set -m; "$@" & set +m; read _; kill -9 -$!';
+  const run = start(["bash", "-c", script, "bash", ...words, "echo $PPID $$; exec sleep 60"]);
+  await until(() => expect(run.printed.stdout).toMatch(/\n/));
+  const pids = run.printed.stdout.split(" ").map(Number);
+  const stopped = () => pids.map((pid) => /^State:\s+T/m.test(readFileSync(`/proc/${pid}/status`, "utf8")));
+  for (const signal of ["SIGTSTP", "SIGCONT"]) {
+    process.kill(pids[0], signal);
+    await until(() => expect(stopped()).toEqual(Array(2).fill(signal === "SIGTSTP")));
+  }
+  run.child.stdin.end();
+  await run.ended;
 });
 
 test("SIGUSR1 ends a waiting request, and opens no debugger", async (context) => {

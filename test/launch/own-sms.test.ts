@@ -1,8 +1,12 @@
 // NVIDIA leases that have SMs of their own and a memory cap, from the command to the double of the driver.
-import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { localAddonPath } from "../../src/driver/native/addon.node.ts";
+import { preloadablePath } from "../../src/driver/native/preload.node.ts";
+import { PRELOAD_FILE } from "../../src/driver/preload.ts";
 import { groundOf } from "../../src/host/leases/ground.node.ts";
+import { COMMON_FOLDER } from "../../src/host/ledger/state-folder.node.ts";
 import { findDevice, Mask } from "../../src/index.ts";
 import { acquire } from "../../src/node.ts";
 import { amdMemoryInUse } from "../../src/vendors/amd/processes.node.ts";
@@ -12,7 +16,7 @@ import { needAddon } from "../backend/amd/stand-in.ts";
 import { CAP, newLease, nvidiaDoubles, passes } from "../preload/support.ts";
 import { compileC } from "../support/c.ts";
 import { coremask } from "../support/cli.ts";
-import { scratchFolder } from "../support/files.ts";
+import { fromRoot, scratchFolder } from "../support/files.ts";
 import { cudaHost, refusalWith, runningDaemon } from "./cuda-host.ts";
 import { hostWith, start, until } from "./support.ts";
 
@@ -30,6 +34,19 @@ test("by default a program and its children run on the lease's SMs, under its ca
   for (const flags of ["--units 32", "--units 32 --ceiling", "--share 100%"])
     expect(await host.run(`${flags} --memory ${CAP} --quiet`, {}, memory).ended).toMatchObject(passes);
   expect(readdirSync(host.stateDir)).toEqual(["ledger.json"]);
+});
+
+test("a package whose path has a space still confines a program", async (context) => {
+  const host = cudaHost(context);
+  const folder = join(scratchFolder(), "my files: coremask");
+  symlinkSync(fromRoot("native"), folder);
+  const env = { COREMASK_ADDON: join(folder, basename(localAddonPath())) };
+  onTestFinished(() => {
+    const link = preloadablePath(join(folder, PRELOAD_FILE), COMMON_FOLDER);
+    if (link.startsWith(`${COMMON_FOLDER}/coremask-`)) rmSync(dirname(link), { recursive: true });
+  });
+  const program = [programOf(context, "sms"), "dlsym", "children", "-", "32"];
+  expect(await host.run("--units 32 --quiet", env, program).ended).toMatchObject(passes);
 });
 
 test("a lease gets the remainder alone only when nothing else is free, and is then warned", async (context) => {

@@ -8,6 +8,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { changeSettings, explain } from "../../src/index.ts";
 import { coremask } from "../support/cli.ts";
+import { scratchFile } from "../support/files.ts";
 
 function folderWith(files) {
   const folder = mkdtempSync(join(tmpdir(), "coremask-"));
@@ -256,4 +257,12 @@ test.each([
   "FROM a\nENV \\\n  HSA_CU_MASK=0:0\nCMD b",
 ])("a setting is not removed from %j, where more would go with it", (settings) => {
   expect(() => changeSettings({ device: "mi300x", settings }, { HSA_CU_MASK: undefined })).toThrow(/by hand/);
+});
+
+test("another vendor's settings fail no check of a mixed repository", async () => {
+  const file = scratchFile("nvidia.sh", "export CUDA_MPS_ACTIVE_THREAD_PERCENTAGE=50\n./a\n");
+  const check = (...args) => coremask(["explain", "-d", "mi300x", ...args]);
+  expect((await check(file)).stdout).toContain("warning [unsupported-setting]");
+  expect((await check("--strict", file)).status).toBe(0);
+  expect((await check("--strict", join(file, ".."))).stdout).toContain("0 errors and 0 warnings");
 });

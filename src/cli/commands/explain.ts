@@ -102,6 +102,12 @@ function explainFile(
   return explained;
 }
 
+/** A repository may well serve several vendors' cards, and each has a check of its own. */
+const inMixedRepository = (finding: Diagnostic): Diagnostic =>
+  finding.code === "unsupported-setting" && finding.file !== undefined
+    ? { ...finding, severity: "info" }
+    : finding;
+
 function summary(files: number, diagnostics: readonly Diagnostic[]): string {
   const count = (wanted: string) =>
     counted(diagnostics.filter(({ severity }) => severity === wanted).length, wanted);
@@ -192,7 +198,8 @@ export function addExplain(program: Command, terminal: Terminal): void {
     }
 
     const last = results.at(-1) as Explained;
-    const all = results.flatMap(({ result }) => result.diagnostics);
+    const found = results.flatMap(({ result }) => result.diagnostics);
+    const all = isOne && !options.strict ? found : found.map(inMixedRepository);
     const diagnostics = [
       ...aboutDevices,
       ...unread,

@@ -1,7 +1,7 @@
 // The devices that a lease is on, and what this host can do with them.
 import { refusal } from "../../base/errors.ts";
 import type { Environment } from "../../driver/launcher.ts";
-import { findPreload } from "../../driver/native/preload.node.ts";
+import { findPreload, preloadablePath } from "../../driver/native/preload.node.ts";
 import type { Device } from "../../model/device.ts";
 import type { Scenario } from "../../model/scenario.ts";
 import { discoveries } from "../../vendors/devices.node.ts";
@@ -10,6 +10,7 @@ import { hostOf } from "../../vendors/registry.node.ts";
 import type { Ground } from "../../verbs/lease/demand.ts";
 import type { Identity } from "../../verbs/lease/gpu-identity.ts";
 import { hostDevices } from "../host.node.ts";
+import { COMMON_FOLDER } from "../ledger/state-folder.node.ts";
 
 export interface GroundOptions extends Partial<Pick<Scenario, "device" | "gpus">> {
   readonly env?: Environment | undefined;
@@ -32,7 +33,8 @@ function standingFor(model: Identity, card: Identity | undefined): Device {
 }
 
 export async function groundOf({ device, gpus, env = process.env }: GroundOptions): Promise<Ground> {
-  const library = findPreload();
+  const built = findPreload();
+  const library = built && preloadablePath(built, COMMON_FOLDER);
   const search = (vendor?: string) => hostDevices(env, undefined, thoroughly(env, library, vendor));
   if (device === undefined) {
     const { devices: real, diagnostics } = await search();

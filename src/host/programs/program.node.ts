@@ -33,7 +33,7 @@ export interface ProgramOptions {
   beforeKill?(pid: number): void;
 }
 
-const HARMLESS: readonly NodeJS.Signals[] = ["SIGCONT", "SIGURG", "SIGWINCH"];
+const HARMLESS: readonly NodeJS.Signals[] = ["SIGCONT", "SIGTSTP", "SIGURG", "SIGWINCH"];
 
 /** In /proc, bit 0 of a set of signals is signal 1. */
 function willKill(pid: number, signal: NodeJS.Signals): boolean {
@@ -73,7 +73,7 @@ export async function runProgram(words: readonly string[], options: ProgramOptio
     descriptor < 3 || inherited.includes(descriptor) ? descriptor : "ignore",
   );
   if (options.isCaptured) stdio.splice(0, 3, "ignore", "pipe", "pipe");
-  const witness = await callWitness(FORWARDED, words, options.preparation);
+  const witness = await callWitness([...FORWARDED, "SIGTSTP"], words, options.preparation);
   let child: ChildProcess | undefined;
   const kill = (signal: NodeJS.Signals): void => {
     if (child?.pid !== undefined && willKill(child.pid, signal)) options.beforeKill?.(child.pid);
@@ -84,8 +84,19 @@ export async function runProgram(words: readonly string[], options: ProgramOptio
       (await witness.alsoGot(signal)) && statOf(child?.pid ?? 0)?.group === statOf("self")?.group;
     if (!hasHadIt) kill(signal);
   };
+  let continuations = 0;
+  const countContinuation = (): number => continuations++;
+  // This process stops too, since that is what its shell waits for.
+  const pause = async (): Promise<void> => {
+    const before = continuations;
+    await forward("SIGTSTP");
+    if (continuations > before || !process.listeners("SIGTSTP").includes(pause)) return;
+    process.off("SIGTSTP", pause).kill(process.pid, "SIGTSTP");
+    process.on("SIGTSTP", pause);
+  };
   try {
     for (const signal of FORWARDED) process.on(signal, forward);
+    process.on("SIGTSTP", pause).on("SIGCONT", countContinuation);
     return await new Promise<Ending>((resolve, reject) => {
       child = spawn(program, args, { stdio, env: options.env });
       const { pid } = child;
@@ -104,5 +115,6 @@ export async function runProgram(words: readonly string[], options: ProgramOptio
   } finally {
     witness.dismiss();
     for (const signal of FORWARDED) process.off(signal, forward);
+    process.off("SIGTSTP", pause).off("SIGCONT", countContinuation);
   }
 }

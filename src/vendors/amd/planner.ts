@@ -18,12 +18,12 @@ import { HSA_CU_MASK, ROCR_DEVICES } from "./variables.ts";
 /** A planned slice's `controls`. It has no members if neither call would take the mask. */
 export type AmdStreamControls = Partial<StreamWords>;
 
-export function controlsOf({ device, mask }: Slice<AmdDevice>): AmdStreamControls {
+function controlsOf({ device, mask }: Slice<AmdDevice>): AmdStreamControls {
   const cus = maskInForce(device, mask ?? Mask.full(device.units));
   return cus === null || cus.isEmpty() ? {} : toStreamWords(device, cus);
 }
 
-export function describeControls({ hip, hsa }: AmdStreamControls): string[] {
+function describeControls({ hip, hsa }: AmdStreamControls): string[] {
   if (hip === undefined || hsa === undefined) return [];
   return [
     `hipExtStreamCreateWithCUMask, ${hip.length} words: {${formatWordArray(hip, ", ")}}`,
@@ -31,10 +31,7 @@ export function describeControls({ hip, hsa }: AmdStreamControls): string[] {
   ];
 }
 
-export function review(
-  devices: readonly AmdDevice[],
-  tenants: readonly PlacedTenant<AmdDevice>[],
-): Diagnostic[] {
+function review(devices: readonly AmdDevice[], tenants: readonly PlacedTenant<AmdDevice>[]): Diagnostic[] {
   if (tenants.length === 0) return [];
   const harvest = devices.every(({ cusPerArray }) => cusPerArray)
     ? "this chip's own CU counts"

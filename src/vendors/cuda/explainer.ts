@@ -41,7 +41,7 @@ export interface CudaExplanation extends Explanation {
 }
 
 /** A section for each kind of GPU and outcome. */
-export function describeExplanation(
+function describeExplanation(
   { gpus, limits = [] }: CudaExplanation,
   { devices }: ExplainRequest<CudaDevice>,
 ): Section[] {

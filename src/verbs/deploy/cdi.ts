@@ -1,12 +1,19 @@
 import { warning } from "../../base/diagnostic.ts";
 import { namesOf } from "../../base/text.ts";
 import { type ContainerAccess, dockerArguments } from "../../driver/container.ts";
-import { type Container, tenantList, type Written } from "./workload.ts";
+import { ACCOUNT_FOLDER, type Container, isCapped, tenantList, type Written } from "./workload.ts";
 import { toJson, unlessEmpty } from "./yaml.ts";
 
 const KIND = "coremask/slice";
 /** The first with annotations. A runtime refuses a spec that is newer than itself. */
 export const CDI_VERSION = "0.6.0";
+
+const ACCOUNT_MOUNT = {
+  hostPath: "tmpfs",
+  containerPath: ACCOUNT_FOLDER,
+  type: "tmpfs",
+  options: ["nosuid", "nodev", "mode=1777"],
+};
 
 /** A spec cannot name a folder of nodes, another spec's device or a namespace. */
 const furtherArguments = ({ access }: Container): string =>
@@ -26,14 +33,17 @@ export const editsFor = ({ env, deviceNodes, mounts }: ContainerAccess) => ({
 
 function describe(container: Container) {
   const { name, access } = container;
+  // A device that edits nothing is invalid, so each has at least its name.
+  const edits = editsFor({ ...access, env: { COREMASK_SLICE: name, ...access.env } });
   return {
     name,
     annotations: {
       "coremask/tenants": tenantList(container),
       "coremask/arguments": furtherArguments(container) || undefined,
     },
-    // A device that edits nothing is invalid, so each has at least its name.
-    containerEdits: editsFor({ ...access, env: { COREMASK_SLICE: name, ...access.env } }),
+    containerEdits: isCapped(container)
+      ? { ...edits, mounts: [...(edits.mounts ?? []), ACCOUNT_MOUNT] }
+      : edits,
   };
 }
 

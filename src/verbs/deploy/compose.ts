@@ -1,5 +1,12 @@
 import { devicesOf } from "../../driver/container.ts";
-import { type Container, escapeDollars, tenantList, type Written } from "./workload.ts";
+import {
+  ACCOUNT_FOLDER,
+  type Container,
+  escapeDollars,
+  isCapped,
+  tenantList,
+  type Written,
+} from "./workload.ts";
 import { unlessEmpty, yamlLines } from "./yaml.ts";
 
 function describe(container: Container, image: string | undefined) {
@@ -19,6 +26,7 @@ function describe(container: Container, image: string | undefined) {
         read_only: readOnly,
       })),
     ),
+    tmpfs: isCapped(container) ? [`${ACCOUNT_FOLDER}:mode=1777`] : undefined,
     ipc: access.hostIpc ? "host" : undefined,
   };
 }

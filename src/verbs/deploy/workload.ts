@@ -2,6 +2,7 @@ import type { Diagnostic } from "../../base/diagnostic.ts";
 import { hashOf, sum } from "../../base/numbers.ts";
 import { groupAlike } from "../../base/values.ts";
 import type { ContainerAccess } from "../../driver/container.ts";
+import { ACCOUNT } from "../../driver/preload.ts";
 import { joinSlices, type Slice } from "../../model/slice.ts";
 import type { PlacedTenant } from "../../model/tenant.ts";
 import { vendorOf } from "../../vendors/registry.ts";
@@ -68,9 +69,14 @@ export function workloadsOf(tenants: readonly PlacedTenant[]): Workload[] {
   });
 }
 
-/** The variables that cap a workload's memory. Its processes all see one /dev/shm, and the first makes the account there. */
+/** A container mounts a tmpfs here for its memory account. Its /dev/shm is the host's under MPS. */
+export const ACCOUNT_FOLDER = "/run/coremask";
+
+export const isCapped = ({ access }: Container): boolean => ACCOUNT in access.env;
+
+/** The variables that cap a workload's memory. Its first process makes the account. */
 export function capsOf(
-  { name, slices, memoryBytes }: Workload,
+  { slices, memoryBytes }: Workload,
   library: string | undefined,
 ): Record<string, string> {
   const capped = slices.map(({ gpu, device, effectiveUnits }, at) => ({
@@ -78,7 +84,7 @@ export function capsOf(
     ...(memoryBytes[at] && { memoryBytes: memoryBytes[at] }),
   }));
   const { launcher } = vendorOf((slices[0] as Slice).device);
-  return (library && launcher.preload?.(capped, { library, account: `/dev/shm/coremask-${name}` })) || {};
+  return (library && launcher.preload?.(capped, { library, account: `${ACCOUNT_FOLDER}/account` })) || {};
 }
 
 /** The GPUs that more than one workload uses, in rising order. */

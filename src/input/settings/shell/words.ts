@@ -43,7 +43,7 @@ const countedItems = (variable: Variable | undefined) =>
   variable?.items?.every((item) => isKnown(item) && !/[*?[]/.test(textOf(item))) ? variable.items : undefined;
 
 /** A whole number, the variable of that name if it holds one, or the length of an array. Otherwise NaN. */
-export function numberIn(text: string, variables: Variables): number {
+function numberIn(text: string, variables: Variables): number {
   const array = /^\$\{#(\w+)\[[@*]\]\}$/.exec(text)?.[1];
   if (array !== undefined) return countedItems(variables.get(array))?.length ?? Number.NaN;
   const own = variables.get(text.trim().replace(/^\$\{(\w+)\}$|^\$/, "$1"));

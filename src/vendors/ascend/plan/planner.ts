@@ -129,7 +129,7 @@ function deadlockFindings(device: AscendDevice, gpu: number, tenants: readonly T
   return [];
 }
 
-export function review(devices: readonly AscendDevice[], tenants: readonly Tenant[]): Diagnostic[] {
+function review(devices: readonly AscendDevice[], tenants: readonly Tenant[]): Diagnostic[] {
   const advisory =
     "Core limits are advisory counts. Operator libraries read them and launch fewer blocks, but the runtime " +
     "enforces nothing, reserves no core, and divides neither memory nor bandwidth.";

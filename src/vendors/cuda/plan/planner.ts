@@ -174,7 +174,7 @@ function priorityFindings({ tenants }: Situation): Diagnostic[] {
   return [warning("no-low-priority", message, { path: `${low[0].path}.priority` })];
 }
 
-export function review(situation: Situation): Diagnostic[] {
+function review(situation: Situation): Diagnostic[] {
   const reviewers = [
     excessFindings,
     priorityFindings,

@@ -73,7 +73,7 @@ function partitionFindings(devices: readonly OpenClDevice[]): Diagnostic[] {
   return findings;
 }
 
-export function review(
+function review(
   devices: readonly OpenClDevice[],
   tenants: readonly PlacedTenant<OpenClDevice>[],
 ): Diagnostic[] {
