@@ -85,10 +85,16 @@ test.each([
   [NSIGHT.slice(0, -40), /line 7.*cut short/is],
   [NSIGHT.replace("1040000", "1.04E+06"), /line 3.*"Start \(ns\)".*"1.04E\+06"/is],
   [NSIGHT.replace("1040000", "9".repeat(400)), /line 3.*"Start \(ns\)"/is],
+  [NSIGHT.replaceAll(",30000,", ",1000000000000000,"), /two clocks/],
   [NSIGHT.replace("Duration (ns)", "Duration (days)"), /unit of the column/],
   [NSIGHT.replace("Duration", "Length"), /no column "duration"/],
   [NSIGHT.replaceAll("NVIDIA L4", "NVIDIA Next"), /"NVIDIA Next".*--device/],
   [NSIGHT.replaceAll(",", "  "), /not CSV/],
 ])("a damaged table is refused with its cause", async (text, message) => {
   await expect(importText(text)).rejects.toThrow(message);
+});
+
+test("a row that starts like JSON does not change a table's format", async () => {
+  const text = ROCPROF.replace(/\n(?=")/, "\n{");
+  expect(await importText(text, { device: "mi210" })).toEqual(await importText(ROCPROF, { device: "mi210" }));
 });

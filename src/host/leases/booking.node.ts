@@ -89,10 +89,11 @@ function checkQueue(
 
 function notFree({ name, ask }: PlacedTenant, candidate: Candidate): RefusalError {
   const cause = ask.kind === "whole" ? "asks for no slice, so its lease would be all of" : "is not free on";
-  const advice = ask.kind === "whole" ? " Give it a share, such as rest." : "";
+  // Those in its way may be tenants of this very plan, which hold nothing yet.
+  const advice = ask.kind === "whole" ? "Give it a share, such as rest." : heldBy([candidate]);
   return refusal(
     "overlap",
-    `${quote(name)} ${cause} GPU ${candidate.gpu}, and leases never overlap.${advice} ${heldBy([candidate])}`,
+    `${quote(name)} ${cause} GPU ${candidate.gpu}, and leases never overlap. ${advice}`,
   );
 }
 

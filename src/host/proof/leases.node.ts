@@ -111,7 +111,7 @@ async function proveGpu(
     for (const member of members) {
       const probe = await probeFor(member, site, place);
       if (probe === undefined) {
-        const message = `No probe can time ${quote(member.slice.device.name)} here, so nothing shows that ${namesOf(members)} stay apart.`;
+        const message = `No probe can time ${quote(member.slice.device.name)} here, so nothing shows the units of ${namesOf(members)}.`;
         return { tenants: [], diagnostics: [warning("no-hardware-proof", message)] };
       }
       probes.push(probe);

@@ -3,10 +3,10 @@ import { dsvFormat } from "d3-dsv";
 import { inputError } from "../../base/errors.ts";
 import { limits } from "../../base/limits.ts";
 import { inBytes, quote } from "../../base/text.ts";
-import { copySignature, type Recording } from "./recording.ts";
+import { copySignature, type Recording, wholeNumber } from "./recording.ts";
 
 /** `nsys stats` prints what it is doing before the table. */
-export const CSV_HEADER = /^.*(?:\bGrdX\b|\bKernel_Name\b).*[\r\n]/im;
+export const CSV_HEADER = /\bGrdX\b|\bKernel_Name\b/i;
 
 const AXES = ["x", "y", "z"];
 /** In microseconds or bytes. */
@@ -60,7 +60,7 @@ export class CsvTrace {
   #read(line: string): void {
     this.#line++;
     if (this.#header === "") {
-      if (CSV_HEADER.test(`${line}\n`)) this.#readHeader(line);
+      if (CSV_HEADER.test(line)) this.#readHeader(line);
       return;
     }
     this.#cells = (this.#parser.parseRows(line)[0] ?? []).map((cell) => cell.replace(/\s/g, " ").trim());
@@ -139,7 +139,7 @@ export class CsvTrace {
           grid: this.#extent("grd"),
           block: this.#extent("blk"),
           sharedBytes: Math.round((this.#number("stcsmem") ?? 0) + (this.#number("dymsmem") ?? 0)),
-          registers: this.#number("reg/trd"),
+          registers: wholeNumber(this.#number("reg/trd")),
         };
     const stream = recording.streamOf(gpu, this.#id("strm") ?? 0);
     recording.add({
@@ -159,7 +159,7 @@ export class CsvTrace {
     // Its grid counts threads.
     const grid =
       block && this.#extent("grid_size_")?.map((threads, axis) => Math.ceil(threads / (block[axis] ?? 1)));
-    const sharedBytes = this.#number("lds_block_size") ?? this.#number("group_segment_size");
+    const sharedBytes = Math.round(this.#number("lds_block_size") ?? this.#number("group_segment_size") ?? 0);
     const [startNs, endNs] = [this.#time("start_timestamp", 1), this.#time("end_timestamp", 1)];
     recording.add({
       signature: recording.shared({ name: this.#text("kernel_name"), grid, block, sharedBytes }),

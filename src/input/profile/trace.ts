@@ -2,6 +2,7 @@
 import type { Diagnostic } from "../../base/diagnostic.ts";
 import { inputError } from "../../base/errors.ts";
 import { checkLimit, limits } from "../../base/limits.ts";
+import { sum } from "../../base/numbers.ts";
 import { counted } from "../../base/text.ts";
 import { findDevice } from "../../vendors/devices.ts";
 import { CSV_HEADER, CsvTrace } from "./csv.ts";
@@ -51,6 +52,15 @@ function mainStream(recording: Recording): RecordedStream {
   );
 }
 
+/** Whichever format starts first counts, so that it does not matter how much has been read. */
+function isTable(start: string): boolean {
+  const header = start.search(CSV_HEADER);
+  return header >= 0 && !JSON_START.test(start.slice(0, header + 1));
+}
+
+/** With the gaps that a prediction adds, a step must stay within the limit on times. */
+const LONGEST_STEP_US = limits.timeUs / 2;
+
 export class TraceReader {
   readonly #options: TraceOptions;
   readonly #named: Gpu | undefined;
@@ -71,13 +81,17 @@ export class TraceReader {
       return;
     }
     this.#start += text;
-    if (JSON_START.test(this.#start) || CSV_HEADER.test(this.#start) || this.#start.length > LONGEST_PREAMBLE)
+    // The text may end in the middle of a word.
+    if (
+      JSON_START.test(this.#start) ||
+      isTable(this.#start.replace(/\w{1,16}$/, "")) ||
+      this.#start.length > LONGEST_PREAMBLE
+    )
       this.#begin();
   }
 
   #begin(): CsvTrace | TraceSplitter {
-    const isTable = !JSON_START.test(this.#start) && CSV_HEADER.test(`${this.#start}\n`);
-    this.#format = isTable
+    this.#format = isTable(this.#start)
       ? new CsvTrace(this.#recording)
       : new TraceSplitter(new PyTorchEvents(this.#recording));
     this.#format.push(this.#start);
@@ -94,8 +108,9 @@ export class TraceReader {
     const steps = folds ? findSteps(launches, recording.marksUs) : wholeTrace(launches);
     const folded = fold(steps.steps, recording.marksUs.waits, folds);
     checkLimit("kernels in a step", folded.launches.length, limits.kernels);
-    if (folded.launches.some(({ atUs }) => atUs > limits.timeUs)) {
-      const message = `The kernels lie further apart than the limit of ${limits.timeUs} us. Does the trace mix two clocks?`;
+    const inTurnUs = sum(folded.launches.map(({ durationUs, afterWaitUs = 0 }) => durationUs + afterWaitUs));
+    if (folded.launches.some(({ atUs }) => atUs + inTurnUs > LONGEST_STEP_US)) {
+      const message = `The kernels lie further apart than the limit of ${LONGEST_STEP_US} us. Does the trace mix two clocks?`;
       throw inputError("limit-exceeded", message);
     }
     const working = folded.launches.filter(({ signature }) => signature.kind === undefined);
