@@ -310,3 +310,11 @@ test("the manual's recipe starts no container after a refusal, and an engine rej
     (await coremask(host.words("acquire", `--name a --units 8 -f ${format}`).slice(2))).stdout;
   expect([await refused("args"), await refused("env")]).toEqual(["--coremask-failed\n", "coremask failed\n"]);
 });
+
+test("one release ends all of a plan's leases", async (context) => {
+  const { applying, command, leases } = planned(context);
+  await applying({ a: { units: 8 }, b: { units: 8 } });
+  const { status, stdout } = await command("release", "a", "c", "b");
+  expect([status, await leases()]).toEqual([0, []]);
+  expect(stdout).toMatch(/Released "a".*no lease "c".*Released "b"/s);
+});

@@ -87,6 +87,7 @@ test.each([
   [NSIGHT.replace("1040000", "9".repeat(400)), /line 3.*"Start \(ns\)"/is],
   [NSIGHT.replaceAll(",30000,", ",1000000000000000,"), /two clocks/],
   [NSIGHT.replace("Duration (ns)", "Duration (days)"), /unit of the column/],
+  [NSIGHT.replace(",Name", ",Title"), /no column "name"/],
   [NSIGHT.replace("Duration", "Length"), /no column "duration"/],
   [NSIGHT.replaceAll("NVIDIA L4", "NVIDIA Next"), /"NVIDIA Next".*--device/],
   [NSIGHT.replaceAll(",", "  "), /not CSV/],

@@ -229,3 +229,8 @@ test("a click or a fix changes one GPU's set of one process", () => {
     { numRuns: 60 },
   );
 });
+
+test("a text whose lines end in a lone carriage return is edited as it is read", () => {
+  const text = '{\r "device": "mi300x",\r "tenants": [{ "name": "a" }, { "name": "b" }]\r}';
+  expect(read(changed(text, removeTenant(0))).tenants).toEqual([{ name: "b" }]);
+});

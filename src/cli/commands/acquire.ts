@@ -60,23 +60,25 @@ export function addAcquire(program: Command, terminal: Terminal): void {
 
 async function runRelease(
   terminal: Terminal,
-  name: string,
+  names: readonly string[],
   { stateDir, json }: Pick<LeaseFlags, "stateDir" | "json">,
 ): Promise<void> {
   const options = { stateDir, env: terminal.io.env };
-  const released = await release(name, options);
   const ledger = findLedger(options);
+  let released = false;
+  for (const name of names) {
+    const wasHeld = await release(name, options);
+    released ||= wasHeld;
+    const outcome = `${wasHeld ? "Released" : "There was no lease"} ${quote(name)}.`;
+    if (!json) terminal.print([`${outcome} Ledger: ${describeLedger(ledger)}`]);
+  }
   if (json) terminal.printJson({ released, ledger });
-  else
-    terminal.print([
-      `${released ? "Released" : "There was no lease"} ${quote(name)}. Ledger: ${describeLedger(ledger)}`,
-    ]);
 }
 
 export function addRelease(program: Command, terminal: Terminal): void {
   withStateOption(program.command("release"))
-    .description("end a lease that has a name")
-    .argument("<name>", "its name, or the id of a lease whose holder cannot be checked")
+    .description("end leases that have names")
+    .argument("<name...>", "a name, or the id of a lease whose holder cannot be checked")
     .option("--json", "print one JSON document")
-    .action((name: string, flags: LeaseFlags) => runRelease(terminal, name, flags));
+    .action((names: string[], flags: LeaseFlags) => runRelease(terminal, names, flags));
 }

@@ -128,6 +128,8 @@ export class CsvTrace {
 
   #addNsightRow(): void {
     const recording = this.#recording;
+    if (!this.#columns.has("name"))
+      this.#reject('The table has no column "name", which tells kernels from copies.');
     const [name, gpu] = [this.#text("name"), this.#id("device") ?? 0];
     if (!recording.devices.some(({ id }) => id === gpu) && recording.devices.length < limits.devices)
       recording.devices.push({ id: gpu, name: this.#text("device").replace(/\s*\(\d+\)$/, "") });

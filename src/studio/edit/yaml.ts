@@ -41,7 +41,8 @@ export class YamlText {
   #parsed: { document: Document; data: unknown } | undefined;
 
   constructor(text: string) {
-    this.#text = withoutColours(text);
+    // The reader of scenarios ends a line at a lone carriage return, and the parser does not.
+    this.#text = withoutColours(text).replace(/\r(?!\n)/g, "\n");
   }
 
   /** @throws InputError if a change has left it unreadable. */
