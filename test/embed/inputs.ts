@@ -1,4 +1,5 @@
 // Inputs as docs/embedding.md lays them out, from the catalogue's words alone.
+import { PlanMode } from "../../assembly/abi/plan.ts";
 import { JobInput } from "../../src/core/job.ts";
 import { hostCatalogue } from "../../src/vendors/host-catalogue.ts";
 import { bytesOf } from "./host.ts";
@@ -6,12 +7,14 @@ import { bytesOf } from "./host.ts";
 export const catalogue = JSON.parse(JSON.stringify(hostCatalogue()));
 export const entryOf = (name) => catalogue.devices.find((entry) => entry.name === name);
 
-export function planInput(model, tenants, gpus = 1) {
-  const input = new JobInput().ints(0, 1, ...model, gpus);
+/** @param held Makes it a lease, beside slices of these sizes on each GPU. */
+export function planInput(model, tenants, gpus = 1, held?: number[]) {
+  const input = new JobInput().ints(held ? PlanMode.Lease : PlanMode.Plan, 1, ...model, gpus);
   for (let gpu = 0; gpu < gpus; gpu++) input.ints(0).floats(1e9);
   input.ints(tenants.length);
   for (const { kind, amount = 0, pin = -1, span = 1, memory = 0 } of tenants)
     input.ints(kind, pin, span).floats(amount, memory);
+  for (let gpu = 0; held && gpu < gpus; gpu++) input.ints(held.length, ...held);
   return bytesOf(input.words);
 }
 

@@ -126,7 +126,16 @@ const SERVICE = [
   ...server(1, 0, 0),
 ];
 
+/** AMD, groups, MPS percentages and joined groups, each with a part taken. */
+const LEASE_MODELS = [
+  [1, ...MI300X, 1, 0xffff],
+  [2, 15, 8, 12, 1, 0xffff],
+  [3, 132, 8, 1300],
+  [4, 15, 8, 12, 1, 0xffff],
+];
+
 export const otherSessions = [
+  ...LEASE_MODELS.flatMap((model) => ASKS.map((ask) => planCalls(planInput(model, [ask, ask], 2, [16])))),
   withWords("_stepCost", [16, ...floatWords(0.5), 1, ...CARD, ...TIMES, ...LAUNCHES]),
   withWords("_stepCost", [48, ...floatWords(0), 0, ...CARD, ...TIMES, 1, 132, 0]),
   [
