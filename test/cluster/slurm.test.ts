@@ -77,8 +77,8 @@ describe.each([
     const ann = await srun("ann", 8, "--gres=gpu:1");
     const bob = await srun("bob", 4, "--gres=gpu:2");
     expect(sizesOf([...ann, ...bob])).toEqual([[32, 32, 32, 32, 32, 32, 32, 64], [144, 144], [144, 144], []]);
-    const booked = [...ann, ...bob].map(({ id, mask }) =>
-      expect.objectContaining({ id, mask: mask.toHex() }),
+    const booked = [...ann, ...bob].map(({ id, card, mask }) =>
+      expect.objectContaining({ id, gpu: card, mask: mask.toHex() }),
     );
     expect(await leases()).toEqual(expect.arrayContaining(booked));
     await cancel("ann");

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
-import { currentLedger, listOf } from "../../host/leases/leases.node.ts";
+import { currentLedger, listOf, renumbered } from "../../host/leases/leases.node.ts";
 import { renderMetrics } from "../../host/leases/metrics.node.ts";
 import { openLedger } from "../../host/ledger/ledger.node.ts";
 import { discoverDevices } from "../../vendors/devices.node.ts";
-import { gpuRecords } from "../../verbs/lease/gpu-identity.ts";
+import { type GpuRecord, gpuRecords } from "../../verbs/lease/gpu-identity.ts";
 import { chooseDevices, type DeviceOptions, withDeviceOptions } from "../device-options.ts";
 import type { Terminal } from "../io.ts";
 import { duration, withStateOption } from "../lease-options.ts";
@@ -28,17 +28,18 @@ async function runPs(terminal: Terminal, options: PsOptions): Promise<void> {
   const chosen = (options.device ?? options.gpus) === undefined ? undefined : await chooseDevices(options);
   const place = await openLedger({ stateDir: options.stateDir, env: terminal.io.env });
   // Starting a runtime only to list idle GPUs would take too long.
-  const gpus = format === "table" ? gpuRecords((chosen ?? discoverDevices()).devices) : [];
+  let found: GpuRecord[] | undefined;
+  const gpus = () => (found ??= gpuRecords((chosen ?? discoverDevices()).devices));
   const interruption = new AbortController();
   const stopListening =
     watch === undefined ? undefined : terminal.io.onInterrupt?.(() => interruption.abort());
   do {
-    const ledger = await currentLedger(place);
+    const ledger = renumbered(await currentLedger(place), gpus);
     const list = listOf(ledger, place);
     if (watch && terminal.io.isTerminal) terminal.io.out(CLEAR_SCREEN);
     if (format === "json") terminal.printJson(list);
     else if (format === "prometheus") terminal.print(renderMetrics(list));
-    else terminal.print(...renderLeases(terminal, list, ledger.leases, gpus));
+    else terminal.print(...renderLeases(terminal, list, ledger.leases, gpus()));
     if (watch === undefined) return;
     const pauseMs = Math.max(LEAST_WATCH_MS, watch === true ? DEFAULT_WATCH_MS : watch);
     await sleep(pauseMs, undefined, { signal: interruption.signal }).catch(() => {});

@@ -5,7 +5,9 @@ import { ownUid } from "../../base/system.node.ts";
 import { printable, quote } from "../../base/text.ts";
 import { deepFreeze } from "../../base/values.ts";
 import type { LeasedSlice } from "../../model/slice.ts";
+import { discoverDevices } from "../../vendors/devices.node.ts";
 import { vendorOf } from "../../vendors/registry.ts";
+import { type GpuRecord, gpuRecords, isSameGpu, isSameNode } from "../../verbs/lease/gpu-identity.ts";
 import { amendLedger, idleDaemons, openLedger, readLedger, updateLedger } from "../ledger/ledger.node.ts";
 import {
   describeHolder,
@@ -128,6 +130,21 @@ export async function currentLedger(place: LedgerPlace): Promise<Ledger> {
   return ledger;
 }
 
+/** A job that can reach only some GPUs counts those from 0. To be listed, its leases take the numbers of whoever looks. */
+export function renumbered(ledger: Ledger, ownGpus: () => readonly GpuRecord[]): Ledger {
+  const isReal = ({ device }: GpuRecord): boolean => device.pci !== undefined;
+  const gpus = ledger.leases.some(({ slices }) => slices.some(isReal)) ? ownGpus().filter(isReal) : [];
+  const numberOf = (slice: GpuRecord): number => {
+    const same = isReal(slice) ? gpus.filter((gpu) => isSameGpu(gpu, slice)) : [];
+    return (same.find((gpu) => isSameNode(gpu, slice)) ?? same[0] ?? slice).gpu;
+  };
+  const leases = ledger.leases.map((lease) => ({
+    ...lease,
+    slices: lease.slices.map((slice) => ({ ...slice, gpu: numberOf(slice) })),
+  }));
+  return { ...ledger, leases };
+}
+
 /** For a change that may fail, since the next writer would make it anyway: dropping a lease whose holder is about to end. */
 export async function tidily(change: Promise<unknown>): Promise<void> {
   try {
@@ -141,7 +158,8 @@ export async function tidily(change: Promise<unknown>): Promise<void> {
 export async function listLeases(options: LedgerOptions = {}): Promise<LeaseList> {
   checkMembers("The options", options, ["stateDir", "env"]);
   const place = await openLedger(options);
-  return listOf(await currentLedger(place), place);
+  const ledger = renumbered(await currentLedger(place), () => gpuRecords(discoverDevices().devices));
+  return listOf(ledger, place);
 }
 
 /** Changes one lease into none, one or more. */
