@@ -301,14 +301,14 @@ test("the chart's account can write only its own node's slice", async () => {
 });
 
 test("a plan's claims are scheduled, and a p99 target gets at least its planned units", async () => {
-  const node = await addNode("planned", nvidiaCards("h200", 2));
+  const node = await addNode("planned", nvidiaCards("h200", 3));
   const { scenario } = readScenarioFile(fromRoot("examples/models/three.yaml"));
   const tenants = [
     ...scenario.tenants.filter(({ targetP99Us }) => targetP99Us),
-    { name: "Wide one", units: 8, gpus: 2 },
+    { name: "Wide one", units: 8, gpus: 3 },
   ];
   const { text, workloads } = planDeployment(
-    { ...scenario, gpus: 2, tenants },
+    { ...scenario, gpus: 3, tenants },
     { format: "kubernetes", claims: true, image: "none" },
   );
   for (const document of parseAllDocuments(text))
@@ -323,13 +323,12 @@ test("a plan's claims are scheduled, and a p99 target gets at least its planned 
     return allocated;
   });
   for (const { metadata, spec } of claims) {
-    const [{ exactly }] = spec.devices.requests;
     const parts = unitsOf(node, node.containerOf(metadata, await node.prepare(metadata)));
     expect(parts.map(({ worth }) => String(worth))).toEqual(
-      Array(exactly.count).fill(exactly.capacity.requests.units),
+      spec.devices.requests.map(({ exactly }) => exactly.capacity.requests.units),
     );
   }
-  expect(claims.length).toBeGreaterThan(2);
+  expect(claims.map(({ spec }) => spec.devices.requests.length).sort()).toEqual([1, 1, 3]);
 });
 
 test("on NVIDIA's double, claims are clients of the node's one daemon, which the driver never stops", async (context) => {

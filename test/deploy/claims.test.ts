@@ -23,7 +23,7 @@ test("shares round down to the driver's steps, counts round up, and memory follo
   ];
   expect(claimsOf({ device: "mi300x", tenants })).toMatchObject({
     amounts: [
-      { units: 64, memory: "43690Mi" },
+      { units: 64, memory: "42379Mi" },
       { units: 64, memory: "1431Mi" },
       { units: 96, memory: "20Gi" },
     ],
@@ -31,10 +31,17 @@ test("shares round down to the driver's steps, counts round up, and memory follo
   });
 });
 
-test("a whole card is a claim for every step", () => {
-  const { amounts, codes } = claimsOf({ device: "h100", tenants: [{ name: "a", share: "100%" }] });
-  expect([amounts[0].units, codes]).toEqual([120, []]);
-});
+test.for([
+  ["h200", 120, 143155],
+  ["mi300x", 288, 196592],
+])(
+  "all of an %s is a claim for every step, and for no more memory than a real one has",
+  ([device, units, mib]) => {
+    const { amounts, codes } = claimsOf({ device, tenants: [{ name: "a", share: "100%" }] });
+    expect([amounts[0].units, codes]).toEqual([units, []]);
+    expect(Number(amounts[0].memory.replace(/Mi$/, ""))).toBeLessThanOrEqual(mib);
+  },
+);
 
 test("a p99 target is planned for SMs of its own under a daemon, and its claim has at least those", () => {
   const { scenario } = readScenarioFile(fromRoot("examples/models/three.yaml"));
@@ -55,7 +62,7 @@ test("a tenant on several GPUs asks for distinct cards, and an image adds its po
       spec: {
         spec: {
           devices: {
-            requests: [{ exactly: { count: 2 } }],
+            requests: [{ name: "slice-0" }, { name: "slice-1" }],
             constraints: [{ distinctAttribute: "gpu.coremask/index" }],
           },
         },

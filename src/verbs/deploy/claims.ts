@@ -1,7 +1,6 @@
 // A plan as claim templates for coremask's DRA driver. The scheduler places them, so only the amounts are kept.
 import { type Diagnostic, error, warning } from "../../base/diagnostic.ts";
 import { namesOf, quote } from "../../base/text.ts";
-import { groupAlike } from "../../base/values.ts";
 import type { Tiling } from "../../driver/launcher.ts";
 import type { Device } from "../../model/device.ts";
 import { Mask } from "../../model/mask.ts";
@@ -14,6 +13,9 @@ import { toJson, yamlLines } from "./yaml.ts";
 /** Also the name of the device class that takes any card. */
 export const DRIVER = "gpu.coremask";
 export const MIB = 2 ** 20;
+
+/** A card's driver reports up to 2 % less memory than the catalogue, and a claim for more than that stays pending. */
+const SURE_MEMORY = 0.97;
 
 /** An attribute has at most 64 bytes. */
 export const modelAttribute = ({ name }: Device): string => name.replace(/[^ -~]/g, "?").slice(0, 64);
@@ -29,7 +31,8 @@ function amountsOf(
   const step = cells[0]?.count() ?? device.units;
   const rounded = (roundsDown ? Math.floor : Math.ceil)(effectiveUnits / step);
   const taken = Math.max(1, Math.min(cells.length, rounded));
-  const part = Math.floor(((device.memoryBytes ?? 0) / MIB) * (taken / Math.max(1, cells.length)));
+  const sureMib = (SURE_MEMORY * (device.memoryBytes ?? 0)) / MIB;
+  const part = Math.floor((sureMib * taken) / Math.max(1, cells.length));
   const mib = memoryBytes > 0 ? Math.ceil(memoryBytes / MIB) : part;
   // A claim for every cell gets the whole card.
   const isExact =
@@ -45,13 +48,12 @@ function amountsOf(
 type Amounts = ReturnType<typeof amountsOf>;
 
 function templateOf(workload: Workload, amounts: readonly Amounts[]) {
-  const kinds = groupAlike(amounts, ({ model, units, mib }) => [model, units, mib]);
-  const requests = kinds.map(({ 0: { model, units, mib }, length }, at) => ({
-    name: kinds.length > 1 ? `slice-${at}` : "slice",
+  // Within one request's `count`, the scheduler keeps a card distinct only from the one before it.
+  const requests = amounts.map(({ model, units, mib }, at) => ({
+    name: amounts.length > 1 ? `slice-${at}` : "slice",
     exactly: {
       deviceClassName: DRIVER,
       selectors: [{ cel: { expression: `device.attributes["${DRIVER}"].model == ${toJson(model)}` } }],
-      count: length > 1 ? length : undefined,
       capacity: {
         requests: {
           units,
