@@ -92,7 +92,7 @@ async function start(options: DriverOptions): Promise<() => void> {
 
   const metrics = (): string[] => [
     ...renderMetrics(listOf(readLedger(node.place), node.place)),
-    ...metric("published", "Whether the node's ResourceSlice is up to date.", [
+    ...metric("published", "Whether the node's ResourceSlices are up to date.", [
       ` ${Number(!publisher.problem)}`,
     ]),
     ...metric("api_calls_total", "Calls to the API server.", [` ${api.calls}`]),

@@ -1,4 +1,7 @@
-// Keeps the node's ResourceSlice true. It calls the API server only when the offer or the slice has changed.
+// Keeps the node's ResourceSlices true. It calls the API server only when the offer or a slice has changed.
+//
+// Each card has a slice of its own. Kubernetes 1.34 checks a request against the first device of a slice, whichever
+// it has chosen, so with one slice a node would be full as soon as its first card was.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { V1Node } from "@kubernetes/client-node";
 import { CoremaskError } from "../base/errors.ts";
@@ -6,7 +9,7 @@ import { quote } from "../base/text.ts";
 import { readLedger } from "../host/ledger/ledger.node.ts";
 import { DRIVER } from "../verbs/deploy/claims.ts";
 import { type Api, RESOURCES } from "./api.node.ts";
-import type { ClusterNode } from "./node.node.ts";
+import { type ClusterNode, deviceName } from "./node.node.ts";
 import { type OfferedDevice, offersOf } from "./offer.node.ts";
 
 const SLICES = `${RESOURCES}/resourceslices`;
@@ -20,7 +23,7 @@ const GATE_OFF =
   "The feature gate DRAConsumableCapacity is off on the API server, so no card is published. Turn it on there, on the scheduler and on the kubelets.";
 
 export class Publisher {
-  /** Why the slice is not as it should be. */
+  /** Why the slices are not as they should be. */
   problem: string | undefined = "The cards have not been published yet.";
   devices: readonly OfferedDevice[] = [];
   #generation = Date.now();
@@ -43,10 +46,6 @@ export class Publisher {
   start(): void {
     void this.#keepPublished();
     void this.#keepWatching();
-  }
-
-  get #name(): string {
-    return `${this.node.name}-${DRIVER}`;
   }
 
   async #keepPublished(): Promise<never> {
@@ -77,14 +76,14 @@ export class Publisher {
         this.wake();
       };
       await this.api
-        .watch(`${SLICES}?fieldSelector=metadata.name=${this.#name}`, onChange)
+        .watch(`${SLICES}?fieldSelector=spec.nodeName=${this.node.name},spec.driver=${DRIVER}`, onChange)
         .catch(({ message }: Error) => this.#report(message));
       await sleep(pauseMs, undefined, { ref: false });
     }
   }
 
   #report(problem: string | undefined): void {
-    if (problem !== this.problem) this.log(problem ?? `Published the ResourceSlice ${this.#name}.`);
+    if (problem !== this.problem) this.log(problem ?? "Published the cards.");
     this.problem = problem;
   }
 
@@ -106,31 +105,33 @@ export class Publisher {
     const uid = (await api.call<V1Node>("GET", `/api/v1/nodes/${node.name}`))?.metadata?.uid;
     if (uid === undefined)
       throw new CoremaskError("no-cluster", `The cluster has no node ${quote(node.name)}. See --node.`);
-    const spec = {
-      driver: DRIVER,
-      nodeName: node.name,
-      pool: { name: node.name, generation: this.#generation, resourceSliceCount: 1 },
-      devices,
-    };
+    const { gpus } = node.site;
+    const pool = { name: node.name, generation: this.#generation, resourceSliceCount: gpus.length };
     const ownerReferences = [{ apiVersion: "v1", kind: "Node", name: node.name, uid }];
-    const apply = (name: string, query = "") =>
-      api.call<{ spec: Partial<typeof spec> }>(
+    const nameOf = (label: string): string => `${node.name}-${DRIVER}-${label}`;
+    const apply = (name: string, some: readonly OfferedDevice[], query = "") =>
+      api.call<{ spec: { devices?: OfferedDevice[] } }>(
         "PATCH",
         `${SLICES}/${name}?fieldManager=coremask&force=true${query}`,
         {
           apiVersion: "resource.k8s.io/v1",
           kind: "ResourceSlice",
           metadata: { name, ownerReferences },
-          spec,
+          spec: { driver: DRIVER, nodeName: node.name, pool, devices: some },
         },
       );
     // With the gate off, the server drops its fields without a word, but only from an object that lacked them before.
-    const trial = await apply(`${this.#name}-trial`, "&dryRun=All");
+    const trial = await apply(nameOf("trial"), devices.slice(0, 1), "&dryRun=All");
     if (trial === undefined) throw new CoremaskError("api-refused", NO_API);
     const isKept = (trial.spec.devices ?? []).every(
       ({ allowMultipleAllocations }) => allowMultipleAllocations,
     );
-    await (isKept ? apply(this.#name) : api.call("DELETE", `${SLICES}/${this.#name}`));
+    for (const gpu of gpus) {
+      // From 1.36 on, the scheduler fills slices in the order of their names.
+      const name = nameOf(String(gpu.gpu).padStart(3, "0"));
+      const own = devices.filter((device) => device.name === deviceName(gpu, node.site));
+      await (isKept ? apply(name, own) : api.call("DELETE", `${SLICES}/${name}`));
+    }
     return isKept ? undefined : GATE_OFF;
   }
 }

@@ -103,9 +103,11 @@ test("a real kubelet runs the chart's pod, and containerd confines containers by
 
   const slices = async () =>
     (await plane.call("GET", `${RESOURCES}/resourceslices`)).items.map(({ metadata }) => metadata.uid);
-  const [before] = await slices();
+  const before = await slices();
   node.restartKubelet();
-  await eventually(async () => expect(await slices()).toEqual([expect.not.stringMatching(before)]));
+  await eventually(async () =>
+    expect((await slices()).filter((uid) => !before.includes(uid))).toHaveLength(2),
+  );
   expect(await runPod("second", [requestFor(32, "1Gi", onCard(1))], { main: undefined })).toMatchObject([
     { HSA_CU_MASK: "0:64-95", nodes: ["renderD129"] },
   ]);

@@ -39,11 +39,11 @@ afterAll(() => plane?.stop());
 beforeEach((context) => context.skip(!isInstalled, NOT_INSTALLED));
 
 const list = async (path) => (await plane.call("GET", path)).items;
-const sliceOf = (node) => plane.call("GET", `${SLICES}/${node.name}-gpu.coremask`);
+const sliceOf = (node, gpu = 0) => plane.call("GET", `${SLICES}/${node.name}-gpu.coremask-00${gpu}`);
 const capacities = async (node) =>
-  ((await sliceOf(node)).spec.devices ?? []).map(
-    ({ capacity: { units, memory } }) => `${units.value} ${memory.value}`,
-  );
+  (await list(`${SLICES}?fieldSelector=spec.nodeName=${node.name}`))
+    .flatMap(({ spec }) => spec.devices ?? [])
+    .map(({ capacity: { units, memory } }) => `${units.value} ${memory.value}`);
 const leasesOf = async ({ stateDir }) => (await listLeases({ stateDir })).leases;
 const deletePod = (name) => plane.call("DELETE", `${PODS}/${name}?gracePeriodSeconds=0`);
 const one = (...request) => ({ requests: [requestFor(...request)] });
@@ -55,7 +55,7 @@ async function addNode(name, devices, env = {}) {
     await plane.call("DELETE", `${PODS}?gracePeriodSeconds=0`);
     for (const path of [CLAIMS, TEMPLATES, `/api/v1/nodes/${name}`, SLICES]) await plane.call("DELETE", path);
   });
-  await eventually(() => sliceOf(node));
+  await eventually(() => sliceOf(node, Math.max(0, devices.length - 1)));
   return node;
 }
 
@@ -101,14 +101,16 @@ test("200 pods come and go on three nodes while drivers are killed", { timeout: 
     one(33, "20Gi"),
     one(64, "2Gi", { deviceClassName: "nvidia.gpu.coremask" }),
     one(96, "8Gi", { deviceClassName: "amd.gpu.coremask" }),
-    one(16, "1Gi", { count: 2 }),
-    { ...one(24, "2Gi", { count: 2 }), constraints: [{ distinctAttribute: "gpu.coremask/index" }] },
+    {
+      requests: ["a", "b"].map((name) => requestFor(24, "2Gi", {}, name)),
+      constraints: [{ distinctAttribute: "gpu.coremask/index" }],
+    },
     { requests: [requestFor(8, "1Gi", {}, "small"), requestFor(40, "4Gi", {}, "large")] },
   ];
   for (const [at, devices] of templates.entries())
     await plane.call("POST", TEMPLATES, { metadata: { name: `t${at}` }, spec: { spec: { devices } } });
 
-  const running = new Set();
+  const [running, usedCards] = [new Set(), new Set()];
   const counts = { created: 0, ended: 0, kills: 0, cutShort: 0, mostAtOnce: 0, waited: new Set() };
   const retried = (call) =>
     eventually(() =>
@@ -135,6 +137,7 @@ test("200 pods come and go on three nodes while drivers are killed", { timeout: 
       const { memoryBytes } = node.devices.find(({ pci, uuid }) => part.card === (pci ?? uuid));
       expect(total([part, ...beside].map(({ memory }) => memory))).toBeLessThanOrEqual(memoryBytes);
       running.add(part);
+      usedCards.add(`${node.name} ${part.card}`);
     }
     counts.mostAtOnce = Math.max(counts.mostAtOnce, running.size);
     await sleep(random(2500));
@@ -173,6 +176,7 @@ test("200 pods come and go on three nodes while drivers are killed", { timeout: 
   await killing;
   if (failure) throw failure;
   console.log({ ...counts, waited: counts.waited.size });
+  expect(usedCards.size).toBe(6);
   expect(Math.min(counts.kills, counts.cutShort, counts.waited.size)).toBeGreaterThan(0);
 
   await eventually(async () => expect(await list(CLAIMS)).toEqual([]));
@@ -209,6 +213,51 @@ test("a container gets its nodes, masks numbered from 0, and a cap; a pod that d
   await deletePod("first");
   const whole = await second;
   expect(node.containerOf(whole, await node.prepare(whole)).env.HSA_CU_MASK).toBe("0:0-303");
+});
+
+test("the scheduler fills every card of a node, and is not shown a request that would crash it", async () => {
+  const node = await addNode("full", amdCards("mi210", 3));
+  const masks = [];
+  for (const name of ["a", "b", "c", "d", "e", "f"]) {
+    const claim = await scheduled(node, name, one(name < "d" ? 56 : 48, "1Gi"));
+    const { env, nodes } = node.containerOf(claim, await node.prepare(claim));
+    masks.push(`${nodes[1].at(-1)} ${env.HSA_CU_MASK}`);
+  }
+  expect(masks.sort()).toEqual(["0", "8", "9"].flatMap((card) => [`${card} 0:0-55`, `${card} 0:56-103`]));
+
+  const alternatives = {
+    requests: [{ name: "a", firstAvailable: [{ name: "b", deviceClassName: "amd.gpu.coremask", count: 2 }] }],
+  };
+  for (const devices of [one(8, "1Gi", { count: 2 }), one(8, "1Gi", { allocationMode: "All" }), alternatives])
+    for (const [path, spec] of [
+      [CLAIMS, { devices }],
+      [TEMPLATES, { spec: { devices } }],
+    ])
+      await expect(plane.call("POST", path, { metadata: { name: "two" }, spec })).rejects.toThrow(
+        /one request for each card/,
+      );
+  await plane.call("POST", CLAIMS, {
+    metadata: { name: "others" },
+    spec: { devices: one(8, "1Gi", { count: 2, deviceClassName: "other" }) },
+  });
+});
+
+test("several shares of one request, as later schedulers give them, make one device", async () => {
+  const node = await addNode("counted", amdCards("mi300x", 2));
+  const { metadata } = await plane.call("POST", CLAIMS, {
+    metadata: { name: "three" },
+    spec: { devices: one(32) },
+  });
+  const results = [1, 0, 1].map((gpu) => ({
+    ...{ request: "slice", driver: "gpu.coremask", pool: node.name, device: `gpu-0000-c${gpu}-00-0` },
+    ...{ shareID: crypto.randomUUID(), consumedCapacity: { units: "32", memory: "1Gi" } },
+  }));
+  await plane.call("PATCH", `${CLAIMS}/three/status`, { status: { allocation: { devices: { results } } } });
+  const container = node.containerOf(metadata, await node.prepare(metadata));
+  expect(unitsOf(node, container)).toMatchObject([
+    { worth: 32, memory: 2 ** 30 },
+    { worth: 64, memory: 2 ** 31 },
+  ]);
 });
 
 test("leases of the host are respected, in both directions", async () => {
@@ -290,7 +339,7 @@ test("the chart's account can write only its own node's slice", async () => {
   ];
   const token = await plane.driverToken(own.name);
   await expect(
-    plane.call("DELETE", `${SLICES}/${other.name}-gpu.coremask`, undefined, token),
+    plane.call("DELETE", `${SLICES}/${other.name}-gpu.coremask-000`, undefined, token),
   ).rejects.toThrow(/only its own slice/);
   await expect(plane.call("GET", PODS, undefined, token)).rejects.toThrow(/forbidden/);
   expect((await list("/apis/apps/v1/daemonsets")).map(({ metadata }) => metadata.name)).toEqual([

@@ -23,7 +23,7 @@ metadata:
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: coremask }
 subjects: [{ kind: ServiceAccount, name: coremask, namespace: {{ .Release.Namespace }} }]
 ---
-# RBAC cannot keep a driver to its own node's slice.
+# RBAC cannot keep a driver to its own node's slices.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
