@@ -1,5 +1,5 @@
 // `npm run bench` runs every benchmark that needs no GPU, and `npm run bench -- NAME...` runs some. Each prints Markdown
-// tables. With `--json`, only the peers run, and their ratios are all that is printed.
+// tables. With `--json`, only the peers run, and their ratios are all that is printed. A missing peer makes it fail.
 import { accuracy } from "./accuracy.ts";
 import { explainFiles } from "./explain-files.ts";
 import { proveOnH100 } from "./h100/prove.ts";
@@ -60,5 +60,5 @@ if (unknown !== undefined)
 
 const chosen = given.length > 0 ? given : ["peers", ...(asJson ? [] : Object.keys(benchmarks))];
 const raced = contests.filter((name) => chosen.includes(name) || chosen.includes("peers"));
-if (raced.length > 0) racePeers(raced, asJson);
+if (raced.length > 0 && !racePeers(raced, asJson)) process.exitCode = 1;
 for (const name of chosen) await (benchmarks[name] ?? onHardware[name])?.();

@@ -29,15 +29,28 @@ function duration(ms: number): string {
   return ms >= 1e-3 ? `${rounded(ms * 1e3)} us` : `${rounded(ms * 1e6)} ns`;
 }
 
-/** None if the peer is missing. */
-function outcomesOf(name: Contest): Outcome[] {
+/** A contest's worst case. Where the peer is missing, `missing` says how to install it. */
+type Verdict = { name: Contest; outcomes: Outcome[] } & (
+  | { peer: string; ratio: number }
+  | { peer: null; ratio: null; missing: string }
+);
+
+function judge(name: Contest): Verdict {
   try {
-    return CONTESTS[name].races().map(run);
+    const outcomes = CONTESTS[name].races().map(run);
+    const worst = outcomes.map(({ fastest }) => fastest).reduce((a, b) => (b.ratio < a.ratio ? b : a));
+    return { name, peer: worst.name, ratio: rounded(worst.ratio), outcomes };
   } catch (cause) {
     if (!(cause instanceof MissingPeer)) throw cause;
     console.error(`${name} was not measured. ${cause.message}`);
-    return [];
+    return { name, peer: null, ratio: null, missing: cause.message, outcomes: [] };
   }
+}
+
+function summaryRow({ name, peer, ratio }: Verdict): (string | number)[] {
+  const { target } = CONTESTS[name];
+  if (ratio === null) return [name, "missing", "not measured", target || "none"];
+  return [name, String(peer), ratio, ratio >= target ? target || "none" : `${target}, missed`];
 }
 
 function detailRow(name: Contest, { race: { work, items = 1 }, oursMs, fastest, rest }: Outcome): string[] {
@@ -46,27 +59,18 @@ function detailRow(name: Contest, { race: { work, items = 1 }, oursMs, fastest, 
   return [name, work, ...times, String(rounded(fastest.ratio)), others];
 }
 
-export function racePeers(names: readonly Contest[], asJson: boolean): void {
-  const measured = names.map((name) => ({ name, outcomes: outcomesOf(name) }));
-  const worst = measured.flatMap(({ name, outcomes }) =>
-    outcomes
-      .map(({ fastest }) => ({ name, peer: fastest.name, ratio: rounded(fastest.ratio) }))
-      .sort((a, b) => a.ratio - b.ratio)
-      .slice(0, 1),
-  );
+/** Prints the ratios, and tells whether every peer was there. */
+export function racePeers(names: readonly Contest[], asJson: boolean): boolean {
+  const verdicts = names.map(judge);
   if (asJson) {
-    console.log(JSON.stringify(worst, null, 2));
-    return;
+    const rows = verdicts.map(({ outcomes: _, ...row }) => row);
+    console.log(JSON.stringify(rows, null, 2));
+  } else {
+    printTable(["Name", "Peer", "Worst ratio", "Target"], verdicts.map(summaryRow));
+    printTable(
+      ["Name", "Case", "coremask", "Fastest peer", "Ratio", "Other ratios"],
+      verdicts.flatMap(({ name, outcomes }) => outcomes.map((outcome) => detailRow(name, outcome))),
+    );
   }
-  printTable(
-    ["Name", "Peer", "Worst ratio", "Target"],
-    worst.map(({ name, peer, ratio }) => {
-      const { target } = CONTESTS[name];
-      return [name, peer, ratio, ratio >= target ? target || "none" : `${target}, missed`];
-    }),
-  );
-  printTable(
-    ["Name", "Case", "coremask", "Fastest peer", "Ratio", "Other ratios"],
-    measured.flatMap(({ name, outcomes }) => outcomes.map((outcome) => detailRow(name, outcome))),
-  );
+  return verdicts.every(({ ratio }) => ratio !== null);
 }

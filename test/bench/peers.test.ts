@@ -1,6 +1,7 @@
 // The races of the benchmarks, small and untimed.
 import { expect, test, vi } from "vitest";
 import { batchC, batchJs } from "../../bench/peers/batch.ts";
+import { racePeers } from "../../bench/peers/index.ts";
 import { pack } from "../../bench/peers/pack.ts";
 import { parse } from "../../bench/peers/parse.ts";
 import { checkAnswers, MissingPeer } from "../../bench/peers/race.ts";
@@ -35,8 +36,12 @@ test("a peer with another answer stops its race", () => {
   );
 });
 
-test("a missing compiler is named, with what to install", ({ onTestFinished }) => {
-  onTestFinished(() => void vi.unstubAllEnvs());
+test("a missing peer fails the run, and its row in the JSON says what to install", ({ onTestFinished }) => {
+  onTestFinished(() => void vi.unstubAllEnvs().restoreAllMocks());
   vi.stubEnv("CC", "no-such-compiler");
-  expect(() => batchC(1)).toThrow(/apt-get install gcc libhwloc-dev.*no-such-compiler/);
+  const log = vi.spyOn(console, "log").mockImplementation(() => {});
+  vi.spyOn(console, "error").mockImplementation(() => {});
+  expect(racePeers(["batch-c"], true)).toBe(false);
+  const missing = expect.stringMatching(/apt-get install gcc.*no-such-compiler/);
+  expect(JSON.parse(log.mock.calls[0][0])).toEqual([{ name: "batch-c", peer: null, ratio: null, missing }]);
 });
