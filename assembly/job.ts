@@ -132,6 +132,11 @@ export function extendResult(bytes: usize): usize {
   return result + resultSize - bytes;
 }
 
+/** Gives back the end of the room that `extendResult` gave. */
+export function shortenResult(bytes: usize): void {
+  resultSize -= bytes;
+}
+
 export function writeByte(value: i32): void {
   store<u8>(extendResult(1), value);
 }

@@ -4,7 +4,6 @@
 export const MAX_INPUT_BYTES = 1_073_000_000;
 export const MAX_MASK_BITS = 4096;
 export const MAX_MASK_WORDS = 128;
-export const MAX_MASK_LANES = 32;
 export const MAX_VARIABLE_BYTES = 131072;
 export const MAX_DEVICES = 256;
 export const MAX_TENANTS = 1024;

@@ -5,10 +5,10 @@ import { MAX_DEVICES, MAX_MASK_BITS, MAX_VARIABLE_BYTES } from "../abi/limits";
 import { Status } from "../abi/status";
 import { byteAt, findByte } from "../c-text";
 import { Char, hexValue, isDigit, isLetterX } from "../characters";
-import { beginJob, inputHolds, inputPointer, writeInt } from "../job";
+import { beginJob, clearResult, inputHolds, inputPointer, writeInt } from "../job";
 import { Bits } from "../mask/bits";
-import { setRange } from "../mask/words";
 import { addFinding, clearFindings, writeFindings } from "./findings";
+import { readPlainSets } from "./plain-sets";
 import { SqueezedText } from "./squeezed-text";
 
 const NOT_A_NUMBER: i64 = -1;
@@ -31,45 +31,6 @@ class IdList {
   ) {
     this.ids = new Bits(count + 1);
   }
-}
-
-/**
- * Adds items such as `7` and `0-15` for as long as they rise and call for no finding, which is nearly always to the end.
- * Returns where the first other item starts, or `end`.
- */
-function addPlainItems(list: IdList, data: usize, start: i32, end: i32): i32 {
-  const count = list.count;
-  const ids = list.ids.data;
-  let itemStart = start;
-  let least: u32 = 0;
-  while (itemStart < end) {
-    const firstNumber = inline.always(shortNumberAt(data + itemStart));
-    let lastNumber = firstNumber;
-    let at = itemStart + (firstNumber & 7);
-    if (byteAt(data, at) === Char.Minus) {
-      lastNumber = inline.always(shortNumberAt(data + at + 1));
-      at += 1 + (lastNumber & 7);
-    }
-    const first = firstNumber >> 3;
-    const last = lastNumber >> 3;
-    const isClosed = at === end || (at + 1 < end && byteAt(data, at) === Char.Comma);
-    if (!isClosed || first < least || last < first || last >= count) break;
-    inline.always(setRange(ids, first, last));
-    least = last + 1;
-    itemStart = at + 1;
-  }
-  list.isEmpty = itemStart === start;
-  return min(itemStart, end);
-}
-
-/** Up to four digits: their value shifted left by three, plus how many they are. With none, the value is too large for an id. */
-function shortNumberAt(at: usize): u32 {
-  const digits = load<u32>(at) ^ 0x30303030;
-  const length = ctz(((digits + 0x06060606) | digits) & 0xf0f0f0f0) >> 3;
-  const padded = digits << (32 - (length << 3));
-  const pairs = (padded * 10 + (padded >> 8)) & 0x00ff00ff;
-  const value = (pairs * (1 + (100 << 16))) >> 16;
-  return length === 0 ? 1 << 31 : (value << 3) | length;
 }
 
 class Parser {
@@ -154,8 +115,7 @@ class Parser {
 
   private readList(list: IdList, start: i32, end: i32): bool {
     const data = this.text.data;
-    const takesShortcut = !list.isGpus && !this.text.lostSpaces;
-    for (let itemStart = takesShortcut ? addPlainItems(list, data, start, end) : start; itemStart < end; ) {
+    for (let itemStart = start; itemStart < end; ) {
       let dash = -1;
       let dashes = 0;
       let itemEnd = itemStart;
@@ -265,6 +225,8 @@ export function amdReadHsaCuMask(bytes: u32, gpus: u32, cus: u32): Status {
   if (bytes > <u32>MAX_VARIABLE_BYTES || !inputHolds(inputPointer(), bytes)) return Status.BadArgument;
   if (gpus > <u32>MAX_DEVICES || cus > <u32>MAX_MASK_BITS) return Status.BadArgument;
   clearFindings();
+  if (readPlainSets(inputPointer(), bytes, gpus, cus)) return Status.Ok;
+  clearResult();
   const text = new SqueezedText(inputPointer(), bytes);
   new Parser(text, gpus, cus).readSets();
   if (text.originalEnd < <i32>bytes) addFinding(HsaFinding.Nul, text.originalEnd, bytes);

@@ -44,6 +44,10 @@ export function ascendPackAttrs(lists: u32, attrs: u32): Status {
   if (attrs > <u32>MAX_ATTRS) return Status.BadArgument;
   if (!inputHolds(at, <u64>lists * 4 + <u64>attrs * ENTRY_BYTES)) return Status.BadArgument;
   let record = extendResult(attrs * ATTR_BYTES);
+  // A table, because the ids of a batch follow no pattern that a processor could predict.
+  const largest = memory.data((AttrId.TimeoutUs + 1) * 8, 8);
+  for (let id = AttrId.SchemMode; id <= AttrId.TimeoutUs; id++)
+    store<u64>(largest + id * 8, largestValue(id));
   for (; lists > 0; lists--) {
     const length = load<u32>(at);
     if (length > attrs) return refuse();
@@ -53,7 +57,8 @@ export function ascendPackAttrs(lists: u32, attrs: u32): Status {
     for (const end = at + length * ENTRY_BYTES; at < end; at += ENTRY_BYTES) {
       const id = load<i32>(at);
       const value = load<u64>(at, 4);
-      if (!isKnown(id) || (seen & (1 << id)) !== 0 || value > largestValue(id)) return refuse();
+      if (!inline.always(isKnown(id)) || (seen & (1 << id)) !== 0 || value > load<u64>(largest + id * 8))
+        return refuse();
       seen |= 1 << id;
       store<i32>(record, id);
       store<u64>(record, value, ATTR_VALUE_OFFSET);

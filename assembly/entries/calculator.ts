@@ -36,7 +36,6 @@ export {
   batchCombine as _batchCombine,
   batchCountShared as _batchCountShared,
   batchCounts as _batchCounts,
-  batchOverlapMatrix as _batchOverlapMatrix,
   batchOverlaps as _batchOverlaps,
 } from "../mask/batch";
 export { maskCombine } from "../mask/combine";

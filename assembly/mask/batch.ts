@@ -1,119 +1,105 @@
-// A batch is `count` masks of `stride` lanes each, back to back. Every pointer must lie in the reserved input,
-// where a host can leave a batch for many calls. Counts are written as 16-bit numbers.
-import { MAX_MASK_LANES } from "../abi/limits";
-import { LANE_BYTES, MaskOperation } from "../abi/mask";
+// A batch is `tiles` tiles of `rows` rows each, back to back. A row is one cache line, so a question that only some rows
+// decide leaves the others in memory. `other` is a plain mask of `rows` 64-bit words. Every pointer must lie in the
+// reserved input, where a host can leave a batch for many calls. An answer has an item for each mask of each tile.
+import { MAX_MASK_BITS } from "../abi/limits";
+import { LANE_BYTES, MaskOperation, TILE_MASKS, TILE_ROW_BYTES } from "../abi/mask";
 import { Status } from "../abi/status";
 import { inputHolds } from "../job";
-import { combine, countBits, countLane, countShared, isOperation, leavesAnyBit } from "./words";
+import { combineLanes, isOperation } from "./words";
 
-function holdsMasks(masks: usize, count: u32, stride: u32): bool {
-  return stride >= 1 && stride <= <u32>MAX_MASK_LANES && inputHolds(masks, <u64>count * stride * LANE_BYTES);
+function holdsBatch(batch: usize, tiles: u32, rows: u32): bool {
+  return (
+    rows >= 1 && rows <= <u32>MAX_MASK_BITS / 64 && inputHolds(batch, <u64>tiles * rows * TILE_ROW_BYTES)
+  );
 }
 
-/** As four 16-bit numbers. A mask has so few lanes that a loop over just one would cost as much as the counting. */
-function countFour(first: usize, bytes: usize): u64 {
-  let counts: u64 = 0;
-  for (let at = first; at < first + bytes; at += LANE_BYTES) {
-    counts += inline.always(countLane(at)) | (inline.always(countLane(at + bytes)) << 16);
-    counts +=
-      (inline.always(countLane(at + 2 * bytes)) << 32) | (inline.always(countLane(at + 3 * bytes)) << 48);
+function holdsColumn(out: usize, tiles: u32, itemBytes: u32): bool {
+  return inputHolds(out, <u64>tiles * TILE_MASKS * itemBytes);
+}
+
+/** Of four masks, as 16-bit numbers. Scalar popcnt is two to three times as fast as the SIMD one. */
+function countFour(at: usize, bits: u64): u64 {
+  const low = popcnt(load<u64>(at) & bits) | (popcnt(load<u64>(at, 8) & bits) << 16);
+  return low | (popcnt(load<u64>(at, 16) & bits) << 32) | (popcnt(load<u64>(at, 24) & bits) << 48);
+}
+
+/** Writes each mask's number of bits, in 16 bits. */
+export function batchCounts(batch: usize, tiles: u32, rows: u32, out: usize): Status {
+  if (!holdsBatch(batch, tiles, rows) || !holdsColumn(out, tiles, 2)) return Status.BadArgument;
+  for (const end = out + tiles * TILE_MASKS * 2; out < end; out += TILE_MASKS * 2) {
+    // A sum for each mask spares the shifts of `countFour`.
+    let a: u64 = 0;
+    let b = a;
+    let c = a;
+    let d = a;
+    let e = a;
+    let f = a;
+    let g = a;
+    let h = a;
+    const tileEnd = batch + rows * TILE_ROW_BYTES;
+    do {
+      a += popcnt(load<u64>(batch));
+      b += popcnt(load<u64>(batch, 8));
+      c += popcnt(load<u64>(batch, 16));
+      d += popcnt(load<u64>(batch, 24));
+      e += popcnt(load<u64>(batch, 32));
+      f += popcnt(load<u64>(batch, 40));
+      g += popcnt(load<u64>(batch, 48));
+      h += popcnt(load<u64>(batch, 56));
+      batch += TILE_ROW_BYTES;
+    } while (batch < tileEnd);
+    store<u16>(out, a);
+    store<u16>(out, b, 2);
+    store<u16>(out, c, 4);
+    store<u16>(out, d, 6);
+    store<u16>(out, e, 8);
+    store<u16>(out, f, 10);
+    store<u16>(out, g, 12);
+    store<u16>(out, h, 14);
   }
-  return counts;
+  return Status.Ok;
 }
 
-/** As four bytes. It never stops early, which would be a branch to mispredict. */
-function overlapFour(first: usize, bytes: usize, other: usize): u32 {
-  let a = i32x4.splat(0);
-  let b = a;
-  let c = a;
-  let d = a;
-  for (let at: usize = 0; at < bytes; at += LANE_BYTES) {
-    const lane = v128.load(other + at);
-    a = v128.or(a, v128.and(lane, v128.load(first + at)));
-    b = v128.or(b, v128.and(lane, v128.load(first + at + bytes)));
-    c = v128.or(c, v128.and(lane, v128.load(first + at + 2 * bytes)));
-    d = v128.or(d, v128.and(lane, v128.load(first + at + 3 * bytes)));
+/** Writes how many bits each mask shares with `other`, in 16 bits. */
+export function batchCountShared(batch: usize, tiles: u32, rows: u32, other: usize, out: usize): Status {
+  if (!holdsBatch(batch, tiles, rows) || !inputHolds(other, rows * 8)) return Status.BadArgument;
+  if (!holdsColumn(out, tiles, 2)) return Status.BadArgument;
+  for (const end = out + tiles * TILE_MASKS * 2; out < end; out += TILE_MASKS * 2) {
+    let low: u64 = 0;
+    let high: u64 = 0;
+    for (let word = other; word < other + rows * 8; word += 8, batch += TILE_ROW_BYTES) {
+      const bits = load<u64>(word);
+      if (bits === 0) continue;
+      low += inline.always(countFour(batch, bits));
+      high += inline.always(countFour(batch + 32, bits));
+    }
+    store<u64>(out, low);
+    store<u64>(out, high, 8);
   }
-  // Narrowing saturates, so what is not zero stays so.
-  const narrowed = i8x16.narrow_i16x8_s(i16x8.narrow_i32x4_s(a, b), i16x8.narrow_i32x4_s(c, d));
-  const halves = i16x8.narrow_i32x4_s(narrowed, narrowed);
-  return i32x4.extract_lane(i8x16.min_u(i8x16.narrow_i16x8_s(halves, halves), i8x16.splat(1)), 0);
-}
-
-// Masks of 257 to 384 bits, as on an MI300X, get loops of their own: constant offsets halve the instructions.
-const COMMON_STRIDE: u32 = 3;
-
-function countCommon(at: usize): u64 {
-  const low = popcnt(load<u64>(at)) + popcnt(load<u64>(at, 8)) + popcnt(load<u64>(at, 16));
-  return low + popcnt(load<u64>(at, 24)) + popcnt(load<u64>(at, 32)) + popcnt(load<u64>(at, 40));
-}
-
-function overlapsCommon(at: usize, a: v128, b: v128, c: v128): bool {
-  const low = v128.or(v128.and(a, v128.load(at)), v128.and(b, v128.load(at, 16)));
-  return v128.any_true(v128.or(low, v128.and(c, v128.load(at, 32))));
-}
-
-export function batchCounts(masks: usize, count: u32, stride: u32, out: usize): Status {
-  if (!holdsMasks(masks, count, stride) || !inputHolds(out, <u64>count * 2)) return Status.BadArgument;
-  const bytes = stride * LANE_BYTES;
-  if (stride === COMMON_STRIDE) {
-    for (let at = masks, to = out; to < out + count * 2; at += bytes, to += 2)
-      store<u16>(to, inline.always(countCommon(at)));
-    return Status.Ok;
-  }
-  let index: u32 = 0;
-  for (; index + 4 <= count; index += 4)
-    store<u64>(out + index * 2, inline.always(countFour(masks + index * bytes, bytes)));
-  for (; index < count; index++) store<u16>(out + index * 2, countBits(masks + index * bytes, stride));
   return Status.Ok;
 }
 
-/** How many bits each mask shares with `other`, which is `stride` lanes long too. */
-export function batchCountShared(masks: usize, count: u32, stride: u32, other: usize, out: usize): Status {
-  if (!holdsMasks(masks, count, stride) || !holdsMasks(other, 1, stride)) return Status.BadArgument;
-  if (!inputHolds(out, <u64>count * 2)) return Status.BadArgument;
-  for (let index: u32 = 0; index < count; index++) {
-    store<u16>(
-      out + index * 2,
-      inline.always(countShared(masks + index * stride * LANE_BYTES, other, stride)),
-    );
-  }
-  return Status.Ok;
+/** 16 bits for each mask of a row, not 0 where it has any of `bits`. Narrowing saturates, so what is not 0 stays so. */
+function hitsIn(row: usize, bits: v128): v128 {
+  const low = i16x8.narrow_i32x4_s(v128.and(bits, v128.load(row)), v128.and(bits, v128.load(row, 16)));
+  const high = i16x8.narrow_i32x4_s(v128.and(bits, v128.load(row, 32)), v128.and(bits, v128.load(row, 48)));
+  return i8x16.narrow_i16x8_s(low, high);
 }
 
 /** Writes a byte for each mask: 1 if it shares a bit with `other`, else 0. */
-export function batchOverlaps(masks: usize, count: u32, stride: u32, other: usize, out: usize): Status {
-  if (!holdsMasks(masks, count, stride) || !holdsMasks(other, 1, stride)) return Status.BadArgument;
-  if (!inputHolds(out, count)) return Status.BadArgument;
-  const bytes = stride * LANE_BYTES;
-  if (stride === COMMON_STRIDE) {
-    const a = v128.load(other);
-    const b = v128.load(other, 16);
-    const c = v128.load(other, 32);
-    for (let at = masks, to = out; to < out + count; at += bytes, to++)
-      store<u8>(to, <u8>inline.always(overlapsCommon(at, a, b, c)));
-    return Status.Ok;
-  }
-  let index: u32 = 0;
-  for (; index + 4 <= count; index += 4)
-    store<u32>(out + index, inline.always(overlapFour(masks + index * bytes, bytes, other)));
-  for (; index < count; index++)
-    store<u8>(out + index, <u8>leavesAnyBit(MaskOperation.And, masks + index * bytes, other, stride));
-  return Status.Ok;
-}
-
-/** How many bits each pair shares, as `count` rows of `count`. */
-export function batchOverlapMatrix(masks: usize, count: u32, stride: u32, out: usize): Status {
-  if (!holdsMasks(masks, count, stride) || !inputHolds(out, <u64>count * count * 2))
-    return Status.BadArgument;
-  for (let row: u32 = 0; row < count; row++) {
-    for (let column = row; column < count; column++) {
-      const shared = inline.always(
-        countShared(masks + row * stride * LANE_BYTES, masks + column * stride * LANE_BYTES, stride),
-      );
-      store<u16>(out + (row * count + column) * 2, shared);
-      store<u16>(out + (column * count + row) * 2, shared);
+export function batchOverlaps(batch: usize, tiles: u32, rows: u32, other: usize, out: usize): Status {
+  if (!holdsBatch(batch, tiles, rows) || !inputHolds(other, rows * 8)) return Status.BadArgument;
+  if (!holdsColumn(out, tiles, 1)) return Status.BadArgument;
+  const ones = i8x16.splat(1);
+  const otherEnd = other + rows * 8;
+  for (const end = out + tiles * TILE_MASKS; out < end; out += TILE_MASKS, batch += rows * TILE_ROW_BYTES) {
+    let hits = i32x4.splat(0);
+    for (let word = other, row = batch; word < otherEnd; word += 8, row += TILE_ROW_BYTES) {
+      if (load<u64>(word) === 0) continue;
+      hits = v128.or(hits, inline.always(hitsIn(row, v128.load64_splat(word))));
+      if (i16x8.all_true(hits)) break;
     }
+    v128.store64_lane(out, i8x16.min_u(i8x16.narrow_i16x8_s(hits, hits), ones), 0);
   }
   return Status.Ok;
 }
@@ -121,16 +107,20 @@ export function batchOverlapMatrix(masks: usize, count: u32, stride: u32, out: u
 /** Writes a batch of the same shape: each mask combined with `other`. */
 export function batchCombine(
   operation: MaskOperation,
-  masks: usize,
-  count: u32,
-  stride: u32,
+  batch: usize,
+  tiles: u32,
+  rows: u32,
   other: usize,
   out: usize,
 ): Status {
-  if (!isOperation(operation) || !holdsMasks(masks, count, stride)) return Status.BadArgument;
-  if (!holdsMasks(other, 1, stride) || !holdsMasks(out, count, stride)) return Status.BadArgument;
-  for (let index: u32 = 0; index < count; index++) {
-    combine(operation, out + index * stride * LANE_BYTES, masks + index * stride * LANE_BYTES, other, stride);
+  if (!isOperation(operation) || !holdsBatch(batch, tiles, rows)) return Status.BadArgument;
+  if (!inputHolds(other, rows * 8) || !holdsBatch(out, tiles, rows)) return Status.BadArgument;
+  for (let at: usize = 0; at < tiles * rows * TILE_ROW_BYTES; ) {
+    for (let word = other; word < other + rows * 8; word += 8) {
+      const bits = v128.load64_splat(word);
+      for (const end = at + TILE_ROW_BYTES; at < end; at += LANE_BYTES)
+        v128.store(out + at, inline.always(combineLanes(operation, v128.load(batch + at), bits)));
+    }
   }
   return Status.Ok;
 }

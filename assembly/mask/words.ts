@@ -2,7 +2,7 @@
 // They count in two halves, because scalar popcnt is two to three times as fast as the SIMD one.
 import { LANE_BYTES, MaskOperation } from "../abi/mask";
 
-function combineLanes(operation: MaskOperation, a: v128, b: v128): v128 {
+export function combineLanes(operation: MaskOperation, a: v128, b: v128): v128 {
   if (operation === MaskOperation.And) return v128.and(a, b);
   if (operation === MaskOperation.Or) return v128.or(a, b);
   return operation === MaskOperation.Xor ? v128.xor(a, b) : v128.andnot(a, b);
@@ -19,22 +19,10 @@ export function combine(operation: MaskOperation, target: usize, a: usize, b: us
   }
 }
 
-export function countLane(at: usize): u64 {
-  return popcnt(load<u64>(at)) + popcnt(load<u64>(at, 8));
-}
-
 export function countBits(a: usize, lanes: u32): i32 {
   let count: u64 = 0;
-  for (const end = a + lanes * LANE_BYTES; a < end; a += LANE_BYTES) count += inline.always(countLane(a));
-  return <i32>count;
-}
-
-export function countShared(a: usize, b: usize, lanes: u32): i32 {
-  let count: u64 = 0;
-  for (let at: usize = 0; at < lanes * LANE_BYTES; at += LANE_BYTES) {
-    count += popcnt(load<u64>(a + at) & load<u64>(b + at));
-    count += popcnt(load<u64>(a + at, 8) & load<u64>(b + at, 8));
-  }
+  for (const end = a + lanes * LANE_BYTES; a < end; a += LANE_BYTES)
+    count += popcnt(load<u64>(a)) + popcnt(load<u64>(a, 8));
   return <i32>count;
 }
 

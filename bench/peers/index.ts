@@ -1,22 +1,28 @@
 // Each job beside its peer. A ratio above 1 means that coremask is faster.
 import { printTable } from "../measure.ts";
-import { batchC, batchJs } from "./batch.ts";
-import { pack } from "./pack.ts";
-import { parse } from "./parse.ts";
+import { batchBitsets, batchC, batchFixedC, batchHwloc, batchJs } from "./batch.ts";
+import { pack, packWithKoffi } from "./pack.ts";
+import { parse, parseBySplitting } from "./parse.ts";
 import { MissingPeer, type Outcome, type Race, run } from "./race.ts";
 import { simulate } from "./simulate.ts";
 import { single } from "./single.ts";
 import { start } from "./start.ts";
 
+/** A target of 0 is none. */
 const CONTESTS = {
-  "batch-js": { races: batchJs, target: 5 },
+  "batch-js": { races: batchJs, target: 8 },
+  "batch-bitsets": { races: batchBitsets, target: 0 },
   "batch-c": { races: batchC, target: 1 },
+  "batch-fixed-c": { races: batchFixedC, target: 0 },
+  "batch-hwloc": { races: batchHwloc, target: 0 },
   // Batches are the fast path, so single operations are only shown.
   single: { races: single, target: 0 },
-  parse: { races: parse, target: 10 },
-  pack: { races: pack, target: 20 },
+  parse: { races: parse, target: 1.5 },
+  "parse-split": { races: parseBySplitting, target: 0 },
+  pack: { races: pack, target: 1.2 },
+  "pack-koffi": { races: packWithKoffi, target: 0 },
   simulate: { races: simulate, target: 200 },
-  start: { races: start, target: 0.5 },
+  start: { races: start, target: 0.6 },
 } satisfies Record<string, { races(): Race[]; target: number }>;
 
 export type Contest = keyof typeof CONTESTS;

@@ -4,6 +4,7 @@ import { WIDTHS } from "./race.ts";
 
 export interface MaskSet {
   readonly title: string;
+  readonly width: number;
   readonly masks: readonly Mask[];
   /** One more of the same kind. */
   readonly probe: Mask;
@@ -19,7 +20,12 @@ export function maskSets(count: number): MaskSet[] {
       const random = seededRandom(width);
       const bits = [...Mask.full(width)];
       const draw = (): Mask => Mask.fromIndexes(bits.filter(() => random() < density));
-      return { title: `${width} bits, ${shape}`, masks: Array.from({ length: count }, draw), probe: draw() };
+      return {
+        title: `${width} bits, ${shape}`,
+        width,
+        masks: Array.from({ length: count }, draw),
+        probe: draw(),
+      };
     }),
   );
 }

@@ -49,31 +49,68 @@ function koffiPeer(lists: readonly List[]): Runner {
   );
 }
 
-/** It checks nothing. */
-function dataViewPeer(lists: readonly List[]): Runner {
-  const pack = (): Uint8Array => {
-    const view = new DataView(new ArrayBuffer(lists.length * Object.keys(IDS).length * RECORD_BYTES));
-    let at = 0;
-    for (const list of lists) {
-      for (const name in list) {
-        view.setInt32(at, IDS[name as Name], true);
-        view.setUint32(at + 4, list[name as Name] as number, true);
-        at += RECORD_BYTES;
-      }
+/** Checks names, ranges and conflicts as coremask does. It fills a buffer that it keeps, and returns a copy. */
+export function packWithDataView(lists: readonly object[], view: DataView): ascend.PackedLists {
+  const offsets = new Uint32Array(lists.length + 1);
+  let at = 0;
+  for (let index = 0; index < lists.length; index++) {
+    const list = lists[index] as Record<string, unknown>;
+    if (list?.constructor !== Object) throw new Error(`List ${index} is no object.`);
+    let seen = 0;
+    for (const name in list) {
+      const value = list[name];
+      let id = 0;
+      let most = 1;
+      if (name === "schemMode") id = 1;
+      else if (name === "localMemorySize" || name === "dynUBufSize") {
+        id = 2;
+        most = 0xffff_ffff;
+      } else if (name === "engineType") id = 3;
+      else if (name === "blockDimOffset") {
+        id = 4;
+        most = 0xffff_ffff;
+      } else if (name === "isBlockTaskPrefetch") id = 5;
+      else if (name === "isDataDump") id = 6;
+      else if (name === "timeout") {
+        id = 7;
+        most = 0xffff;
+      } else if (name === "timeoutUs") {
+        id = 8;
+        most = Number.MAX_SAFE_INTEGER;
+      } else throw new Error(`There is no attribute ${name}.`);
+      if (value === undefined) continue;
+      if (typeof value === "number" && Number.isInteger(value) && value >= 0 && value <= most) {
+        view.setUint32(at + 4, value, true);
+        view.setUint32(at + 8, id === 8 ? value / 2 ** 32 : 0, true);
+      } else if (id === 8 && typeof value === "bigint" && BigInt.asUintN(64, value) === value)
+        view.setBigUint64(at + 4, value, true);
+      else throw new Error(`${name} is out of range.`);
+      const bit = 1 << Math.min(id, 7);
+      if (seen & bit) throw new Error(`${name} conflicts with another attribute.`);
+      seen |= bit;
+      view.setInt32(at, id, true);
+      at += RECORD_BYTES;
     }
-    return new Uint8Array(view.buffer, 0, at);
-  };
-  return inProcess("DataView", pack, (bytes) => [...bytes]);
+    offsets[index + 1] = at;
+  }
+  return { bytes: new Uint8Array(view.buffer, 0, at).slice(), offsets };
 }
 
-export function pack(length = LISTS): Race[] {
+export const scratchFor = (lists: number): DataView =>
+  new DataView(new ArrayBuffer(lists * 8 * RECORD_BYTES));
+
+function race(length: number, peer: (lists: readonly List[]) => Runner): Race[] {
   const lists = randomLists(length);
-  const ours = inProcess(
-    "coremask",
-    () => ascend.packAttrLists(lists),
-    ({ bytes }) => [...bytes],
-  );
-  return [
-    { work: "2 to 4 attributes in a list", ours, peers: [koffiPeer(lists)], others: [dataViewPeer(lists)] },
-  ];
+  const ours = inProcess("coremask", () => ascend.packAttrLists(lists), toBytes);
+  return [{ work: "2 to 4 attributes in a list", ours, peers: [peer(lists)] }];
 }
+
+const toBytes = ({ bytes }: ascend.PackedLists): number[] => [...bytes];
+
+export const pack = (length = LISTS): Race[] =>
+  race(length, (lists) => {
+    const scratch = scratchFor(length);
+    return inProcess("DataView", () => packWithDataView(lists, scratch), toBytes);
+  });
+
+export const packWithKoffi = (length = LISTS): Race[] => race(length, koffiPeer);

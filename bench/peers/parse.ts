@@ -1,5 +1,6 @@
 import { amd, Mask } from "coremask";
-import { inProcess, type Race, WIDTHS } from "./race.ts";
+import { inProcess, type Race, type Runner, WIDTHS } from "./race.ts";
+import { scanHsaCuMask } from "./scanner.ts";
 
 const GPUS = 8;
 const CALLS = 100;
@@ -46,38 +47,45 @@ function valueFor(cus: number): string {
   return sets.join(";");
 }
 
-export const parse = (): Race[] =>
+function runner<Cus>(
+  name: string,
+  read: (text: string) => Map<number, Cus>,
+  toMask: (cus: Cus) => Mask,
+  cus: number,
+): Runner {
+  // Reading the environment gives a flat string, as this does.
+  const text = Buffer.from(valueFor(cus)).toString();
+  const results: Map<number, Cus>[] = [];
+  const readAll = () => {
+    for (let call = 0; call < CALLS; call++) results[call] = read(text);
+    return results;
+  };
+  return inProcess(name, readAll, (all) =>
+    all.map((masks) => Array.from(masks, ([gpu, mask]) => [gpu, toMask(mask).toHex()])),
+  );
+}
+
+const races = (peers: (cus: number) => Runner[]) => (): Race[] =>
   WIDTHS.map((cus) => {
-    const text = valueFor(cus);
-    const runner = <Cus>(
-      name: string,
-      read: (text: string) => Map<number, Cus>,
-      toMask: (cus: Cus) => Mask,
-    ) =>
-      inProcess(
-        name,
-        () => {
-          for (let left = CALLS - 1; left > 0; left--) read(text);
-          return read(text);
-        },
-        (masks) => Array.from(masks, ([gpu, mask]) => [gpu, toMask(mask).toHex()]),
-      );
     const host = { gpus: GPUS, cus };
     return {
-      work: `${cus} bits, ${text.length} characters`,
+      work: `${cus} bits, ${valueFor(cus).length} characters`,
       items: CALLS,
-      ours: runner(
-        "coremask",
-        (value) => amd.readHsaCuMask(value, host).masks,
-        (mask) => mask,
-      ),
-      peers: [
-        runner(
-          "split() to words",
-          splitParser(cus, (ranges) => toWords(ranges, cus)),
-          Mask.fromWords,
-        ),
-        runner("split() to bigint", splitParser(cus, toBigInt), Mask.fromBigInt),
-      ],
+      ours: runner("coremask", (text) => amd.readHsaCuMask(text, host).masks, Mask.from, cus),
+      peers: peers(cus),
     };
   });
+
+export const parse = races((cus) => [
+  runner("a scanner", (text) => scanHsaCuMask(text, GPUS, cus), Mask.fromWords, cus),
+]);
+
+export const parseBySplitting = races((cus) => [
+  runner(
+    "split() to words",
+    splitParser(cus, (ranges) => toWords(ranges, cus)),
+    Mask.fromWords,
+    cus,
+  ),
+  runner("split() to bigint", splitParser(cus, toBigInt), Mask.fromBigInt, cus),
+]);

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { cpuMilliseconds, mean, median } from "../measure.ts";
+import { cpuMilliseconds, median } from "../measure.ts";
 
 export const WIDTHS = [304, 1024] as const;
 
@@ -44,36 +44,24 @@ export class MissingPeer extends Error {}
 const ROUNDS = 31;
 const WARM_UP_ROUNDS = 5;
 const SAMPLE_MS = 10;
-const PREPARED_REPEATS = 5;
 
-/**
- * Repeats short work for long enough to time it.
- * @param prepare Runs before each repeat, and is not timed.
- */
+/** Repeats short work for long enough to time it. Its answer is read from the last result, so no repeat is idle. */
 export function inProcess<Result>(
   name: string,
   work: () => Result,
   toAnswer: (result: Result) => unknown,
-  prepare?: () => void,
 ): Runner {
   let repeats = 1;
+  let last = work();
   const repeatAll = (): void => {
-    for (let left = repeats; left > 0; left--) work();
-  };
-  const prepared = (): number => {
-    prepare?.();
-    return cpuMilliseconds(work);
+    for (let left = repeats; left > 0; left--) last = work();
   };
   return {
     name,
-    answer() {
-      prepare?.();
-      return toAnswer(work());
-    },
+    answer: () => toAnswer(last),
     time() {
-      if (prepare !== undefined) return mean(Array.from({ length: PREPARED_REPEATS }, prepared));
       const each = cpuMilliseconds(repeatAll) / repeats;
-      repeats = Math.ceil(SAMPLE_MS / each);
+      repeats = Math.ceil(SAMPLE_MS / Math.max(each, 1e-3));
       return each;
     },
   };
@@ -89,12 +77,12 @@ export function checkAnswers({ work, ours, peers, others = [] }: Race): void {
 
 /** A ratio is the median of those within a round, so a noisy spell hits both sides alike. */
 export function run(race: Race): Outcome {
-  checkAnswers(race);
   const { ours, peers, others = [], rounds } = race;
   const runners = [ours, ...peers, ...others];
   const round = (): number[] => runners.map((runner) => runner.time());
   if (rounds === undefined) Array.from({ length: WARM_UP_ROUNDS }, round);
   const samples = Array.from({ length: rounds ?? ROUNDS }, round);
+  checkAnswers(race);
   const [own, ...timings] = runners.map(({ name }, column) => ({
     name,
     ms: median(samples.map((row) => Number(row[column]))),

@@ -1,6 +1,6 @@
 // One call at a time, over enough masks that no branch can be learnt. Each library has loops of its own,
 // because the engine would compile a shared one for none of them.
-import { Mask } from "coremask";
+import type { Mask } from "coremask";
 import FastBitSet from "fastbitset";
 import { TypedFastBitSet } from "typedfastbitset";
 import { countBigInt, type MaskSet, maskSets } from "./masks.ts";
@@ -11,41 +11,29 @@ const CALLS = 1000;
 type Runners = Record<"and" | "count" | "overlap", Runner>;
 
 interface Loops<Bitset> {
-  and(sets: Bitset[], out: Bitset[]): void;
+  /** It counts the bits of each result, which could otherwise be left to be worked out later. */
+  and(sets: Bitset[], out: number[]): void;
   count(sets: Bitset[], out: number[]): void;
   overlap(sets: Bitset[], out: boolean[]): void;
 }
 
-function runners<Bitset>(
-  name: string,
-  sets: Bitset[],
-  indexes: (set: Bitset) => number[],
-  loops: Loops<Bitset>,
-): Runners {
-  const [results, counts, overlaps]: [Bitset[], number[], boolean[]] = [[], [], []];
-  return {
-    and: inProcess(
+function runners<Bitset>(name: string, sets: Bitset[], loops: Loops<Bitset>): Runners {
+  const runner = <Answer>(loop: (sets: Bitset[], out: Answer[]) => void): Runner => {
+    const out: Answer[] = [];
+    return inProcess(
       name,
-      () => loops.and(sets, results),
-      () => results.map(indexes),
-    ),
-    count: inProcess(
-      name,
-      () => loops.count(sets, counts),
-      () => counts,
-    ),
-    overlap: inProcess(
-      name,
-      () => loops.overlap(sets, overlaps),
-      () => overlaps,
-    ),
+      () => loop(sets, out),
+      () => out,
+    );
   };
+  return { and: runner(loops.and), count: runner(loops.count), overlap: runner(loops.overlap) };
 }
 
 function ours(masks: Mask[]): Runners {
   const loops: Loops<Mask> = {
     and(sets, out) {
-      for (let at = 1; at < sets.length; at++) out[at - 1] = (sets[at] as Mask).and(sets[at - 1] as Mask);
+      for (let at = 1; at < sets.length; at++)
+        out[at - 1] = (sets[at] as Mask).and(sets[at - 1] as Mask).count();
     },
     count(sets, out) {
       for (let at = 1; at < sets.length; at++) out[at - 1] = (sets[at] as Mask).count();
@@ -55,18 +43,17 @@ function ours(masks: Mask[]): Runners {
         out[at - 1] = (sets[at] as Mask).overlaps(sets[at - 1] as Mask);
     },
   };
-  return runners("coremask", masks, (mask) => [...mask], loops);
+  return runners("coremask", masks, loops);
 }
 
 const plain = (masks: Mask[]): Runners =>
   runners(
     "fastbitset",
     masks.map((mask) => new FastBitSet(mask)),
-    (set) => set.array(),
     {
       and(sets, out) {
         for (let at = 1; at < sets.length; at++)
-          out[at - 1] = (sets[at] as FastBitSet).new_intersection(sets[at - 1] as FastBitSet);
+          out[at - 1] = (sets[at] as FastBitSet).new_intersection(sets[at - 1] as FastBitSet).size();
       },
       count(sets, out) {
         for (let at = 1; at < sets.length; at++) out[at - 1] = (sets[at] as FastBitSet).size();
@@ -82,11 +69,12 @@ const typed = (masks: Mask[]): Runners =>
   runners(
     "typedfastbitset",
     masks.map((mask) => new TypedFastBitSet(mask)),
-    (set) => set.array(),
     {
       and(sets, out) {
         for (let at = 1; at < sets.length; at++)
-          out[at - 1] = (sets[at] as TypedFastBitSet).new_intersection(sets[at - 1] as TypedFastBitSet);
+          out[at - 1] = (sets[at] as TypedFastBitSet)
+            .new_intersection(sets[at - 1] as TypedFastBitSet)
+            .size();
       },
       count(sets, out) {
         for (let at = 1; at < sets.length; at++) out[at - 1] = (sets[at] as TypedFastBitSet).size();
@@ -102,11 +90,10 @@ const big = (masks: Mask[]): Runners =>
   runners(
     "bigint",
     masks.map((mask) => mask.toBigInt()),
-    (set) => [...Mask.fromBigInt(set)],
     {
       and(sets, out) {
         for (let at = 1; at < sets.length; at++)
-          out[at - 1] = (sets[at] as bigint) & (sets[at - 1] as bigint);
+          out[at - 1] = countBigInt((sets[at] as bigint) & (sets[at - 1] as bigint));
       },
       count(sets, out) {
         for (let at = 1; at < sets.length; at++) out[at - 1] = countBigInt(sets[at] as bigint);

@@ -9,6 +9,7 @@ import {
   batchOverlaps,
   type PackedMasks,
   pack,
+  unpack,
 } from "../core/batch.ts";
 import { MaskOperation } from "../core/mask.ts";
 import { Mask, wordsOf } from "./mask.ts";
@@ -102,8 +103,7 @@ export class MaskBatch implements Iterable<Mask> {
   }
 
   #row(row: number): Mask {
-    const { words, stride } = this.#packed;
-    return Mask.fromWords(words.subarray(row * stride, (row + 1) * stride));
+    return Mask.fromWords(unpack(this.#packed, row));
   }
 
   #wideEnoughFor(other: Mask): PackedMasks {

@@ -27,7 +27,7 @@ const combine = (operation: MaskOperation, a: Mask, b: Mask) => core.combine(ope
 /** An immutable set of unit indexes, from 0 to 4,095. Bit 0 is the least significant. */
 export class Mask implements Iterable<number> {
   /** @internal The only state. A set of bits has just one such form, so deep equality is equality of masks. */
-  readonly words: Words;
+  declare readonly words: Words;
 
   static {
     maskOf = (words) => new Mask(TRUSTED, words);

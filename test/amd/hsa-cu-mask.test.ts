@@ -83,6 +83,33 @@ describe("the runtime's recorded behaviour", () => {
   });
 });
 
+test("the short cut through plain sets agrees with the full parser, which a space at the end forces", () => {
+  const id = fc.oneof(fc.nat(40), fc.nat(4200)).map(String);
+  const rising = fc.uniqueArray(fc.nat(4100), { minLength: 1, maxLength: 9 }).map((ids) =>
+    ids
+      .sort((a, b) => a - b)
+      .map((bit, at) => (at === 0 ? "" : at % 3 === 1 ? "-" : ",") + bit)
+      .join(""),
+  );
+  const anyhow = fc.array(fc.oneof(id, fc.constantFrom("-", ",", ",", "00", ";", ":")), { maxLength: 6 });
+  const cus = fc.oneof(
+    { weight: 5, arbitrary: rising },
+    anyhow.map((parts) => parts.join("")),
+  );
+  const value = fc
+    .array(cus, { minLength: 1, maxLength: 3 })
+    .chain((lists) =>
+      fc.constantFrom(1, 1, 100, 0).map((gap) => lists.map((list, at) => `${at * gap}:${list}`).join(";")),
+    );
+  const gist = ({ sets, findings }) => [sets, findings.map(({ kind }) => kind)];
+  fc.assert(
+    fc.property(value, fc.constantFrom(2, 256), fc.constantFrom(0, 304, 4096, 4096), (text, gpus, width) => {
+      expect(gist(scanHsaCuMask(text, gpus, width))).toEqual(gist(scanHsaCuMask(`${text} `, gpus, width)));
+    }),
+    { numRuns: 1000 },
+  );
+});
+
 test.each([
   ["0:0-15;", "info", "trailing-separator", ";", { 0: "0-15" }, "0:0-15"],
   ["0:1-2-", "info", "trailing-separator", "-", { 0: "1-2" }, "0:1-2"],

@@ -31,44 +31,43 @@ function readWide(result: JobResult): bigint {
 
 /** Writes checked attributes, each id once in a list, straight into the core. No other job may run meanwhile. */
 export class AttrPacker {
-  /** Attributes added so far, in all lists. */
-  count = 0;
   readonly #core = sharedCore<AscendExports>();
   readonly #lists: number;
   readonly #words: Int32Array;
-  #at: number;
-  #lengthAt = 0;
+  /** Of the list that is being written. */
+  #lengthAt: number;
+  #count = 0;
 
   constructor(lists: number) {
     this.#lists = lists;
-    this.#at = this.#core.reserve(lists * (1 + MOST_ENTRIES_PER_LIST * WORDS_PER_ENTRY) * 4) >> 2;
+    this.#lengthAt = this.#core.reserve(lists * (1 + MOST_ENTRIES_PER_LIST * WORDS_PER_ENTRY) * 4) >> 2;
     this.#words = this.#core.words;
   }
 
-  beginList(): void {
-    this.#lengthAt = this.#at++;
-    this.#words[this.#lengthAt] = 0;
-  }
-
-  add(id: number, value: number | bigint): void {
+  set(index: number, id: number, value: number | bigint): void {
     const words = this.#words;
-    const at = this.#at;
+    const at = this.#lengthAt + 1 + index * WORDS_PER_ENTRY;
     words[at] = id;
-    if (typeof value === "number") {
+    if (typeof value === "number" && value < 2 ** 32) {
       words[at + 1] = value;
-      words[at + 2] = value / 2 ** 32;
+      words[at + 2] = 0;
     } else {
-      wide.setBigUint64(0, value, true);
+      wide.setBigUint64(0, BigInt(value), true);
       words[at + 1] = wide.getInt32(0, true);
       words[at + 2] = wide.getInt32(4, true);
     }
-    (words[this.#lengthAt] as number)++;
-    this.#at = at + WORDS_PER_ENTRY;
-    this.count++;
+  }
+
+  /** Returns the bytes that all lists so far will take. */
+  endList(length: number): number {
+    this.#words[this.#lengthAt] = length;
+    this.#lengthAt += 1 + length * WORDS_PER_ENTRY;
+    this.#count += length;
+    return this.#count * ATTR_BYTES;
   }
 
   pack(): Uint8Array {
-    return this.#core.result(this.#core.exports.ascendPackAttrs(this.#lists, this.count)).bytes();
+    return this.#core.result(this.#core.exports.ascendPackAttrs(this.#lists, this.#count)).bytes();
   }
 }
 

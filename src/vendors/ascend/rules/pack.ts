@@ -3,7 +3,7 @@ import { type InputError, inputError } from "../../../base/errors.ts";
 import { checkInteger, checkLimit } from "../../../base/limits.ts";
 import { didYouMean } from "../../../base/suggest.ts";
 import { listed, quote, show } from "../../../base/text.ts";
-import { ATTR_BYTES, ATTR_VALUE_OFFSET, AttrId, AttrPacker, packConfigBytes } from "../core.ts";
+import { ATTR_VALUE_OFFSET, AttrId, AttrPacker, packConfigBytes } from "../core.ts";
 import {
   ATTR_NAMES,
   type AttrName,
@@ -46,18 +46,27 @@ function badValue(name: string, value: unknown, list: number): InputError {
   return refusal("attribute-out-of-range", `${name} must be ${rangeOf(name)}, not ${given}.${hint}`, list);
 }
 
+/** By id. A table, because the ids of a batch follow no pattern that a processor could predict. */
+const LARGEST = /* @__PURE__ */ Float64Array.from({ length: AttrId.TimeoutUs + 1 }, (_, id) =>
+  largestNumber(id),
+);
+
 function fits(id: AttrId, value: unknown): value is number | bigint {
-  if (typeof value === "number") return Number.isInteger(value) && value >= 0 && value <= largestNumber(id);
-  return id === AttrId.TimeoutUs && typeof value === "bigint" && BigInt.asUintN(64, value) === value;
+  if (typeof value === "number" && value >>> 0 === value) return value <= (LARGEST[id] as number);
+  if (id !== AttrId.TimeoutUs) return false;
+  return typeof value === "bigint"
+    ? BigInt.asUintN(64, value) === value
+    : Number.isSafeInteger(value) && Number(value) > 0;
 }
 
-function addList(packer: AttrPacker, given: LaunchAttrs | undefined, list: number): void {
+/** Returns the bytes that all lists so far take. */
+function addList(packer: AttrPacker, given: LaunchAttrs | undefined, list: number): number {
   // The full check is too slow for every list.
   const attrs: Readonly<Record<string, unknown>> =
     given?.constructor === Object
       ? (given as Record<string, unknown>)
       : checkObject(list === ALONE ? "The attributes" : `lists[${list}]`, given);
-  packer.beginList();
+  let length = 0;
   let seen = 0;
   for (const name in attrs) {
     const id = idOf(name);
@@ -72,8 +81,9 @@ function addList(packer: AttrPacker, given: LaunchAttrs | undefined, list: numbe
       throw refusal("conflicting-attributes", `${reason} Keep one of them.`, list);
     }
     seen |= bit;
-    packer.add(id, value);
+    packer.set(length++, id, value);
   }
+  return packer.endList(length);
 }
 
 /**
@@ -94,10 +104,8 @@ export function packAttrLists(lists: readonly LaunchAttrs[]): PackedLists {
   checkLimit("attribute lists", lists.length, MOST_LISTS);
   const offsets = new Uint32Array(lists.length + 1);
   const packer = new AttrPacker(lists.length);
-  for (let index = 0; index < lists.length; index++) {
-    addList(packer, lists[index], index);
-    offsets[index + 1] = packer.count * ATTR_BYTES;
-  }
+  for (let index = 0; index < lists.length; index++)
+    offsets[index + 1] = addList(packer, lists[index], index);
   return { bytes: packer.pack(), offsets };
 }
 
