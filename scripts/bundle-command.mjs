@@ -8,7 +8,7 @@ import { fromRoot, runNode } from "./process.mjs";
 
 const ENTRY = fromRoot("dist/cli.cjs");
 /** Those with a code cache. */
-const BUNDLES = ["command", "run"];
+const BUNDLES = ["command", "run", "explain"];
 
 /** @type {import("rolldown").Plugin} */
 const coreFromFile = {
@@ -45,6 +45,7 @@ const withoutTerminalProbe = {
 const LEFT_OUT = {
   command: /src[\\/]kubernetes[\\/]/,
   run: /cli[\\/](commands|python)[\\/](?!run\.ts)/,
+  explain: /cli[\\/](commands|python)[\\/](?!explain\.ts)/,
   kubernetes: /cli[\\/](commands|python)[\\/](?!kubernetes\.ts)/,
 };
 
@@ -63,6 +64,13 @@ async function bundle(name) {
       withoutTerminalProbe,
       { name: "without-other-verbs", load: { filter: { id: LEFT_OUT[name] }, handler: () => "export {};" } },
     ],
+    // As they load, unused parts of jsonc-parser fill tables, and d3-dsv looks up the time zone.
+    treeshake: {
+      moduleSideEffects: [{ test: /jsonc-parser/, sideEffects: false }],
+      manualPureFunctions: ["Date"],
+    },
+    // Otherwise V8 compiles every module at once, and the cache holds those that never run.
+    optimization: { pifeForModuleWrappers: false },
     output: {
       file: `dist/${name}.cjs`,
       format: "cjs",
@@ -93,13 +101,16 @@ async function warm() {
   const lease = [...host, "--state-dir", stateDir, "--share", "25%"];
   // A ledger is checked only if another process wrote it.
   execFileSync(process.execPath, [ENTRY, "acquire", ...lease, "--name", "a"], { stdio: "pipe" });
-  const others = [
-    ["explain", ...host, "HSA_CU_MASK=0:0-3"],
-    ["plan", ...host, "a=25%", "b=rest"],
-    ["acquire", ...lease, "--name", "b"],
-  ];
-  for (const args of process.argv[2] === "run" ? [["run", ...lease, "--", process.execPath, "-v"]] : others)
-    await command.main(args, io);
+  /** @type {Record<string, string[][]>} */
+  const usual = {
+    command: [
+      ["plan", ...host, "a=25%", "b=rest"],
+      ["acquire", ...lease, "--name", "b"],
+    ],
+    run: [["run", ...lease, "--", process.execPath, "-v"]],
+    explain: [["explain", ...host, "HSA_CU_MASK=0:0-3"]],
+  };
+  for (const args of usual[process.argv[2] ?? ""] ?? []) await command.main(args, io);
   rmSync(stateDir, { recursive: true });
   saveCache();
 }

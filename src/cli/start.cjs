@@ -4,9 +4,9 @@
 const { readFileSync, writeFileSync } = require("node:fs");
 const { Script } = require("node:vm");
 
-// `run` stands before every start of a program, so it has a bundle without the other verbs. Only the bundle of
-// `kubernetes` has that verb's large libraries.
-const bundle = ["run", "kubernetes"].find((verb) => verb === process.argv[2]) ?? "command";
+// `run` stands before every start of a program, and `explain` in hooks, so each has a bundle without the other verbs.
+// Only the bundle of `kubernetes` has that verb's large libraries.
+const bundle = ["run", "explain", "kubernetes"].find((verb) => verb === process.argv[2]) ?? "command";
 const filename = `${__dirname}/${bundle}.cjs`;
 const cachePath = `${filename}.${process.platform}-${process.arch}-${process.versions.v8}.cache`;
 
