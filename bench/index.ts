@@ -1,6 +1,7 @@
 // `npm run bench` runs every benchmark that needs no GPU, and `npm run bench -- NAME...` runs some. Each prints Markdown
 // tables. With `--json`, only the peers run, and their ratios are all that is printed. A missing peer makes it fail.
 import { accuracy } from "./accuracy.ts";
+import { cancel } from "./cancel.ts";
 import { explainFiles } from "./explain-files.ts";
 import { proveOnH100 } from "./h100/prove.ts";
 import { twoPrograms } from "./h100/two-programs.ts";
@@ -29,6 +30,7 @@ const benchmarks: Record<string, () => void | Promise<void>> = {
   "request-speed": requestSpeed,
   "explain-files": explainFiles,
   scaling,
+  cancel,
   workers,
   studio,
   "page-size": pageSize,

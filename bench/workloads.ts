@@ -1,3 +1,4 @@
+import type { Tenant } from "coremask";
 import { seededRandom } from "./measure.ts";
 
 const BLOCKS_PER_LAUNCH = 1000;
@@ -26,3 +27,9 @@ export function randomShares(gpus: number, perGpu: number, load: number): number
     return weights.map((weight) => (load * weight) / total);
   });
 }
+
+export const times = <Item>(length: number, make: (index: number) => Item): Item[] =>
+  Array.from({ length }, (_, index) => make(index));
+
+export const named = (asks: readonly Omit<Tenant, "name">[]): Tenant[] =>
+  asks.map((ask, index) => ({ name: `t${index}`, ...ask }));

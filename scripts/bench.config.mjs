@@ -7,6 +7,8 @@ export default {
   },
   platform: "node",
   external: [/^coremask/, "vite", "playwright-core", "koffi", /^@grpc/, /fastbitset$/],
+  // jsonc-parser's CommonJS build cannot be bundled.
+  resolve: { mainFields: ["module", "main"] },
   logLevel: "warn",
   output: { dir: "build/bench" },
 };

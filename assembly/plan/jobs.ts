@@ -8,6 +8,9 @@ import { Effort, Partitioner } from "./partitioner";
 import { Request } from "./request";
 import { PlanSearch, Search } from "./search";
 
+/** So many nodes of a search take a few milliseconds. */
+const NODES_PER_STEP = 8192;
+
 let search: Search | null = null;
 let searchGeneration: i64 = -1;
 
@@ -60,12 +63,13 @@ export function beginPlan(readPartitioner: () => Partitioner | null): Status {
   return Status.Running;
 }
 
-/** Tries at most `budget` candidate plans. Returns `Running` until the search is over. */
+/** Tries at most `budget` candidate plans, and fewer if they are hard. Returns `Running` until the search is over. */
 export function planStep(budget: i32): Status {
   clearResult();
   const current = currentSearch();
   if (current === null || budget < 1) return Status.BadArgument;
-  for (let left = budget; left > 0 && !current.isDone; left--) current.advance();
+  const most = current.effort.spent + NODES_PER_STEP;
+  for (let left = budget; left > 0 && !current.isDone && current.effort.spent < most; left--) current.advance();
   return current.isDone ? Status.Ok : Status.Running;
 }
 

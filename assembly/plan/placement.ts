@@ -35,6 +35,10 @@ export class Placement {
     readonly effort: Effort,
   ) {}
 
+  get sliceCount(): i32 {
+    return this.slices.length;
+  }
+
   /** Finds GPUs for all requests at their present levels. On failure they stay where they were. */
   place(lean: bool): bool {
     this.lean = lean;

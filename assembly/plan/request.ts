@@ -10,6 +10,8 @@ const MOST_STEPS = <f64>(1 << 28);
 
 /** One tenant during the search. */
 export class Request {
+  /** Among a plan's tenants. */
+  index: i32 = 0;
   kind: AskKind = AskKind.Whole;
   amount: f64 = 0;
   memory: f64 = 0;

@@ -57,6 +57,7 @@ export class PlanSearch extends Search {
     effort: Effort,
   ) {
     super(effort);
+    for (let index = 0; index < requests.length; index++) requests[index].index = index;
     this.placement = new Placement(models, gpus, requests, effort);
   }
 
@@ -139,7 +140,7 @@ export class PlanSearch extends Search {
         const request = gpu.tenants[tenant];
         const unshaped = request.wantsAll ? gpu.partitioner.whole() : Grant.none();
         const grant = request.needsShape ? grants[granted++] : unshaped;
-        this.slices.push(new Slice(this.requests.indexOf(request), index, grant));
+        this.slices.push(new Slice(request.index, index, grant));
       }
     }
     // Insisting on equal slices from the start would rule out good plans, and they mostly come out equal anyway.

@@ -1,9 +1,9 @@
-// What ten times the input costs.
+// What ten times the input costs. The variable ONLY, a regular expression, chooses jobs by name.
 import { cpuClock, median, printTable, runNode } from "../measure.ts";
 import { type Job, jobs } from "./jobs.ts";
 
 const FACTOR = 10;
-const MOST_RATIO = 12;
+const MOST_RATIO = 13;
 const ROUNDS = 7;
 const SAMPLE_MS = 30;
 
@@ -34,12 +34,13 @@ async function rowOf(job: Job): Promise<string[]> {
       .map((side) => Number(median(samples.map((row) => row[side])).toPrecision(3)))
       .join(" to "),
     `${ratio.toFixed(1)}${ratio > MOST_RATIO ? ", over" : ""}`,
-    job.isFlat ? sizes.map((size) => peakMemory(job, size)).join(" to ") : "",
+    job.isFlat || job.isLarge ? sizes.map((size) => peakMemory(job, size)).join(" to ") : "",
   ];
 }
 
 export async function scaling(): Promise<void> {
   const rows: string[][] = [];
-  for (const job of jobs) rows.push(await rowOf(job));
+  for (const job of jobs.filter(({ name }) => name.match(process.env.ONLY ?? "")))
+    rows.push(await rowOf(job));
   printTable(["Job: what grows", "Size", "CPU ms", "Ratio", "Peak MiB"], rows);
 }

@@ -1,5 +1,5 @@
 // Checks of the objects that callers hand to the library.
-import { boolean, type GenericSchema, type InferInput, is, picklist } from "valibot";
+import { boolean, type GenericSchema, type InferInput, is } from "valibot";
 import { inputError, invalidArgument } from "./errors.ts";
 import { didYouMean } from "./suggest.ts";
 import { listed, quote, show } from "./text.ts";
@@ -25,7 +25,10 @@ export const checkChoice = <Choice extends string>(
   what: string,
   value: unknown,
   choices: readonly Choice[],
-): Choice => (is(picklist(choices), value) ? value : refuse(what, listed(choices.map(quote), "or"), value));
+): Choice =>
+  choices.includes(value as Choice)
+    ? (value as Choice)
+    : refuse(what, listed(choices.map(quote), "or"), value);
 
 // This check and the next use no schema, which keeps valibot out of a page that only uses masks.
 export function checkText(what: string, value: unknown): asserts value is string {

@@ -38,6 +38,40 @@ export function* scaled<Step, Result>(
   return step.value;
 }
 
+/** Counts small pieces of work, so that a loop over very many can pause now and then. */
+export class Pacer {
+  #done = 0;
+  readonly #most: number;
+
+  /** @param most The pieces that take a few milliseconds. */
+  constructor(most: number) {
+    this.#most = most;
+  }
+
+  /** Counts so many, and tells whether it is time to yield. */
+  isDue(pieces = 1): boolean {
+    this.#done += pieces;
+    if (this.#done < this.#most) return false;
+    this.#done = 0;
+    return true;
+  }
+}
+
+const ITEMS_AT_ONCE = 1024;
+
+/** Maps items that each take some microseconds, and yields 0 now and then. */
+export function* mapInSteps<Item, Result>(
+  items: readonly Item[],
+  map: (item: Item, index: number) => Result,
+): Steps<Result[]> {
+  const results = new Array<Result>(items.length);
+  for (let index = 0; index < items.length; index++) {
+    results[index] = map(items[index] as Item, index);
+    if ((index + 1) % ITEMS_AT_ONCE === 0) yield 0;
+  }
+  return results;
+}
+
 /** Pieces of work that can run in any order, on any thread. Their results are plain data. */
 export interface Parts<Result> {
   readonly count: number;
@@ -64,4 +98,10 @@ function* inTurn<Result>({ count, run, isLast }: Parts<Result>): Steps<Result[]>
 export function* inParts<Result>(parts: Parts<Result>): Steps<Result[]> {
   const offered: unknown = yield 0;
   return yield* typeof offered === "function" ? (offered as Spread)(parts) : inTurn(parts);
+}
+
+/** For an interface that allows steps, where the work needs none. */
+// biome-ignore lint/correctness/useYield: it has nothing to pause for.
+export function* inOneStep<Result>(result: Result): Steps<Result> {
+  return result;
 }

@@ -7,7 +7,7 @@ import { listed, quote, show } from "./text.ts";
 type Issue = BaseIssue<unknown>;
 type Step = NonNullable<Issue["path"]>[number];
 
-const MOST_PROBLEMS = 50;
+export const MOST_PROBLEMS = 50;
 
 const TYPE_NAMES: Readonly<Record<string, string>> = {
   string: "text",

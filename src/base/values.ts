@@ -1,13 +1,40 @@
 // Small helpers for plain values.
+import { Pacer, type Steps } from "./steps.ts";
 import type { Diagnostic } from "./diagnostic.ts";
 
-/** Freezes plain data and all that it holds, but for typed arrays, which cannot be frozen. */
-export function deepFreeze<T>(value: T): T {
-  if (typeof value === "object" && value !== null && !ArrayBuffer.isView(value)) {
-    for (const member of Object.values(value)) if (typeof member === "object") deepFreeze(member);
-    Object.freeze(value);
+/** Copying or freezing this many members takes a few milliseconds. */
+const MEMBERS_AT_ONCE = 32_768;
+
+const isObject = (value: unknown): value is object => typeof value === "object" && value !== null;
+
+/** Freezes plain data and all that it holds, but for typed arrays, which cannot be frozen. It ends a job, so it yields 1. */
+export function* freezeInSteps<T>(value: T): Steps<T> {
+  const pacer = new Pacer(MEMBERS_AT_ONCE);
+  for (const open: unknown[] = [value]; open.length > 0; ) {
+    const next = open.pop();
+    if (!isObject(next) || ArrayBuffer.isView(next)) continue;
+    const members = Array.isArray(next) ? next : Object.values(next);
+    for (const member of members) if (typeof member === "object") open.push(member);
+    Object.freeze(next);
+    if (pacer.isDue(members.length)) yield 1;
   }
   return value;
+}
+
+export function deepFreeze<T>(value: T): T {
+  for (const _ of freezeInSteps(value));
+  return value;
+}
+
+/** A deep copy of lists and plain objects. */
+export function* cloneInSteps<T extends object>(value: T, pacer = new Pacer(MEMBERS_AT_ONCE)): Steps<T> {
+  const copy = Array.isArray(value) ? value.slice() : { ...value };
+  for (const key of Array.isArray(copy) ? copy.keys() : Object.keys(copy)) {
+    const member: unknown = Reflect.get(copy, key);
+    if (isObject(member)) Reflect.set(copy, key, yield* cloneInSteps(member, pacer));
+    if (pacer.isDue()) yield 0;
+  }
+  return copy as T;
 }
 
 /** A function that makes its value at the first call, so that loading a module costs nothing. */

@@ -1,6 +1,7 @@
 import { MAX_VARIABLE_BYTES } from "../../assembly/abi/limits.ts";
 import { Status } from "../../assembly/abi/status.ts";
 import { CoremaskError, invalidArgument } from "../base/errors.ts";
+import type { Steps } from "../base/steps.ts";
 import { calculatorBytes } from "./binary.ts";
 import { type JobInput, JobResult } from "./job.ts";
 
@@ -122,6 +123,14 @@ let shared: Core | undefined;
 export function sharedCore<Exports>(): Core<Exports> {
   shared ??= new Core();
   return shared as Core<Exports>;
+}
+
+/** Pauses the shared instance's job. Whatever runs meanwhile gets another instance. */
+export function* pauseSharedJob(): Steps<void> {
+  const paused = shared;
+  shared = undefined;
+  yield 0;
+  shared = paused;
 }
 
 /**

@@ -2,7 +2,7 @@ import type { MaskOperation, TextFault } from "../../assembly/abi/mask.ts";
 import { Status } from "../../assembly/abi/status.ts";
 import type { Span } from "../base/diagnostic.ts";
 import { Core } from "./instance.ts";
-import { JobInput, type JobResult, spanFinder, type Words } from "./job.ts";
+import { type JobResult, spanFinder, type Words } from "./job.ts";
 
 export { MaskOperation, TextFault } from "../../assembly/abi/mask.ts";
 
@@ -31,16 +31,35 @@ export function parse(text: string): { words: Words } | { fault: TextFault; span
   return { fault: result.int(), span: spanFinder(text, bytes)(result.int(), result.int()) };
 }
 
-export function combine(operation: MaskOperation, a: Words, b: Words): { count: number; words: Words } {
+/** Writes one or two masks straight into the core, as `JobInput.mask` would. */
+function loaded(a: Words, b: Words = []): Core<MaskExports> {
   const core = maskCore();
-  core.load(new JobInput().mask(a).mask(b));
-  const result = core.result(core.exports.maskCombine(operation));
-  return { count: result.int(), words: result.mask() };
+  let at = core.reserve(4 * (2 + a.length + b.length)) >> 2;
+  const { words } = core;
+  words[at++] = a.length;
+  for (let index = 0; index < a.length; index++) words[at++] = a[index] as number;
+  words[at++] = b.length;
+  for (let index = 0; index < b.length; index++) words[at++] = b[index] as number;
+  return core;
 }
 
+function combination(operation: MaskOperation, a: Words, b: Words): JobResult {
+  const core = loaded(a, b);
+  return core.result(core.exports.maskCombine(operation));
+}
+
+export function combine(operation: MaskOperation, a: Words, b: Words): Words {
+  const result = combination(operation, a, b);
+  result.skip(1);
+  return result.mask();
+}
+
+/** The bits that `combine` would leave. */
+export const countCombined = (operation: MaskOperation, a: Words, b: Words): number =>
+  combination(operation, a, b).int();
+
 function convert(job: "maskToHex" | "maskToRanges" | "maskToIndexes", a: Words): JobResult {
-  const core = maskCore();
-  core.load(new JobInput().mask(a));
+  const core = loaded(a);
   return core.result(core.exports[job]());
 }
 

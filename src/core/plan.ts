@@ -1,6 +1,7 @@
 import { type AskKind, PartitionerKind, PlanMode, PlanOutcome } from "../../assembly/abi/plan.ts";
 import { Status } from "../../assembly/abi/status.ts";
-import { sharedCore } from "./instance.ts";
+import type { Steps } from "../base/steps.ts";
+import { pauseSharedJob, sharedCore } from "./instance.ts";
 import { JobInput, type Words } from "./job.ts";
 
 export { AskKind, PlanMode, PlanOutcome } from "../../assembly/abi/plan.ts";
@@ -82,11 +83,12 @@ function encode({ mode, gpus, requests }: PlanProblem): JobInput {
   return input;
 }
 
-function search(problem: PlanProblem): PlanSolution {
+function* search(problem: PlanProblem): Steps<PlanSolution> {
   const core = sharedCore<PlanExports>();
   core.load(encode(problem));
-  let status = core.check(core.exports.planBegin());
-  while (status === Status.Running) status = core.check(core.exports.planStep(CANDIDATES_PER_STEP));
+  core.check(core.exports.planBegin());
+  while (core.check(core.exports.planStep(CANDIDATES_PER_STEP)) === Status.Running)
+    yield* pauseSharedJob();
   const result = core.result(core.exports.planFinish());
   return {
     outcome: result.int(),
@@ -103,11 +105,11 @@ function search(problem: PlanProblem): PlanSolution {
 const isJoined = ({ model }: PlanProblem["gpus"][number]): boolean =>
   model[0] === PartitionerKind.JoinedGroups;
 
-export function searchPlan(problem: PlanProblem): PlanSolution {
-  const solution = search(problem);
+export function* searchPlan(problem: PlanProblem): Steps<PlanSolution> {
+  const solution = yield* search(problem);
   if (solution.outcome === PlanOutcome.Planned || !problem.gpus.some(isJoined)) return solution;
   const gpus = problem.gpus.map((gpu) =>
     isJoined(gpu) ? { ...gpu, model: gpu.model.with(0, PartitionerKind.Groups) } : gpu,
   );
-  return search({ ...problem, gpus });
+  return yield* search({ ...problem, gpus });
 }

@@ -1,4 +1,5 @@
 import type { Diagnostic } from "../base/diagnostic.ts";
+import type { Steps } from "../base/steps.ts";
 import type { GpuModel } from "../core/plan.ts";
 import type { Device } from "../model/device.ts";
 import type { Mask } from "../model/mask.ts";
@@ -38,7 +39,7 @@ export interface Planner<D extends Device = Device, Controls extends StreamContr
   capacity(device: D): number;
   /** The variables that confine a process to these slices, one for each GPU in rising order, out of `devices`. */
   environment(slices: readonly Slice<D>[], devices: readonly D[]): Readonly<Record<string, string>>;
-  streamControls(slice: Slice<D>, tenant: PlacedTenant<D>): Controls;
+  streamControls(slice: Slice<D>, tenant: PlacedTenant<D>): Steps<Controls>;
   /** Lines that show a programmer the calls that apply the controls. */
   describeControls(controls: Controls): readonly string[];
   /** The controls in a few words, for the table. Absent if the variables say it all. */
@@ -46,5 +47,5 @@ export interface Planner<D extends Device = Device, Controls extends StreamContr
   /** Whether the controls hold something that `environment` cannot apply. Absent if they never do. */
   needsCalls?(controls: Controls): boolean;
   /** The vendor's own findings, and what a plan assumes or cannot promise. A refused request has no tenants. */
-  review(devices: readonly D[], tenants: readonly PlacedTenant<D>[]): readonly Diagnostic[];
+  review(devices: readonly D[], tenants: readonly PlacedTenant<D>[]): Steps<readonly Diagnostic[]>;
 }

@@ -13,7 +13,7 @@ import { lookUpDevice } from "../vendors/devices.ts";
 import type { ImportedProfile } from "./profile/import.ts";
 import { readProfileSync, traceFilesOf } from "./profile/read.node.ts";
 import { checkScenario } from "./scenario/check.ts";
-import { readScenarioWithin, type ScenarioSource } from "./scenario/read.ts";
+import { readScenarioText, type ScenarioSource } from "./scenario/read.ts";
 import { profileSchema } from "./scenario/schema.ts";
 
 export interface ScenarioFile extends ScenarioSource {
@@ -111,7 +111,7 @@ export function readScenarioFile(path: string, overrides: Partial<Scenario> = {}
   checkObject("The overrides", overrides);
   const text = readTextFile(path);
   return namingFile(path, () => {
-    const { scenario: inFile, locate } = readScenarioWithin(
+    const { scenario: inFile, locate } = readScenarioText(
       text,
       text.length > SMALL_TEXT ? freeHeapBytes() : Number.POSITIVE_INFINITY,
     );

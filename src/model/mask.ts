@@ -22,7 +22,10 @@ export const isMask = (value: unknown): value is Mask =>
 /** @internal */
 export const wordsOf = (mask: Mask): Words => Mask.from(mask).words;
 
-const combine = (operation: MaskOperation, a: Mask, b: Mask) => core.combine(operation, a.words, wordsOf(b));
+const combine = (operation: MaskOperation, a: Mask, b: Mask) =>
+  maskOf(core.combine(operation, a.words, wordsOf(b)));
+const countOf = (operation: MaskOperation, a: Mask, b: Mask) =>
+  core.countCombined(operation, a.words, wordsOf(b));
 
 /** An immutable set of unit indexes, from 0 to 4,095. Bit 0 is the least significant. */
 export class Mask implements Iterable<number> {
@@ -107,20 +110,20 @@ export class Mask implements Iterable<number> {
   // Combining
 
   and(other: Mask): Mask {
-    return maskOf(combine(MaskOperation.And, this, other).words);
+    return combine(MaskOperation.And, this, other);
   }
 
   or(other: Mask): Mask {
-    return maskOf(combine(MaskOperation.Or, this, other).words);
+    return combine(MaskOperation.Or, this, other);
   }
 
   xor(other: Mask): Mask {
-    return maskOf(combine(MaskOperation.Xor, this, other).words);
+    return combine(MaskOperation.Xor, this, other);
   }
 
   /** The bits of this mask that `other` lacks. */
   difference(other: Mask): Mask {
-    return maskOf(combine(MaskOperation.Difference, this, other).words);
+    return combine(MaskOperation.Difference, this, other);
   }
 
   /** The bits below `width` that this mask lacks. */
@@ -131,7 +134,7 @@ export class Mask implements Iterable<number> {
   // Consulting
 
   count(): number {
-    return combine(MaskOperation.Or, this, Mask.empty).count;
+    return countOf(MaskOperation.Or, this, Mask.empty);
   }
 
   isEmpty(): boolean {
@@ -168,16 +171,16 @@ export class Mask implements Iterable<number> {
 
   /** How many bits the two share. */
   overlapCount(other: Mask): number {
-    return combine(MaskOperation.And, this, other).count;
+    return countOf(MaskOperation.And, this, other);
   }
 
   /** The empty mask is a subset of every mask. */
   isSubsetOf(other: Mask): boolean {
-    return combine(MaskOperation.Difference, this, other).count === 0;
+    return countOf(MaskOperation.Difference, this, other) === 0;
   }
 
   equals(other: Mask): boolean {
-    return combine(MaskOperation.Xor, this, other).count === 0;
+    return countOf(MaskOperation.Xor, this, other) === 0;
   }
 
   // Converting

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { complete } from "../../src/base/steps.ts";
 import { AskKind, groupModel, PlanMode, PlanOutcome, searchPlan } from "../../src/core/plan.ts";
 import { Mask, maskOf, wordsOf } from "../../src/model/mask.ts";
 
@@ -44,11 +45,13 @@ const bestOf = (scores) =>
   scores.filter(Boolean).sort((a, b) => b[0] - a[0] || b[1] - a[1] || b[2] - a[2])[0];
 
 function search(split, takens, requests) {
-  const { outcome, exhaustive, slices } = searchPlan({
-    mode: PlanMode.Plan,
-    gpus: takens.map((taken) => ({ model: groupModel(split, wordsOf(taken)), memoryBytes: 0 })),
-    requests: requests.map((request) => ({ span: 1, memoryBytes: 0, ...request })),
-  });
+  const { outcome, exhaustive, slices } = complete(
+    searchPlan({
+      mode: PlanMode.Plan,
+      gpus: takens.map((taken) => ({ model: groupModel(split, wordsOf(taken)), memoryBytes: 0 })),
+      requests: requests.map((request) => ({ span: 1, memoryBytes: 0, ...request })),
+    }),
+  );
   expect(exhaustive).toBe(true);
   const used = [...takens];
   for (const { gpu, mask: words, effectiveUnits } of slices) {

@@ -1,9 +1,11 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, expect, test } from "vitest";
+import fc from "fast-check";
+import { afterAll, describe, expect, test } from "vitest";
 import { error } from "../../src/base/diagnostic.ts";
 import { limits } from "../../src/base/limits.ts";
+import { joinPath } from "../../src/base/validate.ts";
 import { checkScenario } from "../../src/input/scenario/check.ts";
 import { readScenarioText } from "../../src/input/scenario/read.ts";
 import { readScenarioFile } from "../../src/input/scenario-file.node.ts";
@@ -204,6 +206,79 @@ test.each([
   ["process: null", "not null"],
 ])("says what is wrong with %s", (member, hint) => {
   expect(() => readScenarioFile(saved("s.yaml", `${HEAD}- name: a\n  ${member}`))).toThrow(hint);
+});
+
+describe("JSON", () => {
+  // A comment makes it YAML, and moves nothing.
+  const asYaml = (text: string) => readScenarioText(`${text}\n#`);
+  const kernels = Array.from({ length: 4000 }, (_, atUs) => ({ blocks: 1, threads: 64, blockUs: 5, atUs }));
+  const long = JSON.stringify({ device: "h100", tenants: [{ name: "a", kernels }] }, null, 1);
+  const lastLine = long.split("\n").length;
+
+  test("gives the data and the places that the YAML parser gives", () => {
+    const pathsIn = (value: unknown, path: string): string[] => [
+      path,
+      ...Object.entries(typeof value === "object" && value !== null ? value : {}).flatMap(([key, member]) =>
+        pathsIn(member, joinPath(path, Array.isArray(value) ? Number(key) : key)),
+      ),
+    ];
+    const name = fc.constantFrom("name", "process", "tenants", "a b", 'q":', "<<", "é", "");
+    const leaf = fc.constantFrom(1, 1.5, true, null, "", "]}:,", '\\"[', "😀");
+    const { value } = fc.letrec((tie) => ({
+      value: fc.oneof(
+        { maxDepth: 3 },
+        leaf,
+        fc.array(tie("value"), { maxLength: 3 }),
+        fc.dictionary(name, tie("value"), { maxKeys: 3 }),
+      ),
+    }));
+    const tenants = fc.array(fc.dictionary(name, value, { maxKeys: 3 }), { maxLength: 3 });
+    fc.assert(
+      fc.property(tenants, value, fc.constantFrom(0, 2, "\t"), (tenants, other, indent) => {
+        const text = `\n ${JSON.stringify({ other, tenants }, null, indent)}`;
+        const [json, yaml] = [readScenarioText(text), asYaml(text)];
+        expect(json.scenario).toEqual(yaml.scenario);
+        for (const path of pathsIn(json.scenario, "").flatMap((path) => [
+          path,
+          joinPath(path, "absent"),
+          `${path}[7]`,
+        ])) {
+          for (const finding of [error("x", "y", { path }), error("unknown-member", "y", { path })])
+            expect(json.locate(finding)).toEqual(yaml.locate(finding));
+        }
+      }),
+    );
+  });
+
+  test("keeps the text of names", () => {
+    const { tenants } = readScenarioText(
+      '{"tenants": [{"name": 1e3, "process" : 1.10}, {"name":true}]}',
+    ).scenario;
+    expect(tenants).toEqual([{ name: "1e3", process: "1.10" }, { name: "true" }]);
+  });
+
+  test("needs none of the YAML parser's memory, and still places a problem", () => {
+    const text = long.replace('"atUs": 3999', '"atUs": -1');
+    const { scenario, locate } = readScenarioText(text, 0);
+    expect(problemsOf(() => checkScenario(scenario)).map(locate)).toMatchObject([
+      { path: "tenants[0].kernels[3999].atUs", line: lastLine - 5, column: 14 },
+    ]);
+  });
+
+  test.each([
+    ["is cut short", long.slice(0, -2), "cut short", lastLine - 1],
+    ["lacks a comma", long.replace(/,(\s*"atUs": 3999)/, "$1"), "comma expected", lastLine - 5],
+    ["repeats a member", long.replace('"atUs": 3999', '"blocks": 2'), "given twice", lastLine - 5],
+  ])("that is long and %s is refused without the YAML parser", (_, text, reason, line) => {
+    expect(problemsOf(() => readScenarioText(text, 0))).toMatchObject([
+      { message: expect.stringContaining(reason), line },
+    ]);
+  });
+
+  test("that is long may still have what YAML allows", () => {
+    const text = long.replace('"atUs": 3999', "atUs: 3999, # the last");
+    expect(readScenarioText(text).scenario).toEqual(JSON.parse(long));
+  });
 });
 
 test("takes a null name for none, and not for text", () => {

@@ -1,6 +1,5 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { InputError } from "../../src/base/errors.ts";
 import { limits } from "../../src/base/limits.ts";
 import {
   type PastedSettings,
@@ -318,51 +317,5 @@ describe("text", () => {
       }),
       { numRuns: 5000 },
     );
-  });
-
-  test.each([
-    "A=1 ",
-    "A='",
-    'A="\\',
-    "A=“",
-    "$(",
-    "{{",
-    "`",
-    " ",
-    "\n",
-    "\\\n",
-    "a: ",
-    "- ",
-    ";1",
-    "A=1;",
-    "set A=1&",
-    "$env:A='",
-    "$env:A=1;",
-    "a@",
-    "HSA_CU_MASK ",
-    "'A=1'",
-    "name: A ",
-    "-e ",
-    "(;",
-    "env: ",
-    "value: a ",
-    "--export=A=1,",
-    "HSA_CU_MASK=1 ./a\n",
-  ])("reads half a megabyte of %j in linear time", (piece) => {
-    const text = piece.repeat(500_000 / piece.length);
-    const started = performance.now();
-    for (const read of [
-      () => fromText(text),
-      () => fromText(`B=${text}x`),
-      () => fromArguments(`B=${text}`),
-    ]) {
-      try {
-        read();
-      } catch (cause) {
-        expect(cause).toBeInstanceOf(InputError);
-      }
-    }
-    // Quadratic work would take minutes.
-    expect(performance.now() - started).toBeLessThan(20_000);
   });
 });

@@ -1,4 +1,5 @@
 // Has the core divide GPUs among all the tenants of a plan.
+import { Pacer, type Steps } from "../../base/steps.ts";
 import { AskKind, PlanMode, PlanOutcome, type PlanRequest, searchPlan } from "../../core/plan.ts";
 import type { Planner } from "../../driver/planner.ts";
 import type { Device } from "../../model/device.ts";
@@ -9,6 +10,9 @@ import { freeMemoryOf, takenBy, usualGpus } from "./books.ts";
 
 /** Tenants whose asks the devices understand. */
 export type Problem = Pick<CheckedScenario, "devices" | "held" | "tenants">;
+
+/** Weighing or describing this many slices takes a few milliseconds. */
+export const SLICES_AT_ONCE = 32;
 
 export interface Allocation {
   readonly outcome: PlanOutcome;
@@ -37,23 +41,30 @@ function atLeastSmallest(planner: Planner, device: Device, ask: Ask): Ask {
 }
 
 /** Sets held slices and fixed masks aside, and has the core divide what they leave. */
-export function allocate(planner: Planner, { devices, held, tenants }: Problem, nearest = false): Allocation {
+export function* allocate(
+  planner: Planner,
+  { devices, held, tenants }: Problem,
+  nearest = false,
+): Steps<Allocation> {
   const usual = usualGpus(planner, devices, [...devices.keys()]);
   const gpus = devices.map((device, index) => {
     const others = held.filter(({ gpu }) => gpu === index);
     return { device, others, fixed: Mask.empty, memoryBytes: freeMemoryOf(device, others) };
   });
   const gpuAt = (index: number) => gpus[index] as (typeof gpus)[number];
-  const slices = tenants.map((tenant) =>
-    placesOf(tenant, usual).map(({ gpu: index, mask }): Slice => {
+  const pacer = new Pacer(SLICES_AT_ONCE);
+  const slices = tenants.map((): Slice[] => []);
+  for (const [at, tenant] of tenants.entries()) {
+    for (const { gpu: index, mask } of placesOf(tenant, usual)) {
       const gpu = gpuAt(index);
       const { device } = gpu;
       gpu.fixed = gpu.fixed.or(mask.and(Mask.full(device.units)));
       gpu.memoryBytes -= tenant.memoryBytes;
       const effectiveUnits = planner.masks?.weigh(device, mask).effectiveUnits ?? mask.count();
-      return { gpu: index, device, mask, effectiveUnits };
-    }),
-  );
+      slices[at]?.push({ gpu: index, device, mask, effectiveUnits });
+      if (pacer.isDue()) yield 0;
+    }
+  }
   if (gpus.some(({ memoryBytes }) => memoryBytes < 0))
     return { outcome: PlanOutcome.NoRoom, exhaustive: true, slices };
 
@@ -65,7 +76,7 @@ export function allocate(planner: Planner, { devices, held, tenants }: Problem, 
     if (members.length === 0) continue;
     if (members.some(({ gpus: span }) => span > pool.length))
       return { outcome: PlanOutcome.NoRoom, exhaustive, slices };
-    const solution = searchPlan({
+    const solution = yield* searchPlan({
       mode: nearest ? PlanMode.Nearest : PlanMode.Plan,
       gpus: pool.map(gpuAt).map(({ device, others, fixed, memoryBytes }) => ({
         model: planner.model(device, others.length > 0 ? takenBy(device, others, fixed) : fixed),

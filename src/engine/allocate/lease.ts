@@ -1,6 +1,7 @@
 // Has the core find one lease's slices beside those that are held.
 
 import { sum } from "../../base/numbers.ts";
+import { complete } from "../../base/steps.ts";
 import { PlanMode, PlanOutcome, searchPlan } from "../../core/plan.ts";
 import type { Books, Candidate, LeaseAsk, Part, PlacedSlice } from "../../driver/launcher.ts";
 import { Mask, maskOf } from "../../model/mask.ts";
@@ -61,15 +62,17 @@ export function chooseSlices(
     span,
     memoryBytes,
   };
-  const { outcome, slices } = searchPlan({
-    mode: PlanMode.Lease,
-    gpus: candidates.map(({ device, held }) => ({
-      model: books.model(device, held),
-      memoryBytes: freeMemoryOf(device, held),
-      held: held.map(books.worthOf),
-    })),
-    requests: Array(count).fill(request),
-  });
+  const { outcome, slices } = complete(
+    searchPlan({
+      mode: PlanMode.Lease,
+      gpus: candidates.map(({ device, held }) => ({
+        model: books.model(device, held),
+        memoryBytes: freeMemoryOf(device, held),
+        held: held.map(books.worthOf),
+      })),
+      requests: Array(count).fill(request),
+    }),
+  );
   if (outcome !== PlanOutcome.Planned) return undefined;
   return slices
     .map(({ gpu, mask, effectiveUnits }) => {

@@ -1,3 +1,4 @@
+import { Pacer, type Steps } from "../../base/steps.ts";
 import { PlanOutcome } from "../../core/plan.ts";
 import type { Planner } from "../../driver/planner.ts";
 import type { Device } from "../../model/device.ts";
@@ -8,11 +9,19 @@ import { memoryOf } from "./books.ts";
 
 const MEBIBYTE = 2 ** 20;
 
-export const fits = (planner: Planner, problem: Problem, nearest = false): boolean =>
-  allocate(planner, problem, nearest).outcome === PlanOutcome.Planned;
+/** A few milliseconds' worth of asking whether one tenant fits alone. */
+export const TENANTS_AT_ONCE = 16;
+
+export function* fits(planner: Planner, problem: Problem, nearest = false): Steps<boolean> {
+  return (yield* allocate(planner, problem, nearest)).outcome === PlanOutcome.Planned;
+}
 
 /** GPUs that repeat one description are interchangeable, so no more of them are tried than the tenant spans. */
-export function fitsAlone(planner: Planner, devices: readonly Device[], tenant: CheckedTenant): boolean {
+export function fitsAlone(
+  planner: Planner,
+  devices: readonly Device[],
+  tenant: CheckedTenant,
+): Steps<boolean> {
   const copies = new Map<Device, number>();
   const isNeeded = (device: Device): boolean => {
     const earlier = copies.get(device) ?? 0;
@@ -26,11 +35,19 @@ export function fitsAlone(planner: Planner, devices: readonly Device[], tenant: 
   });
 }
 
-/** The least number from `low` to `high` that passes a test which stays passed; `high + 1` if none does. */
-export function firstPassing(low: number, high: number, passes: (count: number) => boolean): number {
+/** The least number from `low` to `high` at which a test that keeps its answer gives `answer`; `high + 1` if none does. */
+export function* firstWith(
+  answer: boolean,
+  low: number,
+  high: number,
+  test: (count: number) => Steps<boolean>,
+): Steps<number> {
   if (low > high) return low;
   const middle = (low + high) >> 1;
-  return passes(middle) ? firstPassing(low, middle - 1, passes) : firstPassing(middle + 1, high, passes);
+  const isFound = (yield* test(middle)) === answer;
+  return yield* isFound
+    ? firstWith(answer, low, middle - 1, test)
+    : firstWith(answer, middle + 1, high, test);
 }
 
 /** The most of something that a tenant can have on each of the GPUs that it needs. */
@@ -39,16 +56,16 @@ export function mostFor({ gpu, gpus }: CheckedTenant, amounts: readonly number[]
 }
 
 /** Cuts each need down to what the tenant could have if it were alone. */
-function trim(
+function* trim(
   planner: Planner,
   devices: readonly Device[],
   capacities: readonly number[],
   tenant: CheckedTenant,
-): CheckedTenant {
+): Steps<CheckedTenant> {
   const { ask } = tenant;
-  const spans = (gpus: number): boolean =>
+  const spans = (gpus: number) =>
     fitsAlone(planner, devices, { ...tenant, ask: { kind: "whole" }, memoryBytes: 0, gpus });
-  const narrowed = { ...tenant, gpus: firstPassing(2, tenant.gpus, (gpus) => !spans(gpus)) - 1 };
+  const narrowed = { ...tenant, gpus: (yield* firstWith(false, 2, tenant.gpus, spans)) - 1 };
   return {
     ...narrowed,
     ask: ask.kind === "units" ? { ...ask, units: Math.min(ask.units, mostFor(narrowed, capacities)) } : ask,
@@ -62,23 +79,28 @@ export function asMemory(bytes: number): number | string {
 }
 
 /** Trims each need to a GPU's, drops the last tenants if it must, and shrinks all asks alike. Shares become units. */
-export function nearestTenants(
+export function* nearestTenants(
   planner: Planner,
   written: readonly Tenant[],
   { devices, held, tenants }: Problem,
-): Tenant[] {
+): Steps<Tenant[]> {
   const capacities = devices.map(planner.capacity);
-  const trimmed = tenants.map((tenant) => trim(planner, devices, capacities, tenant));
+  const pacer = new Pacer(TENANTS_AT_ONCE);
+  const trimmed: CheckedTenant[] = [];
+  for (const tenant of tenants) {
+    trimmed.push(yield* trim(planner, devices, capacities, tenant));
+    if (pacer.isDue()) yield 0;
+  }
   const first = (count: number): Problem => ({ devices, held, tenants: trimmed.slice(0, count) });
-  const kept = fits(planner, first(tenants.length), true)
+  const kept = (yield* fits(planner, first(tenants.length), true))
     ? tenants.length
-    : firstPassing(1, tenants.length - 1, (count) => !fits(planner, first(count), true)) - 1;
-  const { slices } = allocate(planner, first(kept), true);
+    : (yield* firstWith(false, 1, tenants.length - 1, (count) => fits(planner, first(count), true))) - 1;
+  const { slices } = yield* allocate(planner, first(kept), true);
 
   return first(kept).tenants.map(({ ask, memoryBytes, gpus }, index): Tenant => {
     const original = tenants[index] as CheckedTenant;
     const tenant = {
-      ...structuredClone(written[index] as Tenant),
+      ...(written[index] as Tenant),
       ...(gpus < original.gpus && { gpus }),
       ...(memoryBytes < original.memoryBytes && { memory: asMemory(memoryBytes) }),
     };

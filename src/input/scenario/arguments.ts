@@ -3,19 +3,20 @@ import { InputError, inputError } from "../../base/errors.ts";
 import { checkInteger, checkLimit, limits } from "../../base/limits.ts";
 import { didYouMean } from "../../base/suggest.ts";
 import { listed, quote } from "../../base/text.ts";
+import { once } from "../../base/values.ts";
 import { Mask } from "../../model/mask.ts";
 import type { Tenant } from "../../model/scenario.ts";
 import { controlsFor } from "../../vendors/registry.ts";
 import { quoteForShell } from "../settings/write.ts";
 import { readMemory, readShare } from "./quantities.ts";
 
-const optionNames = (): string[] => [
+const optionNames = /* @__PURE__ */ once((): readonly string[] => [
   "gpu",
   "gpus",
   "memory",
   "process",
   ...controlsFor("tenant").map(({ name }) => name),
-];
+]);
 const ASKS = "a share (25%, 1/3, 0.25), units (32), a mask (0-15, 0xff00), rest or whole";
 
 const invalid = (message: string): Error => inputError("invalid-tenant", message);

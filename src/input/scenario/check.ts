@@ -1,9 +1,10 @@
 import { type Diagnostic, error } from "../../base/diagnostic.ts";
 import { InputError, inputError } from "../../base/errors.ts";
 import { checkLimit, limits } from "../../base/limits.ts";
+import { complete, Pacer, type Steps } from "../../base/steps.ts";
 import { didYouMean } from "../../base/suggest.ts";
 import { counted, listed, quote, show } from "../../base/text.ts";
-import { findProblems, isRecord, joinPath } from "../../base/validate.ts";
+import { isRecord, joinPath, MOST_PROBLEMS } from "../../base/validate.ts";
 import type { ControlScope, ControlValues } from "../../model/control.ts";
 import { Mask } from "../../model/mask.ts";
 import type {
@@ -20,9 +21,12 @@ import { controlsFor } from "../../vendors/registry.ts";
 import { checkHeldGpus } from "./held.ts";
 import { readMemory, readShare } from "./quantities.ts";
 import { checkRequests } from "./requests.ts";
-import { ASKING_MEMBERS, SCENARIO_VERSION, scenarioSchema } from "./schema.ts";
+import { ASKING_MEMBERS, SCENARIO_VERSION } from "./schema.ts";
+import { findShapeProblems } from "./shape.ts";
 
-const MOST_PROBLEMS = 50;
+/** A few milliseconds' worth. */
+export const KERNELS_AT_ONCE = 1024;
+const KERNELS_LIKE_A_TENANT = 8;
 
 /** Collects problems, so that one run reports them all. */
 class Problems {
@@ -138,8 +142,11 @@ function checkKernel(
       "arrivals needs everyUs, the mean time between submissions.",
     );
   }
-  const own = Object.entries(kernel).filter(([name, value]) => value !== undefined && !(name in controls));
-  return { ...(Object.fromEntries(own) as unknown as Kernel), atUs, count, controls };
+  // A loop, because there may be a million kernels.
+  const checked: Record<string, unknown> = {};
+  for (const name of Object.keys(kernel) as (keyof Kernel)[])
+    if (kernel[name] !== undefined && !(name in controls)) checked[name] = kernel[name];
+  return Object.assign(checked as unknown as Kernel, { atUs, count, controls });
 }
 
 /** Returns a function that picks the controls of one scope out of a well-shaped object. */
@@ -181,6 +188,13 @@ function checkOutline(input: unknown): asserts input is Scenario {
     size.read("tenants", tenants.length, (count) => checkLimit("tenants", count, limits.tenants));
   if (Array.isArray(device))
     size.read("device", device.length, (count) => checkLimit("devices", count, limits.devices));
+  for (const [index, tenant] of Array.isArray(tenants) && size.found.length === 0 ? tenants.entries() : []) {
+    const log: unknown = tenant?.requests?.atUs;
+    if (Array.isArray(log))
+      size.read(`tenants[${index}].requests.atUs`, log.length, (count) =>
+        checkLimit("arrivals in a log", count, limits.loggedRequests),
+      );
+  }
   size.throwIfAny();
 }
 
@@ -188,9 +202,11 @@ function checkOutline(input: unknown): asserts input is Scenario {
  * Checks a scenario, looks up its devices and fills in its defaults.
  * @throws InputError with every problem, each with its `path`.
  */
-export function checkScenario(input: unknown): CheckedScenario {
+export const checkScenario = (input: unknown): CheckedScenario => complete(checkInSteps(input));
+
+export function* checkInSteps(input: unknown): Steps<CheckedScenario> {
   checkOutline(input);
-  const problems = new Problems(findProblems(scenarioSchema(), input));
+  const problems = new Problems(yield* findShapeProblems(input));
   // A list this long was cut short, so it no longer tells which members are sound.
   if (problems.found.length >= MOST_PROBLEMS) problems.throwIfAny();
   const wellShaped = problems.found.length === 0;
@@ -201,36 +217,39 @@ export function checkScenario(input: unknown): CheckedScenario {
   const listedTenants: readonly Tenant[] = Array.isArray(input.tenants) ? input.tenants : [];
   checkNames(listedTenants, problems);
   const [ofTenant, ofKernel] = [controlPicker("tenant", problems), controlPicker("kernel", problems)];
-  const tenants = listedTenants.flatMap((tenant, index): CheckedTenant[] => {
-    if (typeof tenant !== "object" || tenant === null) return [];
+  const pacer = new Pacer(KERNELS_AT_ONCE);
+  const tenants: CheckedTenant[] = [];
+  for (const [index, tenant] of listedTenants.entries()) {
+    if (typeof tenant !== "object" || tenant === null) continue;
     const path = `tenants[${index}]`;
     const ask = checkAsk(tenant, path, problems);
     checkPlacement(tenant, path, devices?.length, problems);
     const memoryBytes = problems.read(`${path}.memory`, tenant.memory, readMemory) ?? 0;
-    if (!wellShaped) return [];
+    if (pacer.isDue(KERNELS_LIKE_A_TENANT)) yield 0;
+    if (!wellShaped) continue;
     const { name, gpu, gpus = 1, process = "", kernels = [] } = tenant;
     const deadlineUs = tenant.deadlineUs ?? tenant.targetP99Us;
     const pin = gpu === undefined ? {} : { gpu };
-    const checkedKernels = kernels.map((kernel, at) => {
+    const checkedKernels: CheckedKernel[] = [];
+    for (const [at, kernel] of kernels.entries()) {
       const place = `${path}.kernels[${at}]`;
-      return checkKernel(kernel, ofKernel(kernel, place), place, problems);
+      checkedKernels.push(checkKernel(kernel, ofKernel(kernel, place), place, problems));
+      if (pacer.isDue()) yield 0;
+    }
+    const requests = yield* checkRequests(tenant, checkedKernels, path, problems.found);
+    tenants.push({
+      name,
+      ask,
+      ...pin,
+      ...(deadlineUs !== undefined && { deadlineUs }),
+      gpus,
+      memoryBytes,
+      process: String(process),
+      controls: ofTenant(tenant, path),
+      kernels: checkedKernels,
+      ...(requests && { requests }),
     });
-    const requests = checkRequests(tenant, checkedKernels, path, problems.found);
-    return [
-      {
-        name,
-        ask,
-        ...pin,
-        ...(deadlineUs !== undefined && { deadlineUs }),
-        gpus,
-        memoryBytes,
-        process: String(process),
-        controls: ofTenant(tenant, path),
-        kernels: checkedKernels,
-        ...(requests && { requests }),
-      },
-    ];
-  });
+  }
   const controls = controlPicker("scenario", problems)(input, "");
   problems.throwIfAny();
   const { seed = 0, held = [] } = input;

@@ -1,12 +1,14 @@
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments } from "yaml";
+// Reads a scenario's text. JSON is YAML too, but its own parser takes a small part of the time and memory.
 import { checkText } from "../../base/arguments.ts";
 import type { Diagnostic } from "../../base/diagnostic.ts";
 import { inputError } from "../../base/errors.ts";
+import { findJsonFault, type JsonFault, WrittenJson } from "../../base/json-text.ts";
 import { checkLimit, limits } from "../../base/limits.ts";
-import { inBytes, quote } from "../../base/text.ts";
-import { joinPath } from "../../base/validate.ts";
+import { offsetOfPath, positionsIn, type Written } from "../../base/places.ts";
+import { isRecord } from "../../base/validate.ts";
 import type { Scenario } from "../../model/scenario.ts";
-import { explainSyntax, type Refuse, refuseCommonSlips, refuseOpenQuote, withoutWrapping } from "./slips.ts";
+import { type Refuse, withoutWrapping } from "./slips.ts";
+import { NAMING_MEMBERS, readYaml, SEPARATORS } from "./yaml.ts";
 
 export interface ScenarioSource {
   readonly scenario: Scenario;
@@ -14,111 +16,10 @@ export interface ScenarioSource {
   locate(diagnostic: Diagnostic): Diagnostic;
 }
 
-const DEEPEST_NESTING = 64;
-const TOO_DEEP = `Values are nested more than ${DEEPEST_NESTING} deep.`;
-const SEPARATORS = ",\n[{";
-/** The parser takes about a kilobyte for each value, so dense text within the size limit could exhaust memory. */
+/** Bounds the values, and so the memory, on every host. The YAML parser takes about a kilobyte for each. */
 const MOST_SEPARATORS = 2_000_000;
-/** Each of these can cost the parser a value or an error. */
-const INDICATORS = /,\s*\n|[\n,[\]{}&*!\\]|["'](?=\s*["'])|[-?:](?=\s)/g;
-/** The most heap that one took, as measured on Node 20. A separator takes up to twice as much. */
-const INDICATOR_BYTES = 700;
-/** The parser reads on after a fault, slowly, so this much of a long text is tried first. */
-const FIRST_LOOK = 64 * 1024;
-const SPLIT_AT_COMMA =
-  'Between { and }, a comma ends a value. Put a mask in quotes, as in "0-7,16-23", and write numbers as 1000 or 0.5.';
-const MOST_ALIASES = 10_000;
-const MOST_ALIASED_VALUES = 1_000_000;
-
-const offsetOf = (node: unknown): number => (isNode(node) ? (node.range?.[0] ?? 0) : 0);
-
-/** Refuses repeated keys, and aliases that would cost far more to follow than the file is long. */
-function checkStructure(root: unknown, refuse: Refuse): void {
-  const sizes = new Map<string, number>();
-  let aliases = 0;
-  let aliasedValues = 0;
-
-  function measure(node: unknown, depth: number): number {
-    if (!isNode(node)) return 0;
-    const at = offsetOf(node);
-    if (depth > DEEPEST_NESTING) refuse("limit-exceeded", TOO_DEEP, at);
-    if (isAlias(node)) {
-      const size =
-        sizes.get(node.source) ??
-        refuse("syntax-error", `The alias ${quote(`*${node.source}`)} has no complete anchor before it.`, at);
-      aliasedValues += size;
-      if (++aliases <= MOST_ALIASES && aliasedValues <= MOST_ALIASED_VALUES) return size;
-      refuse(
-        "limit-exceeded",
-        `Too many aliases: the limit is ${MOST_ALIASES}, which may stand for ${MOST_ALIASED_VALUES} values in all.`,
-        at,
-      );
-    }
-    if (node.anchor) sizes.delete(node.anchor);
-    let size = 1;
-    if (isSeq(node)) for (const item of node.items) size += measure(item, depth + 1);
-    const keys = new Set<string>();
-    for (const { key, value } of isMap(node) ? node.items : []) {
-      if (!isScalar(key))
-        refuse(
-          "syntax-error",
-          "Expected a member's name here. Is a {{ template }} still to be filled in?",
-          offsetOf(key),
-        );
-      const name = String(key.source ?? key.value);
-      if (value === null && /^\d/.test(name)) refuse("syntax-error", SPLIT_AT_COMMA, offsetOf(key));
-      if (/^\/[/*]/.test(name))
-        refuse("syntax-error", "JSON has no comments. Remove this one, or start it with #.", offsetOf(key));
-      if (keys.has(name))
-        refuse("repeated-member", `${quote(name)} is given twice. Keep one.`, offsetOf(key));
-      keys.add(name);
-      size += measure(value, depth + 1);
-    }
-    if (node.anchor) sizes.set(node.anchor, size);
-    return size;
-  }
-
-  measure(root, 0);
-}
-
-function tenantNodes(document: Document): readonly unknown[] {
-  const tenants = document.get("tenants");
-  return isSeq(tenants) ? tenants.items : [];
-}
-
-/** YAML makes a number of `name: 007`, and an inexact one of a long `mask: 0xff…`. */
-export function keepSourceText(document: Document): void {
-  for (const tenant of tenantNodes(document).filter(isMap)) {
-    for (const member of ["name", "process", "mask"]) {
-      const node = tenant.get(member, true);
-      if (!isScalar(node) || typeof node.value === "string" || !node.source) continue;
-      // `mask: 15` could be unit 15 or 0xf, so it stays a number and is refused.
-      if (member === "mask" ? node.source.startsWith("0x") : node.value !== null) node.value = node.source;
-    }
-  }
-}
-
-/** The node at `path`, or the nearest one above it that the file has. */
-function findNode(document: Document, path: string, wantKey: boolean): unknown {
-  let found: unknown = document.contents;
-  for (let reached = ""; reached !== path; ) {
-    const node: unknown = isAlias(found) ? found.resolve(document) : found;
-    const leadsOn = (next: string) => path.startsWith(next) && /^(?:$|[.[])/.test(path.slice(next.length));
-    if (isSeq(node)) {
-      const index = Number(/^\[(\d+)\]/.exec(path.slice(reached.length))?.[1]);
-      if (node.items[index] === undefined) break;
-      [found, reached] = [node.items[index], joinPath(reached, index)];
-    } else {
-      const pair = isMap(node)
-        ? node.items.find(({ key }) => leadsOn(joinPath(reached, String(key))))
-        : undefined;
-      if (pair === undefined) break;
-      reached = joinPath(reached, String(pair.key));
-      found = wantKey && reached === path ? pair.key : (pair.value ?? pair.key);
-    }
-  }
-  return found;
-}
+/** After this much valid JSON, asking the YAML parser what it makes of a fault would take long. */
+const LONG_JSON = 128 * 1024;
 
 function countSeparators(text: string): number {
   let count = 0;
@@ -128,136 +29,57 @@ function countSeparators(text: string): number {
   return count;
 }
 
-/** The start of `text` that the parser can hold in `heapBytes`. */
-function affordablePart(text: string, heapBytes: number): string {
-  let spentBytes = 0;
-  for (const { 0: indicator, index } of text.matchAll(INDICATORS)) {
-    spentBytes += SEPARATORS.includes(indicator.charAt(0)) ? 2 * INDICATOR_BYTES : INDICATOR_BYTES;
-    if (spentBytes > heapBytes) return text.slice(0, index);
-  }
-  return text;
-}
+const tenantsOf = ({ tenants }: Scenario): readonly unknown[] => (Array.isArray(tenants) ? tenants : []);
 
-function parseYaml(text: string, lineCounter: LineCounter, refuse: Refuse): readonly Document.Parsed[] {
-  // The parser keeps an Error for each of what may be millions of faults, and their stacks would be most of its cost.
-  const { stackTraceLimit } = Error;
-  Reflect.set(Error, "stackTraceLimit", 0);
-  try {
-    return parseAllDocuments(text, {
-      lineCounter,
-      schema: "core",
-      merge: true,
-      uniqueKeys: false,
-      resolveKnownTags: false,
-      prettyErrors: false,
-    });
-  } catch (cause) {
-    // It reports every fault in the documents, but for a stack that overflows as thousands of levels end.
-    if (!(cause instanceof RangeError)) throw cause;
-  } finally {
-    Reflect.set(Error, "stackTraceLimit", stackTraceLimit);
-  }
-  return refuse("limit-exceeded", TOO_DEEP, lineCounter.lineStarts.at(-2) ?? 0);
-}
+/** YAML allows comments, a last comma and text without quotes. It does not allow a missing end, comma or colon. */
+const isFaultInYamlToo = (text: string, { code, message, offset }: JsonFault): boolean =>
+  code === "truncated" || (/(?:comma|colon) expected/.test(message) && /["{[]/.test(text.charAt(offset)));
 
-export const isBlank = ({ contents }: Document) =>
-  contents === null || (isScalar(contents) && contents.source === "");
-
-/** Whether the start of a text already shows a fault. One near the cut may come of the cut. */
-function showsFault(documents: readonly Document.Parsed[], { length }: string): boolean {
-  const [problem] = documents.flatMap((each) => each.errors);
-  return (problem?.pos[1] ?? length) <= length / 2 || documents.filter((each) => !isBlank(each)).length > 1;
-}
-
-function parse(text: string, lineCounter: LineCounter, heapBytes: number, refuse: Refuse): Document {
-  const affordable = affordablePart(text, heapBytes);
-  let part = affordable.length > 2 * FIRST_LOOK ? affordable.slice(0, FIRST_LOOK) : affordable;
-  let documents = parseYaml(part, lineCounter, refuse);
-  if (part !== affordable && !showsFault(documents, part)) {
-    lineCounter.lineStarts = [];
-    part = affordable;
-    documents = parseYaml(part, lineCounter, refuse);
+/** Undefined for text that is not an object in JSON, and may be one in YAML. */
+function readJson(text: string, refuse: Refuse): { scenario: Scenario; root: Written } | undefined {
+  if (!/^[ \t\n]*\{/.test(text)) return undefined;
+  const fault = findJsonFault(text);
+  if (fault !== undefined) {
+    const isFinal = fault.offset > LONG_JSON && isFaultInYamlToo(text, fault);
+    return isFinal ? refuse("syntax-error", fault.message, fault.offset) : undefined;
   }
-  const errors = documents.flatMap((each) => each.errors);
-  const overflow = errors.find(({ code }) => code === "RESOURCE_EXHAUSTION");
-  if (overflow !== undefined) refuse("limit-exceeded", TOO_DEEP, overflow.pos[0]);
-  const problem = errors.find(({ pos }) => part === text || pos[1] <= part.length / 2);
-  if (part !== text && !showsFault(documents, part)) {
-    const message = `Reading past here would exceed the limit of ${inBytes(heapBytes)} of free heap. Raise it with NODE_OPTIONS=--max-old-space-size=MIB.`;
-    refuse("limit-exceeded", message, part.length);
+  const scenario: Scenario = JSON.parse(text);
+  const root = new WrittenJson(text);
+  for (const [index, tenant] of tenantsOf(scenario).entries()) {
+    for (const member of NAMING_MEMBERS) {
+      if (!isRecord(tenant) || !["number", "boolean"].includes(typeof tenant[member])) continue;
+      const start = offsetOfPath(root, `tenants[${index}].${member}`, false);
+      Object.assign(tenant, { [member]: /^[\w.+-]+/.exec(text.slice(start))?.[0] });
+    }
   }
-  const [document, second] = documents.filter((each) => !isBlank(each));
-  // A no-break space is no syntax error: it becomes part of a name.
-  if (problem !== undefined || !isMap(document?.contents) || /^ *\u00a0/m.test(text))
-    refuseCommonSlips(text, refuse);
-  if (problem !== undefined) {
-    refuseOpenQuote(text, problem.pos[0], refuse);
-    refuse("syntax-error", explainSyntax(text, problem.message, problem.pos[0]), problem.pos[0]);
-  }
-  if (document === undefined)
-    throw inputError("empty-file", 'The scenario is empty. It needs "device" and "tenants".');
-  if (second !== undefined) {
-    refuse(
-      "several-documents",
-      "A second YAML document starts here, and a file holds one scenario.",
-      second.range[0],
-    );
-  }
-  if (!isMap(document.contents)) {
-    refuse("wrong-type", 'A scenario is an object with "device" and "tenants".', offsetOf(document.contents));
-  }
-  checkStructure(document.contents, refuse);
-  return document;
+  return { scenario, root };
 }
 
 /**
  * Reads a scenario from YAML or JSON. Only its syntax is checked: `plan` or `simulate` does the rest,
  * and `locate` places what they find.
+ * @param heapBytes YAML that needs more than this to read is refused.
  */
-export function readScenarioText(text: string): ScenarioSource {
-  return readScenarioWithin(text, Number.POSITIVE_INFINITY);
-}
-
-/** Refuses text that needs more than `heapBytes` to read. */
-export function readScenarioWithin(text: string, heapBytes: number): ScenarioSource {
-  checkText("A scenario file's content", text);
-  checkLimit("bytes in a scenario", new TextEncoder().encode(text).length, limits.fileBytes);
-  checkLimit("lines, commas and brackets in a scenario", countSeparators(text), MOST_SEPARATORS);
-  const lineCounter = new LineCounter();
-  const position = (offset: number) => {
-    const { line, col } = lineCounter.linePos(offset);
-    return { line, column: col };
-  };
+export function readScenarioText(given: string, heapBytes = Number.POSITIVE_INFINITY): ScenarioSource {
+  checkText("A scenario file's content", given);
+  checkLimit("bytes in a scenario", new TextEncoder().encode(given).length, limits.fileBytes);
+  checkLimit("lines, commas and brackets in a scenario", countSeparators(given), MOST_SEPARATORS);
+  const text = withoutWrapping(given);
+  const positionAt = positionsIn(text);
   const refuse: Refuse = (code, message, offset) => {
-    throw inputError(code, message, position(offset));
+    throw inputError(code, message, positionAt(offset));
   };
-  const document = parse(withoutWrapping(text), lineCounter, heapBytes, refuse);
-  keepSourceText(document);
+  const { scenario, root } = readJson(text, refuse) ?? readYaml(text, heapBytes, refuse);
+  const pathOfTenant = (name: string | undefined): string | undefined => {
+    const index = tenantsOf(scenario).findIndex((tenant) => isRecord(tenant) && tenant.name === name);
+    return name === undefined || index < 0 ? undefined : `tenants[${index}]`;
+  };
   return {
-    scenario: toData(document),
+    scenario,
     locate(diagnostic) {
-      const { path, tenant, code, line } = diagnostic;
-      const node =
-        path === undefined
-          ? tenantNodes(document).find(
-              (each) => tenant !== undefined && isMap(each) && each.get("name") === tenant,
-            )
-          : findNode(document, path, code === "unknown-member");
-      return node === undefined || line !== undefined
-        ? diagnostic
-        : { ...diagnostic, ...position(offsetOf(node)) };
+      const { path = pathOfTenant(diagnostic.tenant), code, line } = diagnostic;
+      if (path === undefined || line !== undefined) return diagnostic;
+      return { ...diagnostic, ...positionAt(offsetOfPath(root, path, code === "unknown-member")) };
     },
   };
-}
-
-function toData(document: Document): Scenario {
-  try {
-    // checkStructure has bounded the aliases. The parser's own bound would refuse 101 tenants that share kernels.
-    return document.toJS({ maxAliasCount: -1 });
-  } catch (cause) {
-    throw inputError(
-      "syntax-error",
-      explainSyntax("", cause instanceof Error ? cause.message : String(cause), 0),
-    );
-  }
 }

@@ -1,6 +1,9 @@
 // Checks the members of a well-shaped tenant that describe its requests and its step.
+
 import { type Diagnostic, error } from "../../base/diagnostic.ts";
 import { limits } from "../../base/limits.ts";
+import { sortInSteps } from "../../base/sort.ts";
+import { mapInSteps, type Steps } from "../../base/steps.ts";
 import { counted, inMicroseconds } from "../../base/text.ts";
 import type { CheckedKernel, CheckedRequests, Pace, Requests, Tenant } from "../../model/scenario.ts";
 
@@ -10,10 +13,10 @@ type Report = (code: string, member: string, message: string) => void;
 const DEFAULT_COUNT = 5000;
 const PACE_MEMBERS = ["everyUs", "arrivals", "pauseUs", "jitterUs"] as const;
 
-function checkPace(
+function* checkPace(
   { perSecond, arrivals, count, atUs }: Requests,
   report: Report,
-): { pace: Pace; count: number } {
+): Steps<{ pace: Pace; count: number }> {
   if (atUs !== undefined) {
     for (const [member, value] of Object.entries({ perSecond, arrivals, count })) {
       if (value !== undefined)
@@ -23,7 +26,7 @@ function checkPace(
           `atUs lists every arrival, so remove ${member} or atUs.`,
         );
     }
-    return { pace: { arrivals: "logged", atUs: Float64Array.from(atUs).sort() }, count: atUs.length };
+    return { pace: { arrivals: "logged", atUs: yield* sortInSteps(atUs) }, count: atUs.length };
   }
   if (perSecond === undefined) {
     if (arrivals !== undefined)
@@ -41,11 +44,15 @@ function checkPace(
   };
 }
 
-function checkStepKernels({ traced }: Tenant, kernels: readonly CheckedKernel[], report: Report): void {
+function* checkStepKernels(
+  { traced }: Tenant,
+  kernels: readonly CheckedKernel[],
+  report: Report,
+): Steps<void> {
   const traces = traced?.units.length ?? 1;
   if (traced?.units.some((units, index) => units <= (traced.units[index + 1] ?? 0)))
     report("invalid-value", "traced.units", "List each size once, the most units first.");
-  for (const [index, kernel] of kernels.entries()) {
+  yield* mapInSteps(kernels, (kernel, index) => {
     for (const member of PACE_MEMBERS.filter((name) => kernel[name] !== undefined)) {
       const message = `With requests, the kernels are one step and have no pace of their own. Remove ${member}, and give requests a perSecond.`;
       report("conflicting-members", `kernels[${index}].${member}`, message);
@@ -60,16 +67,16 @@ function checkStepKernels({ traced }: Tenant, kernels: readonly CheckedKernel[],
       const message = `Expected ${counted(traces, "time")}, one for each entry of the tenant's traced.units.`;
       report("invalid-value", `kernels[${index}].tracedUs`, message);
     }
-  }
+  });
 }
 
 /** Undefined for a tenant whose latencies are those of single launches. */
-export function checkRequests(
+export function* checkRequests(
   tenant: Tenant,
   kernels: readonly CheckedKernel[],
   path: string,
   found: Diagnostic[],
-): CheckedRequests | undefined {
+): Steps<CheckedRequests | undefined> {
   const report: Report = (code, member, message) =>
     found.push(error(code, message, { path: `${path}.${member}` }));
   const { measured = [], traced, graph = false } = tenant;
@@ -95,9 +102,9 @@ export function checkRequests(
         `There is already a time for ${units} units. Keep one.`,
       );
   }
-  checkStepKernels(tenant, kernels, report);
+  yield* checkStepKernels(tenant, kernels, report);
   return {
-    ...checkPace(requests, report),
+    ...(yield* checkPace(requests, report)),
     isEndless: requests.count === undefined && requests.atUs === undefined,
     steps: requests.steps ?? 1,
     step: { kernels, measured: measured.toSorted((a, b) => b.units - a.units), traced, graph },

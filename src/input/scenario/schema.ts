@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { MAX_LAUNCH_WAITS, MAX_STEP_POINTS, MAX_STEP_STREAMS } from "../../../assembly/abi/requests.ts";
 import { limits } from "../../base/limits.ts";
+import { once } from "../../base/values.ts";
 import type { ControlScope } from "../../model/control.ts";
 import { isMask } from "../../model/mask.ts";
 import { controlsFor } from "../../vendors/registry.ts";
@@ -40,7 +41,7 @@ const unitsMessage = ({ input }: v.NumberIssue): string =>
 const wholeNumber = (least: number, most = Number.MAX_SAFE_INTEGER, typeMessage?: typeof unitsMessage) =>
   v.pipe(v.number(typeMessage), v.integer(), v.minValue(least), v.maxValue(most));
 const duration = () => v.pipe(v.number(), v.gtValue(0), v.maxValue(limits.timeUs));
-const time = () => v.pipe(v.number(), v.minValue(0), v.maxValue(limits.timeUs));
+export const time = () => v.pipe(v.number(), v.minValue(0), v.maxValue(limits.timeUs));
 
 const sliceUnits = () => wholeNumber(1, limits.maskBits);
 const points = <S extends v.GenericSchema>(point: S) =>
@@ -52,8 +53,8 @@ function controlMembers(scope: ControlScope) {
   );
 }
 
-function kernelSchema() {
-  return v.strictObject({
+export const kernelSchema = /* @__PURE__ */ once(() =>
+  v.strictObject({
     name: optional(v.string(), "Shown in traces."),
     blocks: described(wholeNumber(1), "Thread blocks (work-groups) in each launch."),
     threads: optional(wholeNumber(1, 65536), "Threads in each block. Only an NPU needs none."),
@@ -98,8 +99,8 @@ function kernelSchema() {
       "In a step: the host waits for all earlier kernels, and launches it so much later.",
     ),
     ...controlMembers("kernel"),
-  });
-}
+  }),
+);
 
 function requestsSchema() {
   return v.strictObject({
@@ -160,7 +161,7 @@ function stepMembers() {
   };
 }
 
-function tenantSchema() {
+export const tenantSchema = /* @__PURE__ */ once(() => {
   const tenant = v.strictObject({
     name: described(
       v.pipe(v.string(), v.regex(/\S/, "A name must not be empty.")),
@@ -218,7 +219,7 @@ function tenantSchema() {
     "One in-order stream of work. It has at most one of units, share, mask and targetP99Us; with none it shares the whole GPU.",
     { not: { anyOf: pairs } },
   );
-}
+});
 
 function createSchema() {
   // Each vendor checks its own descriptions, when the devices are resolved.
@@ -252,11 +253,5 @@ function createSchema() {
   return described(scenario, "Who shares which GPUs.", { title: "coremask scenario" });
 }
 
-/** The shape of a scenario, and the source of the published JSON Schema. */
-let built: v.GenericSchema | undefined;
-
-/** Building it takes 2 ms, which `run` does not need. */
-export function scenarioSchema(): v.GenericSchema {
-  built ??= createSchema();
-  return built;
-}
+/** The shape of a scenario, and the source of the published JSON Schema. Building it takes 2 ms, which `run` does not need. */
+export const scenarioSchema = /* @__PURE__ */ once((): v.GenericSchema => createSchema());

@@ -1,4 +1,5 @@
 // A Dockerfile: each build stage is a process, and the last is the image.
+
 import {
   DockerfileParser,
   type From,
@@ -7,6 +8,7 @@ import {
   type PropertyInstruction,
 } from "dockerfile-ast";
 import { checkLimit, limits } from "../../base/limits.ts";
+import { lineStarts } from "../../base/places.ts";
 import { interpolate, isPlainValue, unquote } from "./interpolate.ts";
 import {
   type Launch,
@@ -18,7 +20,7 @@ import {
 } from "./reading.ts";
 import { startProgram } from "./shell/launch.ts";
 import { CHANGES_USER } from "./shell/programs.ts";
-import { decoded, type Escape, lineStarts, type Source, slice, startOf } from "./source.ts";
+import { decoded, type Escape, type Source, slice, startOf } from "./source.ts";
 import { asDefault, computed, placeOfValue, textOf, type Value } from "./value.ts";
 
 type Range = ReturnType<Instruction["getRange"]>;
@@ -32,6 +34,13 @@ interface Stage {
   readonly args: Variables;
   /** The last `ENTRYPOINT` and `CMD`. */
   readonly commands: Map<string, Instruction>;
+}
+
+/** An `ENV` hides an `ARG` of the same name. */
+function copyOfVariables({ environment, args }: Stage): Variables {
+  const variables = new Map(environment);
+  for (const [name, variable] of args) if (!variables.has(name)) variables.set(name, variable);
+  return variables;
 }
 
 const inQuotes: Escape = (text) => (text.includes("\n") ? undefined : text.replace(/["\\$]/g, "\\$&"));
@@ -69,7 +78,7 @@ class Dockerfile {
   }
 
   /** All the values of one instruction see the variables as they were before it. */
-  properties(instruction: Instruction, variables: Variables): [string, Value | undefined][] {
+  properties(instruction: Instruction, variables: Pick<Variables, "get">): [string, Value | undefined][] {
     return (instruction as PropertyInstruction).getProperties().map((property) => {
       const range = property.getValueRange();
       return [
@@ -135,11 +144,10 @@ class Dockerfile {
       }
       const stage = stages.at(-1) ?? head;
       const { environment, args, commands } = stage;
-      const visible = () => new Map([...args, ...environment]);
       if (keyword === "CMD" || keyword === "ENTRYPOINT") commands.set(keyword, instruction);
       else stage.end = this.#offset(end);
       if (keyword === "RUN" && reading.mentionsSetting(instruction.getTextContent()))
-        this.#run([instruction], { role: "check", variables: visible() }, at);
+        this.#run([instruction], { role: "check", variables: copyOfVariables(stage) }, at);
       else if (keyword === "RUN" && settingsIn(environment).length > 0)
         reading.launch({ name: stage.name, at: stage.at, settings: settingsIn(environment), role: "check" });
       const [, word, body] =
@@ -154,7 +162,9 @@ class Dockerfile {
       if (keyword === "RUN" && /^RUN\s+export\s[^&;|\n]*$/i.test(instruction.getTextContent()))
         this.#unused.push(...(reading.launches.at(-1)?.settings ?? []));
       if (keyword !== "ENV" && keyword !== "ARG") continue;
-      for (const [name, value] of this.properties(instruction, visible())) {
+      for (const [name, value] of this.properties(instruction, {
+        get: (key) => environment.get(key) ?? args.get(key),
+      })) {
         if (keyword === "ARG") {
           const given = value ? asDefault(value) : head.args.get(name)?.value;
           reading.understand(name, at);

@@ -1,8 +1,10 @@
 // Reads a file, or pasted text, with the reader that it needs.
+
 import { type Diagnostic, error, info, warning } from "../../base/diagnostic.ts";
 import { inputError } from "../../base/errors.ts";
 import { blankColours } from "../../base/file-text.ts";
 import { checkLimit, limits } from "../../base/limits.ts";
+import { indexAt, lineStarts } from "../../base/places.ts";
 import { groupAlike } from "../../base/values.ts";
 import { endOfLine } from "../../driver/settings/words.ts";
 import { readDockerfile } from "./dockerfile.ts";
@@ -11,7 +13,7 @@ import { isPlainWord, type Vocabulary } from "./names.ts";
 import { readPasted } from "./pasted.ts";
 import { type Kind, type Launch, type Placed, Reading, type Surroundings } from "./reading.ts";
 import { readScript } from "./shell/script.ts";
-import { decoded, fileSource, indexAt, lineStarts, type Source, startOf, UNKNOWN } from "./source.ts";
+import { decoded, fileSource, type Source, startOf, UNKNOWN } from "./source.ts";
 import { readUnit } from "./systemd.ts";
 import { placeOfValue } from "./value.ts";
 import { readManifest } from "./yaml/manifest.ts";

@@ -28,7 +28,7 @@ const BRACED = /^\$\{(\w+)(?:(:?[-+?])(.*))?\}$/s;
 const DEEPEST_DEFAULT = 8;
 
 /** Replaces `$NAME`, `${NAME}`, Kubernetes' `$(NAME)` and `$$`. */
-export function interpolate(source: Source, variables: Variables, depth = 0): Value {
+export function interpolate(source: Source, variables: Pick<Variables, "get">, depth = 0): Value {
   const { text } = source;
   const pieces: Piece[] = [];
   let at = 0;

@@ -1,5 +1,7 @@
 // Text that remembers where in a file it is written, through any depth of quoting and embedding.
+
 import type { Edit, Span } from "../../base/diagnostic.ts";
+import { indexAt } from "../../base/places.ts";
 
 /** Stands for what only running a file, or filling in its template, would tell. It is a private-use character. */
 export const UNKNOWN = "\ue000";
@@ -89,17 +91,6 @@ export function standIn(raw: Source, text: string): Source {
   };
 }
 
-/** The index of the last of the rising `starts` that is at most `offset`. */
-export function indexAt(starts: readonly number[], offset: number): number {
-  let [low, high] = [0, starts.length - 1];
-  while (low < high) {
-    const middle = (low + high + 1) >> 1;
-    if ((starts[middle] as number) <= offset) low = middle;
-    else high = middle - 1;
-  }
-  return low;
-}
-
 /** @param parts At least one. */
 export function joined(parts: readonly Source[]): Source {
   if (parts.length === 1) return parts[0] as Source;
@@ -125,9 +116,3 @@ export function joined(parts: readonly Source[]): Source {
     },
   };
 }
-
-/** The offset at which each line starts. */
-export const lineStarts = (text: string): number[] => [
-  0,
-  ...Array.from(text.matchAll(/\r\n?|\n/g), (match) => match.index + match[0].length),
-];

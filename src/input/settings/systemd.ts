@@ -1,11 +1,13 @@
 // A systemd unit, or a drop-in for one.
+
 import { error, warning } from "../../base/diagnostic.ts";
+import { indexAt } from "../../base/places.ts";
 import { interpolate, unquote } from "./interpolate.ts";
 import { type Launch, type Reading, type Surroundings, settingsIn, type Variables } from "./reading.ts";
 import { keepLimits } from "./shell/daemon.ts";
 import { startProgram } from "./shell/launch.ts";
 import { MORE_OF_A_VALUE } from "./shell/slips.ts";
-import { decoded, indexAt, type Source, slice, startOf, UNKNOWN } from "./source.ts";
+import { decoded, type Source, slice, startOf, UNKNOWN } from "./source.ts";
 import { placeOfValue, sliceValue, splitAssignment, textOf, type Value } from "./value.ts";
 import { escapeForSystemd } from "./write.ts";
 

@@ -19,7 +19,7 @@ import {
 import { inputError } from "../../base/errors.ts";
 import { withoutColours } from "../../base/file-text.ts";
 import { isRecord } from "../../base/validate.ts";
-import { isBlank, keepSourceText } from "../../input/scenario/read.ts";
+import { isBlank, keepSourceText } from "../../input/scenario/yaml.ts";
 
 export type Path = readonly (string | number)[];
 type Collection = YAMLMap | YAMLSeq;

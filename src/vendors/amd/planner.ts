@@ -1,4 +1,6 @@
 import { type Diagnostic, info } from "../../base/diagnostic.ts";
+import { inOneStep } from "../../base/steps.ts";
+import { remembering } from "../../base/values.ts";
 import type { Planner } from "../../driver/planner.ts";
 import { Mask, wordsOf } from "../../model/mask.ts";
 import type { Slice } from "../../model/slice.ts";
@@ -51,12 +53,14 @@ function review(devices: readonly AmdDevice[], tenants: readonly PlacedTenant<Am
   ];
 }
 
+const capacities = /* @__PURE__ */ remembering<number>();
+
 export const amdPlanner: Planner<AmdDevice, AmdStreamControls> = {
   isDivisible: true,
 
   model: (device, taken) => amdModel(device, wordsOf(taken)),
 
-  capacity: (device) => layOutMask(device, null).unmaskedUnits,
+  capacity: (device) => capacities(device, "", () => layOutMask(device, null).unmaskedUnits),
 
   isIntegrated: ({ gfx }) => isIntegrated(gfx),
 
@@ -79,7 +83,7 @@ export const amdPlanner: Planner<AmdDevice, AmdStreamControls> = {
     };
   },
 
-  streamControls: controlsOf,
+  streamControls: (slice) => inOneStep(controlsOf(slice)),
   describeControls,
-  review,
+  review: (devices, tenants) => inOneStep(review(devices, tenants)),
 };

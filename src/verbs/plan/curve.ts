@@ -1,3 +1,4 @@
+import { complete } from "../../base/steps.ts";
 import { deepFreeze } from "../../base/values.ts";
 import { checkScenario } from "../../input/scenario/check.ts";
 import type { Device } from "../../model/device.ts";
@@ -24,7 +25,7 @@ export function speedCurve(scenario: Omit<Scenario, "tenants">): readonly CurveP
   if (!planner.isDivisible) return [];
   const capacity = planner.capacity(device);
   const alone = { ...checked, devices: [device], held: [] };
-  const slices = Array.from(sizesOf(planning, alone, alone, 0), ({ granted, effectiveUnits }) => ({
+  const slices = complete(sizesOf(planning, alone, alone, 0)).map(({ granted, effectiveUnits }) => ({
     units: granted[0]?.slices[0]?.mask?.count() ?? device.units,
     worth: effectiveUnits,
   }));

@@ -87,7 +87,7 @@ export function nearestTargets(
   granted: readonly PlacedTenant[],
   misses: readonly Miss[],
 ): Tenant[] {
-  return structuredClone(written).map((tenant, at) => {
+  return written.map((tenant, at) => {
     const topUs = misses.find(({ index }) => index === at)?.topUs;
     if (topUs === undefined) return tenant;
     const { targetP99Us: _target, ...untargeted } = tenant;

@@ -1,10 +1,10 @@
 import { checkMembers } from "../../base/arguments.ts";
 import { complete, type ProgressOptions, type Steps, scaled } from "../../base/steps.ts";
-import { deepFreeze } from "../../base/values.ts";
+import { cloneInSteps, freezeInSteps } from "../../base/values.ts";
 import { PlanOutcome } from "../../core/plan.ts";
 import { allocate, type Problem } from "../../engine/allocate/allocate.ts";
 import { modelLimits } from "../../engine/predict/basis.ts";
-import { checkScenario } from "../../input/scenario/check.ts";
+import { checkInSteps } from "../../input/scenario/check.ts";
 import type { CheckedScenario, CheckedTenant, Place, Scenario, Tenant } from "../../model/scenario.ts";
 import type { PlacedTenant } from "../../model/tenant.ts";
 import { describeGpus, describeTenants, withSlices } from "./describe.ts";
@@ -34,33 +34,35 @@ export function* arrange(
   const { devices, held } = scenario;
   const planning = planningFor(scenario);
   const { planner } = planning;
-  const adapted = adaptToDevice(planning, scenario);
+  const adapted = yield* adaptToDevice(planning, scenario);
   const asking = adapted.problem.tenants.map((tenant): CheckedTenant => {
     const places = staying.get(tenant.name) ?? [];
     return places[0] ? { ...tenant, ask: { kind: "mask", mask: places[0].mask, places } } : tenant;
   });
   const problem = yield* sizeTargets(planning, scenario, { ...adapted.problem, tenants: asking });
-  const allocation = allocate(planner, problem);
+  const allocation = yield* allocate(planner, problem);
   const { exhaustive } = allocation;
-  const refused = (nearest: Plan["nearest"], diagnostics: Plan["diagnostics"]): Plan => {
+  // The plan will be frozen, and the caller's tenants must not be.
+  function* refused(tenants: readonly Tenant[], diagnostics: Plan["diagnostics"]): Steps<Plan> {
+    const nearest = yield* cloneInSteps(tenants);
     return { gpus: describeGpus(planner, scenario, []), tenants: [], exhaustive, nearest, diagnostics };
-  };
+  }
   if (allocation.outcome !== PlanOutcome.Planned) {
-    const { nearest, diagnostics: reasons } = explainRefusal(planning, written, problem, allocation);
-    const diagnostics = [...reasons, ...adapted.diagnostics, ...planner.review(devices, [])];
-    return { plan: refused(nearest, diagnostics), planning, problem, granted: [] };
+    const { nearest, diagnostics: reasons } = yield* explainRefusal(planning, written, problem, allocation);
+    const diagnostics = [...reasons, ...adapted.diagnostics, ...(yield* planner.review(devices, []))];
+    return { plan: yield* refused(nearest, diagnostics), planning, problem, granted: [] };
   }
 
-  const granted = withSlices(planner, scenario, allocation);
+  const granted = yield* withSlices(planner, scenario, allocation);
   const { forecasts, misses } = yield* scaled(forecast(planning, scenario, granted), () => 1);
   const gpus = describeGpus(planner, scenario, allocation.slices.flat());
-  const tenants = describeTenants(planner, granted, devices, gpus).map((tenant, index) => ({
+  const tenants = (yield* describeTenants(planner, granted, devices, gpus)).map((tenant, index) => ({
     ...tenant,
     ...forecasts.get(index),
   }));
   const reviews = [
-    ...reviewPlan(planning, problem, allocation, tenants),
-    ...planner.review(devices, granted),
+    ...(yield* reviewPlan(planning, problem, allocation, tenants)),
+    ...(yield* planner.review(devices, granted)),
   ];
   const diagnostics = [
     ...misses.map((miss) => describeMiss(planning, granted, miss)),
@@ -72,15 +74,15 @@ export function* arrange(
   ];
   const plan =
     misses.length > 0
-      ? refused(nearestTargets(written, granted, misses), diagnostics)
+      ? yield* refused(nearestTargets(written, granted, misses), diagnostics)
       : { gpus, tenants, exhaustive, diagnostics };
   return { plan, planning, problem, granted };
 }
 
-/** `plan`, in steps of a few milliseconds. Only latency targets make it take more than one. */
+/** `plan`, in steps of a few milliseconds. A small scenario without latency targets takes just one. */
 export function* planInSteps(scenario: Scenario): Steps<Plan> {
-  const checked = checkScenario(scenario);
-  return deepFreeze((yield* arrange(scenario.tenants, checked)).plan);
+  const checked = yield* checkInSteps(scenario);
+  return yield* freezeInSteps((yield* arrange(scenario.tenants, checked)).plan);
 }
 
 /**

@@ -1,9 +1,11 @@
 import { type Diagnostic, warning } from "../../base/diagnostic.ts";
+import { Pacer, type Steps } from "../../base/steps.ts";
 import { counted, namesOf, quote } from "../../base/text.ts";
 import { joinPath } from "../../base/validate.ts";
 import type { Planner } from "../../driver/planner.ts";
 import type { Problem } from "../../engine/allocate/allocate.ts";
 import type { Testbed } from "../../engine/predict/run.ts";
+import { KERNELS_AT_ONCE } from "../../input/scenario/check.ts";
 import type { ControlValues } from "../../model/control.ts";
 import type { Device } from "../../model/device.ts";
 import type { Ask, CheckedScenario } from "../../model/scenario.ts";
@@ -26,7 +28,7 @@ export function planningFor({ devices, controls, seed, tenants }: CheckedScenari
 }
 
 /** One finding for each control that the device lacks, at the first place where it stands. */
-function unsupportedControls({ devices, controls, tenants }: CheckedScenario): Diagnostic[] {
+function* unsupportedControls({ devices, controls, tenants }: CheckedScenario): Steps<Diagnostic[]> {
   const device = devices[0] as Device;
   const known = new Set(
     vendorOf(device)
@@ -41,13 +43,16 @@ function unsupportedControls({ devices, controls, tenants }: CheckedScenario): D
     }
   };
   note(controls, "");
+  const pacer = new Pacer(KERNELS_AT_ONCE);
   for (const [index, tenant] of tenants.entries()) {
     note(tenant.controls, `tenants[${index}]`);
-    for (const [at, kernel] of tenant.kernels.entries())
+    for (const [at, kernel] of tenant.kernels.entries()) {
       note(kernel.controls, `tenants[${index}].kernels[${at}]`);
+      if (pacer.isDue()) yield 0;
+    }
   }
-  return Array.from(places, ([name, [path, ...others]]) => {
-    const elsewhere = others.length > 0 ? `, here or in ${counted(others.length, "other place")}` : "";
+  return Array.from(places, ([name, { 0: path, length }]) => {
+    const elsewhere = length > 1 ? `, here or in ${counted(length - 1, "other place")}` : "";
     return warning(
       "unsupported-control",
       `${quote(device.name)} has no ${name}, so it has no effect${elsewhere}.`,
@@ -57,10 +62,10 @@ function unsupportedControls({ devices, controls, tenants }: CheckedScenario): D
 }
 
 /** Turns each ask into the nearest that the device understands, and reports all that it lacks. */
-export function adaptToDevice(
+export function* adaptToDevice(
   { planner, unit }: Planning,
   scenario: CheckedScenario,
-): { readonly problem: Problem; readonly diagnostics: readonly Diagnostic[] } {
+): Steps<{ readonly problem: Problem; readonly diagnostics: readonly Diagnostic[] }> {
   const { devices, held, tenants } = scenario;
   const adapt = (ask: Ask): Ask => {
     if (!planner.isDivisible) return ask.kind === "whole" ? ask : { kind: "whole" };
@@ -70,7 +75,7 @@ export function adaptToDevice(
   };
   const adapted = tenants.map((tenant) => ({ ...tenant, ask: adapt(tenant.ask) }));
   const changed = tenants.filter(({ ask }, index) => ask !== adapted[index]?.ask);
-  const diagnostics = unsupportedControls(scenario);
+  const diagnostics = yield* unsupportedControls(scenario);
   if (changed.length > 0) {
     const device = quote((devices[0] as Device).name);
     diagnostics.unshift(

@@ -1,12 +1,20 @@
 import { type Diagnostic, error, hasErrors, info } from "../../base/diagnostic.ts";
 import { limits } from "../../base/limits.ts";
 import { sum } from "../../base/numbers.ts";
+import { Pacer, type Steps } from "../../base/steps.ts";
 import { counted, inBytes, listed, namesOf, quote } from "../../base/text.ts";
 import { PlanOutcome } from "../../core/plan.ts";
 import type { Planner } from "../../driver/planner.ts";
 import type { Allocation, Problem } from "../../engine/allocate/allocate.ts";
 import { freeMemoryOf, memoryOf, usualGpus } from "../../engine/allocate/books.ts";
-import { firstPassing, fits, fitsAlone, mostFor, nearestTenants } from "../../engine/allocate/nearest.ts";
+import {
+  firstWith,
+  fits,
+  fitsAlone,
+  mostFor,
+  nearestTenants,
+  TENANTS_AT_ONCE,
+} from "../../engine/allocate/nearest.ts";
 import { tenantToArgument } from "../../input/scenario/arguments.ts";
 import type { Device } from "../../model/device.ts";
 import type { CheckedTenant, Tenant } from "../../model/scenario.ts";
@@ -14,12 +22,12 @@ import { maskFaults } from "./findings.ts";
 import type { Planning } from "./planning.ts";
 
 /** Why one tenant would not fit even if it were alone. */
-function faultOf(
+function* faultOf(
   { planner, unit }: Planning,
   devices: readonly Device[],
   capacities: readonly number[],
   tenant: CheckedTenant,
-): Diagnostic | undefined {
+): Steps<Diagnostic | undefined> {
   const { name, ask, gpus, memoryBytes } = tenant;
   const where = gpus > 1 ? ` on each of ${gpus} GPUs` : "";
   const memory = mostFor(tenant, devices.map(memoryOf));
@@ -27,8 +35,8 @@ function faultOf(
     const message = `${quote(name)} needs ${inBytes(memoryBytes)}${where}, but can get at most ${inBytes(memory)}.`;
     return error("not-enough-memory", message, { tenant: name });
   }
-  if (fitsAlone(planner, devices, tenant)) return undefined;
-  if (ask.kind === "units" && fitsAlone(planner, devices, { ...tenant, ask: { kind: "rest" } })) {
+  if (yield* fitsAlone(planner, devices, tenant)) return undefined;
+  if (ask.kind === "units" && (yield* fitsAlone(planner, devices, { ...tenant, ask: { kind: "rest" } }))) {
     const most = mostFor(tenant, capacities);
     const message = `${quote(name)} asks for ${ask.units} effective ${unit}s${where}, but a whole GPU is worth ${most}.`;
     return error("too-many-units", message, { tenant: name });
@@ -38,14 +46,18 @@ function faultOf(
 }
 
 /** Why the tenants do not fit together. */
-function conflictOf({ planner, unit }: Planning, scenario: Problem, allocation: Allocation): Diagnostic {
+function* conflictOf(
+  { planner, unit }: Planning,
+  scenario: Problem,
+  allocation: Allocation,
+): Steps<Diagnostic> {
   const { held, tenants } = scenario;
   const usual = usualGpus(planner, scenario.devices, [...scenario.devices.keys()]);
   const gpus = [...scenario.devices.entries()].filter(
     ([gpu]) => usual.includes(gpu) || tenants.some((tenant) => tenant.gpu === gpu),
   );
   const withoutMemory = { ...scenario, tenants: tenants.map((tenant) => ({ ...tenant, memoryBytes: 0 })) };
-  if (fits(planner, withoutMemory)) {
+  if (yield* fits(planner, withoutMemory)) {
     const need = inBytes(sum(tenants.map(({ memoryBytes, gpus }) => memoryBytes * gpus)));
     const free = gpus.map(([gpu, device]) =>
       freeMemoryOf(
@@ -67,7 +79,7 @@ function conflictOf({ planner, unit }: Planning, scenario: Problem, allocation: 
     ...(held.length > 0 ? ["the slices that are held"] : []),
   ];
   const besideMasks = obstacles.length > 0 ? ` beside ${listed(obstacles)}` : "";
-  if (!fits(planner, withoutMemory, true)) {
+  if (!(yield* fits(planner, withoutMemory, true))) {
     const slices = sum(
       tenants.map(({ ask, gpus }) => (ask.kind === "mask" || ask.kind === "whole" ? 0 : gpus)),
     );
@@ -101,35 +113,39 @@ function conflictOf({ planner, unit }: Planning, scenario: Problem, allocation: 
   );
 }
 
-function gpuCountHint(planner: Planner, { devices, held, tenants }: Problem): Diagnostic[] {
+function* gpuCountHint(planner: Planner, { devices, held, tenants }: Problem): Steps<Diagnostic[]> {
   const device = devices[0] as Device;
   if (devices.some(({ name }) => name !== device.name)) return [];
   const most = Math.min(limits.devices, devices.length + sum(tenants.map(({ gpus }) => gpus)));
-  const fitsOn = (count: number): boolean =>
-    fits(planner, { devices: Array(count).fill(device), held, tenants });
-  const count = firstPassing(devices.length + 1, most, fitsOn);
+  const fitsOn = (count: number) => fits(planner, { devices: Array(count).fill(device), held, tenants });
+  const count = yield* firstWith(true, devices.length + 1, most, fitsOn);
   return count > most ? [] : [info("fits-on-more-gpus", `The request fits as it is on ${count} GPUs.`)];
 }
 
 /** The reason why a request cannot be met, and the nearest that can. */
-export function explainRefusal(
+export function* explainRefusal(
   planning: Planning,
   written: readonly Tenant[],
   scenario: Problem,
   allocation: Allocation,
-): { readonly nearest: readonly Tenant[]; readonly diagnostics: readonly Diagnostic[] } {
+): Steps<{ readonly nearest: readonly Tenant[]; readonly diagnostics: readonly Diagnostic[] }> {
   const capacities = scenario.devices.map(planning.planner.capacity);
-  const faults = scenario.tenants.flatMap(
-    (tenant) => faultOf(planning, scenario.devices, capacities, tenant) ?? [],
-  );
-  const [reason = conflictOf(planning, scenario, allocation), ...others] = faults;
-  const nearest = nearestTenants(planning.planner, written, scenario);
+  const pacer = new Pacer(TENANTS_AT_ONCE);
+  const faults: Diagnostic[] = [];
+  for (const tenant of scenario.tenants) {
+    const fault = yield* faultOf(planning, scenario.devices, capacities, tenant);
+    if (fault !== undefined) faults.push(fault);
+    if (pacer.isDue()) yield 0;
+  }
+  const [reason = yield* conflictOf(planning, scenario, allocation), ...others] = faults;
+  const nearest = yield* nearestTenants(planning.planner, written, scenario);
   const dropped = written.slice(nearest.length);
   const leftOut =
     nearest.length > 0 && dropped.length > 0 ? ` The nearest request leaves out ${namesOf(dropped)}.` : "";
   const fix = nearest.length > 0 ? { fix: nearest.map(tenantToArgument).join(" ") } : {};
-  const badMasks = maskFaults(planning.planner, scenario, allocation);
-  const hint = faults.length > 0 || hasErrors(badMasks) ? [] : gpuCountHint(planning.planner, scenario);
+  const badMasks = yield* maskFaults(planning.planner, scenario, allocation);
+  const hint =
+    faults.length > 0 || hasErrors(badMasks) ? [] : yield* gpuCountHint(planning.planner, scenario);
   return {
     nearest,
     diagnostics: [{ ...reason, message: reason.message + leftOut, ...fix }, ...others, ...badMasks, ...hint],

@@ -1,4 +1,5 @@
 // The sizes that one tenant's slice can have beside the others.
+import type { Steps } from "../../base/steps.ts";
 import { PlanOutcome } from "../../core/plan.ts";
 import { allocate, type Problem } from "../../engine/allocate/allocate.ts";
 import type { Ask, CheckedScenario } from "../../model/scenario.ts";
@@ -18,22 +19,41 @@ export const withAsk = <P extends Problem>(problem: P, index: number, ask: Ask):
   tenants: problem.tenants.map((tenant, at) => (at === index ? { ...tenant, ask } : tenant)),
 });
 
-/** Every size that a tenant's slice can have beside the others, smallest first. */
-export function* sizesOf(
+/** The smallest size that a tenant's slice can have beside the others, from `leastUnits` on. */
+export function* sizeFrom(
   { planner }: Planning,
   scenario: CheckedScenario,
   base: Problem,
   index: number,
   leastUnits = 1,
-): Generator<Sizing> {
+): Steps<Sizing | undefined> {
   for (let units = leastUnits; ; ) {
     const problem = withAsk(base, index, { kind: "units", units });
-    const allocation = allocate(planner, problem);
-    if (allocation.outcome !== PlanOutcome.Planned) return;
+    const allocation = yield* allocate(planner, problem);
+    if (allocation.outcome !== PlanOutcome.Planned) return undefined;
     const effectiveUnits = Math.min(...(allocation.slices[index] ?? []).map((slice) => slice.effectiveUnits));
     // It must ask for all that it got, or it could lose some when another tenant's size changes.
     if (effectiveUnits === units)
-      yield { problem, granted: withSlices(planner, scenario, allocation), effectiveUnits };
+      return { problem, granted: yield* withSlices(planner, scenario, allocation), effectiveUnits };
     units = Math.max(effectiveUnits, units + 1);
   }
 }
+
+/** Every such size, smallest first. With `isWanted`, only those before the first that is not. */
+export function* sizesOf(
+  planning: Planning,
+  scenario: CheckedScenario,
+  base: Problem,
+  index: number,
+  isWanted?: (sizing: Sizing) => Steps<boolean>,
+): Steps<Sizing[]> {
+  const sizings: Sizing[] = [];
+  for (;;) {
+    const next = yield* sizeFrom(planning, scenario, base, index, unitsAbove(sizings.at(-1)));
+    if (next === undefined || (isWanted && !(yield* isWanted(next)))) return sizings;
+    sizings.push(next);
+    yield 0;
+  }
+}
+
+export const unitsAbove = (sizing: Sizing | undefined): number => (sizing?.effectiveUnits ?? 0) + 1;

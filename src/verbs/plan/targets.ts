@@ -3,14 +3,14 @@ import { inputError } from "../../base/errors.ts";
 import { sum } from "../../base/numbers.ts";
 import { inParts, type Steps, scaled } from "../../base/steps.ts";
 import { allocate, type Problem } from "../../engine/allocate/allocate.ts";
-import { firstPassing } from "../../engine/allocate/nearest.ts";
+import { firstWith } from "../../engine/allocate/nearest.ts";
 import { checkSize } from "../../engine/predict/measure.ts";
 import { predictP99, TOP } from "../../engine/predict/predict.ts";
 import { hasWork } from "../../engine/predict/run.ts";
 import type { CheckedScenario } from "../../model/scenario.ts";
 import type { PlacedTenant } from "../../model/tenant.ts";
 import type { Planning } from "./planning.ts";
-import { type Sizing, sizesOf, withAsk } from "./sizes.ts";
+import { type Sizing, sizeFrom, sizesOf, unitsAbove, withAsk } from "./sizes.ts";
 
 export interface Target {
   /** Of its tenant. */
@@ -67,6 +67,10 @@ class Search {
     this.#scenario = scenario;
   }
 
+  #sizeFrom(base: Problem, index: number, leastUnits: number): Steps<Sizing | undefined> {
+    return sizeFrom(this.#planning, this.#scenario, base, index, leastUnits);
+  }
+
   #top({ granted }: Sizing, index: number, giveUpAboveUs?: number): Steps<number> {
     const { testbed } = this.#planning;
     return scaled(predictP99(testbed, granted, granted[index] as PlacedTenant, TOP, giveUpAboveUs), () => 0);
@@ -92,26 +96,26 @@ class Search {
     leastUnits: number,
     targets: readonly Target[],
   ): Steps<Problem | undefined> {
-    const sizes = sizesOf(this.#planning, this.#scenario, base, index, leastUnits);
+    const from = (units: number) => this.#sizeFrom(base, index, Math.max(units, leastUnits));
     const sizings: Sizing[] = [];
-    const sizingAt = (at: number): Sizing | undefined => {
+    function* sizingAt(at: number): Steps<Sizing | undefined> {
       while (sizings.length <= at) {
-        const next = sizes.next();
-        if (next.done) break;
-        sizings.push(next.value);
+        const next = yield* from(unitsAbove(sizings.at(-1)));
+        if (next === undefined) break;
+        sizings.push(next);
       }
       return sizings[at];
-    };
+    }
     const meets = (sizing: Sizing) => this.#meets(sizing, targets);
     const verdicts = yield* inParts<"met" | "missed" | "no-such-size">({
       count: mostUnitsOf(base) + 1,
       *run(at) {
-        const sizing = sizingAt(at);
+        const sizing = yield* sizingAt(at);
         return sizing === undefined ? "no-such-size" : (yield* meets(sizing)) ? "met" : "missed";
       },
       isLast: (verdict) => verdict !== "missed",
     });
-    return sizingAt(verdicts.length - 1)?.problem;
+    return (yield* sizingAt(verdicts.length - 1))?.problem;
   }
 
   /** Grows slices until all the targets are met at once. Undefined if one runs out of room. */
@@ -128,8 +132,8 @@ class Search {
   }
 
   /** Each target asks for all that it got. One that got more by rounding would lose it when a neighbour shrinks. */
-  #pinned(base: Problem, targets: readonly Target[]): Problem {
-    const { slices } = allocate(this.#planning.planner, base);
+  *#pinned(base: Problem, targets: readonly Target[]): Steps<Problem> {
+    const { slices } = yield* allocate(this.#planning.planner, base);
     return targets.reduce((problem, { index }) => {
       const units = Math.min(...(slices[index] ?? []).map(({ effectiveUnits }) => effectiveUnits));
       return withAsk(problem, index, { kind: "units", units });
@@ -142,7 +146,7 @@ class Search {
     for (let turn = 0, settled = 0; settled < targets.length; turn++) {
       const target = targets[turn % targets.length] as Target;
       const ownFirst = [target, ...targets.filter((other) => other !== target)];
-      const found = this.#pinned(
+      const found = yield* this.#pinned(
         (yield* this.#firstMeeting(problem, target.index, 1, ownFirst)) ?? problem,
         targets,
       );
@@ -154,13 +158,13 @@ class Search {
   }
 
   /** The largest slice that a tenant can have of at most `mostUnits`. */
-  #largest(base: Problem, { index }: Target, mostUnits: number): Sizing | undefined {
-    const from = (units: number) =>
-      sizesOf(this.#planning, this.#scenario, base, index, units).next().value as Sizing | undefined;
-    const isTooMany = (units: number) =>
-      (from(units)?.effectiveUnits ?? Number.POSITIVE_INFINITY) > mostUnits;
-    const units = firstPassing(1, mostUnits, isTooMany) - 1;
-    return units > 0 ? from(units) : undefined;
+  *#largest(base: Problem, { index }: Target, mostUnits: number): Steps<Sizing | undefined> {
+    const from = (units: number) => this.#sizeFrom(base, index, units);
+    function* isTooMany(units: number): Steps<boolean> {
+      return ((yield* from(units))?.effectiveUnits ?? Number.POSITIVE_INFINITY) > mostUnits;
+    }
+    const units = (yield* firstWith(true, 1, mostUnits, isTooMany)) - 1;
+    return units > 0 ? yield* from(units) : undefined;
   }
 
   /**
@@ -171,29 +175,30 @@ class Search {
     const filled = (problem: Problem) => this.#largest(problem, target, mostUnitsOf(base));
     let problem = base;
     for (const other of met) {
-      for (const sizing of sizesOf(this.#planning, this.#scenario, problem, other.index)) {
-        const beside = filled(sizing.problem);
-        if (beside === undefined || !(yield* this.#meets(beside, [other]))) continue;
-        problem = sizing.problem;
-        break;
+      let sizing = yield* this.#sizeFrom(problem, other.index, 1);
+      for (; sizing; sizing = yield* this.#sizeFrom(problem, other.index, unitsAbove(sizing))) {
+        const beside = yield* filled(sizing.problem);
+        if (beside !== undefined && (yield* this.#meets(beside, [other]))) break;
+        yield 0;
       }
+      problem = sizing?.problem ?? problem;
     }
-    const last = filled(problem);
+    const last = yield* filled(problem);
     return last !== undefined && (yield* this.#meets(last, [target, ...met])) ? last.problem : undefined;
   }
 
   /** One slice a few sizes smaller and another larger, with fewer units in all. Undefined if no such pair meets the targets. */
   *#trade(base: Problem, targets: readonly Target[]): Steps<Problem | undefined> {
     for (const giver of targets) {
-      const [now] = sizesOf(this.#planning, this.#scenario, base, giver.index, unitsAsked(base, giver));
+      const now = yield* this.#sizeFrom(base, giver.index, unitsAsked(base, giver));
       let less = now;
       for (let left = MOST_SIZES_TRADED; left > 0 && now && less; left--) {
-        less = this.#largest(base, giver, less.effectiveUnits - 1);
+        less = yield* this.#largest(base, giver, less.effectiveUnits - 1);
         if (less === undefined) break;
         for (const taker of targets.filter((other) => other !== giver)) {
           const own = now.granted[taker.index]?.slices[0]?.effectiveUnits ?? 0;
           const most = own + now.effectiveUnits - less.effectiveUnits - 1;
-          const traded = this.#largest(less.problem, taker, most);
+          const traded = yield* this.#largest(less.problem, taker, most);
           if (traded === undefined || traded.effectiveUnits <= own) continue;
           if (yield* this.#meets(traded, [giver, ...targets.filter((other) => other !== giver)]))
             return traded.problem;
@@ -206,10 +211,10 @@ class Search {
   /** The fewest units that keep the targets, as far as single slices and pairs of them can be changed. */
   *settle(base: Problem, targets: readonly Target[]): Steps<Problem> {
     const mayTrade = targets.length <= MOST_TRADERS && base.tenants.some(({ ask }) => ask.kind === "rest");
-    for (let problem = this.#pinned(base, targets); targets.length > 1; ) {
+    for (let problem = yield* this.#pinned(base, targets); targets.length > 1; ) {
       const shrunk = yield* this.#shrink(problem, targets);
       const traded = mayTrade ? yield* this.#trade(shrunk, targets) : undefined;
-      problem = traded ? this.#pinned(traded, targets) : shrunk;
+      problem = traded ? yield* this.#pinned(traded, targets) : shrunk;
       if (totalAsked(problem, targets) >= totalAsked(shrunk, targets)) return shrunk;
     }
     return base;
@@ -217,12 +222,9 @@ class Search {
 
   /** For a target that is missed: the smallest slice that comes closest, of those that cost no other its target. */
   *approach(base: Problem, { index }: Target, met: readonly Target[]): Steps<Problem> {
-    const harmless: Sizing[] = [];
-    for (const sizing of sizesOf(this.#planning, this.#scenario, base, index)) {
-      if (!(yield* this.#meets(sizing, met))) break;
-      harmless.push(sizing);
-      yield 0;
-    }
+    const harmless = yield* sizesOf(this.#planning, this.#scenario, base, index, (sizing) =>
+      this.#meets(sizing, met),
+    );
     return (
       (yield* closestOf(harmless, (sizing, giveUpAboveUs) => this.#top(sizing, index, giveUpAboveUs)))
         ?.problem ?? base
@@ -252,7 +254,7 @@ export function* sizeTargets(
     adapted,
   );
   if (targets.length === 0) return problem;
-  const [smallest] = sizesOf(planning, scenario, problem, (targets[0] as Target).index);
+  const smallest = yield* sizeFrom(planning, scenario, problem, (targets[0] as Target).index);
   if (smallest === undefined) return problem;
   checkSize(planning.testbed, smallest.granted, false);
 

@@ -110,7 +110,7 @@ export function* compareInSteps(scenario: Scenario, options: CompareOptions = {}
     throw invalidArgument("A trace is of one run. Choose it with only.");
   const trace = options.trace ? new TraceWriter(options.trace) : undefined;
   const measuring = { kernels: false, timeline: false, record: options.record ?? false, trace };
-  const sliced = withSomeSlices(checkWorkload(scenario));
+  const sliced = withSomeSlices(yield* checkWorkload(scenario));
   const arrangement = yield* arrangeWorkload(scenario, sliced.scenario);
   const { planning, granted } = arrangement;
   const nothing = { shared: null, prioritised: null, partitioned: null };

@@ -2,13 +2,13 @@ import { checkCallbacks, checkMembers } from "../../base/arguments.ts";
 import type { Diagnostic } from "../../base/diagnostic.ts";
 import { inputError } from "../../base/errors.ts";
 import { complete, type ProgressOptions, type Steps, scaled } from "../../base/steps.ts";
-import { deepFreeze } from "../../base/values.ts";
+import { freezeInSteps } from "../../base/values.ts";
 import { modelLimits } from "../../engine/predict/basis.ts";
 import { type MeasureOptions, measure } from "../../engine/predict/measure.ts";
 import type { Simulation } from "../../engine/predict/result.ts";
 import { hasWork } from "../../engine/predict/run.ts";
 import { TraceWriter } from "../../engine/predict/trace.ts";
-import { checkScenario } from "../../input/scenario/check.ts";
+import { checkInSteps } from "../../input/scenario/check.ts";
 import type { CheckedScenario, Scenario } from "../../model/scenario.ts";
 import type { PlacedTenant } from "../../model/tenant.ts";
 import { describeUnits } from "../plan/describe.ts";
@@ -26,8 +26,8 @@ export interface SimulateOptions {
   readonly trace?: (text: string) => void;
 }
 
-export function checkWorkload(scenario: Scenario): CheckedScenario {
-  const checked = checkScenario(scenario);
+export function* checkWorkload(scenario: Scenario): Steps<CheckedScenario> {
+  const checked = yield* checkInSteps(scenario);
   if (checked.tenants.some(hasWork)) return checked;
   const message =
     "No tenant has kernels, so there is nothing to simulate. Give one a profile, measured times, or kernels such as { blocks: 64, threads: 256, blockUs: 50 }.";
@@ -67,14 +67,14 @@ export function* simulateInSteps(scenario: Scenario, options: SimulateOptions = 
   checkMembers("The options", options, ["kernels", "timeline", "record", "trace", "onProgress", "signal"]);
   checkCallbacks(options, ["trace"]);
   const { kernels = true, timeline = false, record = false } = options;
-  const arrangement = yield* arrangeWorkload(scenario, checkWorkload(scenario));
+  const arrangement = yield* arrangeWorkload(scenario, yield* checkWorkload(scenario));
   const { planning, granted } = arrangement;
   const trace = options.trace ? new TraceWriter(options.trace) : undefined;
   const simulation = yield* simulateSlices(planning, granted, { kernels, timeline, record, trace });
   trace?.end();
   const problems = problemsOf(arrangement, simulation.diagnostics);
   const limits = granted.length > 0 ? modelLimits(planning.testbed, granted) : [];
-  return deepFreeze({ ...simulation, diagnostics: [...problems, ...simulation.diagnostics, ...limits] });
+  return yield* freezeInSteps({ ...simulation, diagnostics: [...problems, ...simulation.diagnostics, ...limits] });
 }
 
 /**

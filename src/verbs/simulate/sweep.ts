@@ -3,7 +3,7 @@ import type { Diagnostic } from "../../base/diagnostic.ts";
 import { inputError } from "../../base/errors.ts";
 import { complete, inParts, type ProgressOptions, type Steps } from "../../base/steps.ts";
 import { quote } from "../../base/text.ts";
-import { deepFreeze } from "../../base/values.ts";
+import { freezeInSteps } from "../../base/values.ts";
 import { modelLimits } from "../../engine/predict/basis.ts";
 import type { SimulatedTenant } from "../../engine/predict/result.ts";
 import { hasWork } from "../../engine/predict/run.ts";
@@ -28,7 +28,7 @@ export interface Sweep {
 
 /** `sweep`, in steps of a few milliseconds. */
 export function* sweepInSteps(scenario: Scenario, tenant: string): Steps<Sweep> {
-  const checked = checkWorkload(scenario);
+  const checked = yield* checkWorkload(scenario);
   const index = indexOfTenant(checked, tenant);
   if (!hasWork(checked.tenants[index] as CheckedTenant)) {
     throw inputError("missing-member", `${quote(tenant)} has no kernels to simulate.`, {
@@ -45,11 +45,7 @@ export function* sweepInSteps(scenario: Scenario, tenant: string): Steps<Sweep> 
       "This device cannot be partitioned, so there are no sizes to sweep.",
     );
   }
-  const sizings: Sizing[] = [];
-  for (const sizing of sizesOf(planning, smallest, problem, index)) {
-    sizings.push(sizing);
-    yield 0;
-  }
+  const sizings = yield* sizesOf(planning, smallest, problem, index);
   const points = yield* inParts<SweepPoint>({
     count: sizings.length,
     *run(at) {
@@ -58,7 +54,7 @@ export function* sweepInSteps(scenario: Scenario, tenant: string): Steps<Sweep> 
       return { effectiveUnits, tenants };
     },
   });
-  return deepFreeze({
+  return yield* freezeInSteps({
     tenant,
     points,
     diagnostics: [...problemsOf(arrangement, []), ...modelLimits(planning.testbed, arrangement.granted)],

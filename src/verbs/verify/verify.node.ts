@@ -6,7 +6,7 @@ import { counted, namesOf, quote } from "../../base/text.ts";
 import { deepFreeze } from "../../base/values.ts";
 import type { DeviceInfo } from "../../driver/backend/types.ts";
 import { modelLimits } from "../../engine/predict/basis.ts";
-import { checkScenario } from "../../input/scenario/check.ts";
+import { checkInSteps } from "../../input/scenario/check.ts";
 import type { Device } from "../../model/device.ts";
 import type { Scenario } from "../../model/scenario.ts";
 import { type Registration, registrationOf, registrations } from "../../vendors/backends.node.ts";
@@ -85,7 +85,9 @@ function limitsOf({ chosen, granted, planning, latency }: Job): Diagnostic[] {
  */
 export async function verify(scenario: Scenario, options: VerifyOptions = {}): Promise<Verification> {
   checkMembers("The options", options, ["backend", "latency", "signal"]);
-  const checked = options.latency ? checkWorkload(scenario) : checkScenario(scenario);
+  const checked = complete(options.latency ? checkWorkload(scenario) : checkInSteps(scenario), {
+    signal: options.signal,
+  });
   const arrangement = complete(arrange(scenario.tenants, checked), { signal: options.signal });
   const problems = arrangement.plan.diagnostics.filter(({ severity }) => severity !== "info");
   const conclude = (

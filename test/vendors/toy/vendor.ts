@@ -1,6 +1,8 @@
 // A whole vendor, for a chip of tiles. TOY_TILES limits a process to so many of them.
+
 import * as v from "valibot";
 import { error } from "../../../src/base/diagnostic.ts";
+import { inOneStep } from "../../../src/base/steps.ts";
 import { countModel } from "../../../src/core/plan.ts";
 import { PolicyKind, policyInput } from "../../../src/core/simulation.ts";
 import { NO_ACCESS } from "../../../src/driver/container.ts";
@@ -29,9 +31,9 @@ const planner = {
   model: ({ units }, taken) => countModel(units, wordsOf(taken)),
   capacity: ({ units }) => units,
   environment,
-  streamControls: ({ effectiveUnits }) => ({ tiles: effectiveUnits }),
+  streamControls: ({ effectiveUnits }) => inOneStep({ tiles: effectiveUnits }),
   describeControls: ({ tiles }) => [`toySetTiles(stream, ${tiles});`],
-  review: () => [],
+  review: () => inOneStep([]),
 };
 
 /** Tiles run one block at a time, so it borrows the core's policy for counted cores. */

@@ -127,16 +127,17 @@ function losesNothing(before: Analysis, after: Analysis): boolean {
 /** A mask is there to confine, so one of every CU is no fix for it. */
 function freesWholeGpu(subject: string, text: string, { gpus }: Analysis): boolean {
   if (![HSA_CU_MASK, GLOBAL_CU_MASK, STREAM_MASK].includes(subject)) return false;
-  return gpus.some(({ device, entry, hipIndex, hipQueue }) => {
+  const freed = gpus.filter(({ device, entry, hipIndex, hipQueue }) => {
     const all = Mask.full(device.units);
-    // Beside a mask that confines another GPU, one may be whole because it was written so.
-    const isMeant =
-      subject === HSA_CU_MASK && intendedSets(text, device.units).some(({ cus }) => cus.equals(all));
-    if (isMeant && gpus.some((other) => other.entry && other.entry.count() < other.device.units))
-      return false;
     const enabled = subject === HSA_CU_MASK ? entry : hipIndex === null ? undefined : (hipQueue?.sent ?? all);
     return enabled !== undefined && all.isSubsetOf(enabled);
   });
+  // Beside a mask that confines another GPU, one may be whole because it was written so.
+  const mayBeMeant =
+    subject === HSA_CU_MASK && gpus.some(({ entry, device }) => entry && entry.count() < device.units);
+  const isMeant = (units: number) =>
+    mayBeMeant && intendedSets(text, units).some(({ cus }) => cus.equals(Mask.full(units)));
+  return ![...new Set(freed.map(({ device }) => device.units))].every(isMeant);
 }
 
 /** The first candidate that leaves its subject without a problem. One that causes none elsewhere comes first. */

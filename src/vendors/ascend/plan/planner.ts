@@ -1,14 +1,14 @@
 import { type Diagnostic, info, warning } from "../../../base/diagnostic.ts";
 import { sum } from "../../../base/numbers.ts";
+import { Pacer, type Steps } from "../../../base/steps.ts";
 import { counted, namesOf } from "../../../base/text.ts";
-import { distinctFindings } from "../../../base/values.ts";
 import { countModel } from "../../../core/plan.ts";
 import type { Planner } from "../../../driver/planner.ts";
 import { wordsOf } from "../../../model/mask.ts";
 import type { Slice } from "../../../model/slice.ts";
 import type { PlacedTenant } from "../../../model/tenant.ts";
 import { resolveControls } from "../controls.ts";
-import type { AscendDevice } from "../device.ts";
+import type { AscendDevice, Cores } from "../device.ts";
 import {
   attributeSupport,
   CORE_NOUNS,
@@ -26,7 +26,7 @@ import {
   productFindings,
 } from "../rules/findings.ts";
 import { VISIBLE_DEVICES } from "../visible-devices.ts";
-import { coresOfSlice, kernelsOn, type SlicedKernel } from "./slices.ts";
+import { coresOfSlice, kernelOn, type SlicedKernel } from "./slices.ts";
 import {
   type AscendStreamControls,
   controlsOf,
@@ -37,8 +37,7 @@ import {
 
 type Tenant = PlacedTenant<AscendDevice>;
 
-function limitFindings(slice: Slice<AscendDevice>, { launches }: SlicedKernel): Diagnostic[] {
-  const cores = coresOfSlice(slice);
+function limitFindings(slice: Slice<AscendDevice>, cores: Cores, { launches }: SlicedKernel): Diagnostic[] {
   const over = launches.find(({ blockDim, engine }) => blockDim > coresOf(cores, engine));
   if (slice.mask === null || over === undefined) return [];
   const limit = coresOf(cores, over.engine);
@@ -47,43 +46,70 @@ function limitFindings(slice: Slice<AscendDevice>, { launches }: SlicedKernel): 
   return [warning("blocks-over-limit", message)];
 }
 
-function sliceFindings(slice: Slice<AscendDevice>, tenant: Tenant): Diagnostic[] {
+/** A few milliseconds' worth. A slice counts as one too. */
+const KERNELS_AT_ONCE = 512;
+const ENGINES = ["aic", "aiv"] as const;
+
+/** The most cores of one engine that a tenant's kernels hold at a barrier, and whether each of them gets all at once. */
+interface Rival {
+  readonly name: string;
+  held: number;
+  isSafe: boolean;
+}
+
+/** By engine, for one slice. */
+type Holdings = Record<(typeof ENGINES)[number], Rival>;
+
+function noteBarrier(holdings: Holdings, device: AscendDevice, kernel: Omit<SlicedKernel, "launches">): void {
+  for (const engine of kernel.barrier ? ENGINES : []) {
+    const [rival, held] = [holdings[engine], heldCores(device, kernel, engine)];
+    rival.held = Math.max(rival.held, held);
+    rival.isSafe &&=
+      held === 0 || kernel.blocks === 1 || isBatch(device.family, kernel.kernelType, kernel.attrs);
+  }
+}
+
+/** Goes through a slice's kernels once. A tenant that lists none is taken to fill its slice. */
+function* reviewSlice(
+  slice: Slice<AscendDevice>,
+  tenant: Tenant,
+  report: (finding: Diagnostic, path: string) => void,
+  pacer: Pacer,
+): Steps<Holdings> {
   const { device } = slice;
+  const { name, path, kernels } = tenant;
+  const cores = coresOfSlice(slice);
   const own = resolveControls(tenant.controls);
   const ofTenant = attributeFindings(device.family, own.kernelType, own.attrs);
-  const ofKernels = kernelsOn(slice, tenant).flatMap((kernel, index) =>
-    [
+  const holdings = { aic: { name, held: 0, isSafe: true }, aiv: { name, held: 0, isSafe: true } };
+  for (const [index, written] of kernels.entries()) {
+    const kernel = kernelOn(cores, tenant, written);
+    noteBarrier(holdings, device, kernel);
+    const findings = [
       ...attributeFindings(device.family, kernel.kernelType, kernel.attrs),
       ...(kernel.launches.length === 0 ? [blockDimError(BigInt(kernel.blocks))] : []),
       ...crowdingFindings(device, kernel, kernel.launches),
-      ...limitFindings(slice, kernel),
-    ].map((finding) => {
+      ...limitFindings(slice, cores, kernel),
+    ];
+    for (const finding of findings) {
       const isInherited = ofTenant.some(({ message }) => message === finding.message);
-      return { ...finding, path: isInherited ? tenant.path : `${tenant.path}.kernels[${index}]` };
-    }),
-  );
-  const findings: Diagnostic[] =
-    tenant.kernels.length > 0 ? ofKernels : ofTenant.map((finding) => ({ ...finding, path: tenant.path }));
-  if (device.vectorCores > 0 && coresOfSlice(slice).vectorCores === 0) {
-    const message = "This slice gets no vector core, because the device has fewer of them than AI cores.";
-    findings.push(warning("no-vector-core", message, { path: tenant.path }));
+      report(finding, isInherited ? path : `${path}.kernels[${index}]`);
+    }
+    if (pacer.isDue()) yield 0;
   }
-  return findings;
-}
-
-/** Each finding once, at the first place where it holds. */
-function tenantFindings(tenant: Tenant): Diagnostic[] {
-  const findings = tenant.slices.flatMap((slice) => sliceFindings(slice, tenant));
-  return distinctFindings(findings).map((finding) => ({ ...finding, tenant: tenant.name }));
-}
-
-/** A tenant's kernels with a barrier. One that lists no kernels is taken to fill its slice. */
-function barrierKernels(slice: Slice<AscendDevice>, tenant: Tenant): Omit<SlicedKernel, "launches">[] {
-  const own = resolveControls(tenant.controls);
-  const blocks = coresOf(coresOfSlice(slice), engineOf(slice.device.family, own.kernelType));
-  return (tenant.kernels.length > 0 ? kernelsOn(slice, tenant) : [{ ...own, blocks }]).filter(
-    ({ barrier }) => barrier,
-  );
+  if (kernels.length === 0) {
+    noteBarrier(holdings, device, {
+      ...own,
+      blocks: coresOf(cores, engineOf(device.family, own.kernelType)),
+    });
+    for (const finding of ofTenant) report(finding, path);
+  }
+  if (device.vectorCores > 0 && cores.vectorCores === 0) {
+    const message = "This slice gets no vector core, because the device has fewer of them than AI cores.";
+    report(warning("no-vector-core", message), path);
+  }
+  if (pacer.isDue()) yield 0;
+  return holdings;
 }
 
 /** Cores of one engine that a kernel holds at its barrier. From A2 on, a mix block takes vector cores too. */
@@ -98,21 +124,9 @@ function heldCores(
 }
 
 /** Kernels without a barrier end and free their cores, so only those with one can hold each other up for good. */
-function deadlockFindings(device: AscendDevice, gpu: number, tenants: readonly Tenant[]): Diagnostic[] {
-  const streams = tenants.flatMap((tenant) =>
-    tenant.slices
-      .filter((slice) => slice.gpu === gpu)
-      .map((slice) => ({ name: tenant.name, kernels: barrierKernels(slice, tenant) })),
-  );
-  for (const engine of ["aic", "aiv"] as const) {
-    const rivals = streams.flatMap(({ name, kernels }) => {
-      const holding = kernels.filter((kernel) => heldCores(device, kernel, engine) > 0);
-      const held = holding.reduce((most, kernel) => Math.max(most, heldCores(device, kernel, engine)), 0);
-      const isSafe = holding.every(
-        ({ kernelType, attrs, blocks }) => blocks === 1 || isBatch(device.family, kernelType, attrs),
-      );
-      return held > 0 ? [{ name, held, isSafe }] : [];
-    });
+function deadlockFindings(device: AscendDevice, gpu: number, streams: readonly Holdings[]): Diagnostic[] {
+  for (const engine of ENGINES) {
+    const rivals = streams.map((holdings) => holdings[engine]).filter(({ held }) => held > 0);
     const demand = sum(rivals.map(({ held }) => held));
     const cores = coresOf(device, engine);
     const unsafe = rivals.filter(({ isSafe }) => !isSafe);
@@ -129,14 +143,27 @@ function deadlockFindings(device: AscendDevice, gpu: number, tenants: readonly T
   return [];
 }
 
-function review(devices: readonly AscendDevice[], tenants: readonly Tenant[]): Diagnostic[] {
+function* review(devices: readonly AscendDevice[], tenants: readonly Tenant[]): Steps<Diagnostic[]> {
+  const pacer = new Pacer(KERNELS_AT_ONCE);
+  const streams = devices.map((): Holdings[] => []);
+  const findings: Diagnostic[] = [];
+  for (const tenant of tenants) {
+    // Each finding once, at the first place where it holds.
+    const said = new Set<string>();
+    const report = (finding: Diagnostic, path: string): void => {
+      if (!said.has(finding.message)) findings.push({ ...finding, path, tenant: tenant.name });
+      said.add(finding.message);
+    };
+    for (const slice of tenant.slices)
+      streams[slice.gpu]?.push(yield* reviewSlice(slice, tenant, report, pacer));
+  }
   const advisory =
     "Core limits are advisory counts. Operator libraries read them and launch fewer blocks, but the runtime " +
     "enforces nothing, reserves no core, and divides neither memory nor bandwidth.";
   return [
     ...productFindings(devices),
-    ...tenants.flatMap(tenantFindings),
-    ...devices.flatMap((device, gpu) => deadlockFindings(device, gpu, tenants)),
+    ...findings,
+    ...devices.flatMap((device, gpu) => deadlockFindings(device, gpu, streams[gpu] ?? [])),
     ...(tenants.length > 0 ? [info("advisory-limits", advisory)] : []),
   ];
 }

@@ -1,3 +1,4 @@
+import type { CheckedKernel } from "../../../model/scenario.ts";
 import type { Slice } from "../../../model/slice.ts";
 import type { PlacedTenant } from "../../../model/tenant.ts";
 import { resolveControls } from "../controls.ts";
@@ -23,11 +24,17 @@ export interface SlicedKernel extends Required<KernelSettings> {
   readonly launches: readonly Launch[];
 }
 
+export function kernelOn(
+  cores: Cores,
+  tenant: PlacedTenant<AscendDevice>,
+  { blocks, controls }: CheckedKernel,
+): SlicedKernel {
+  const settings = resolveControls(tenant.controls, controls);
+  const launches = isBlockDim(blocks) ? planLaunch(cores, { blockDim: blocks, ...settings }).launches : [];
+  return { ...settings, blocks, launches };
+}
+
 export function kernelsOn(slice: Slice<AscendDevice>, tenant: PlacedTenant<AscendDevice>): SlicedKernel[] {
   const cores = coresOfSlice(slice);
-  return tenant.kernels.map(({ blocks, controls }) => {
-    const settings = resolveControls(tenant.controls, controls);
-    const launches = isBlockDim(blocks) ? planLaunch(cores, { blockDim: blocks, ...settings }).launches : [];
-    return { ...settings, blocks, launches };
-  });
+  return tenant.kernels.map((kernel) => kernelOn(cores, tenant, kernel));
 }

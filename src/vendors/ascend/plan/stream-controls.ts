@@ -1,3 +1,4 @@
+import { mapInSteps, type Steps } from "../../../base/steps.ts";
 import { counted } from "../../../base/text.ts";
 import type { Slice } from "../../../model/slice.ts";
 import type { PlacedTenant } from "../../../model/tenant.ts";
@@ -5,7 +6,7 @@ import { resolveControls } from "../controls.ts";
 import type { AscendDevice } from "../device.ts";
 import { attrsToJson, attrsToText, type JsonAttrs } from "../rules/attributes.ts";
 import { type Launch, launchToJson } from "../rules/launch.ts";
-import { coresOfSlice, kernelsOn } from "./slices.ts";
+import { coresOfSlice, kernelOn } from "./slices.ts";
 
 /** The `controls` of a planned slice. */
 export type AscendStreamControls = {
@@ -18,16 +19,19 @@ export type AscendStreamControls = {
   readonly kernels: readonly { readonly launches: readonly Launch<JsonAttrs>[] }[];
 };
 
-export function controlsOf(
+export function* controlsOf(
   slice: Slice<AscendDevice>,
   tenant: PlacedTenant<AscendDevice>,
-): AscendStreamControls {
-  const { units, vectorCores } = coresOfSlice(slice);
+): Steps<AscendStreamControls> {
+  const cores = coresOfSlice(slice);
+  const { units, vectorCores } = cores;
   return {
     cubeCores: slice.mask === null ? null : units,
     vectorCores: slice.mask === null || slice.device.vectorCores === 0 ? null : vectorCores,
     attrs: attrsToJson(resolveControls(tenant.controls).attrs),
-    kernels: kernelsOn(slice, tenant).map(({ launches }) => ({ launches: launches.map(launchToJson) })),
+    kernels: yield* mapInSteps(tenant.kernels, (kernel) => ({
+      launches: kernelOn(cores, tenant, kernel).launches.map(launchToJson),
+    })),
   };
 }
 

@@ -1,4 +1,5 @@
 import { type Diagnostic, info, warning } from "../../../base/diagnostic.ts";
+import { inOneStep, type Steps } from "../../../base/steps.ts";
 import { listed, namesOf, quote } from "../../../base/text.ts";
 import { groupAlike } from "../../../base/values.ts";
 import { groupModel } from "../../../core/plan.ts";
@@ -174,7 +175,9 @@ function priorityFindings({ tenants }: Situation): Diagnostic[] {
   return [warning("no-low-priority", message, { path: `${low[0].path}.priority` })];
 }
 
-function review(situation: Situation): Diagnostic[] {
+const MANY_SLICES = 256;
+
+function* review(situation: Situation): Steps<Diagnostic[]> {
   const reviewers = [
     excessFindings,
     priorityFindings,
@@ -184,7 +187,11 @@ function review(situation: Situation): Diagnostic[] {
     mpsFindings,
     ({ devices, tenants }: Situation) => processFindings(devices, tenants),
   ];
-  const findings = reviewers.flatMap((find) => find(situation));
+  const findings: Diagnostic[] = [];
+  for (const find of reviewers) {
+    findings.push(...find(situation));
+    if (situation.tenants.length * situation.devices.length > MANY_SLICES) yield 0;
+  }
   return findings.toSorted((a, b) => Number(a.severity === "info") - Number(b.severity === "info"));
 }
 
@@ -221,7 +228,7 @@ export function cudaPlanner(
     },
     environment: (slices, devices) => environmentOf(slices, devices, fine),
     streamControls: ({ device, mask }, { controls }) =>
-      controlsOf(device, mask, fine, controls.priority as Priority | undefined),
+      inOneStep(controlsOf(device, mask, fine, controls.priority as Priority | undefined)),
     describeControls,
     summariseControls,
     needsCalls,

@@ -1,4 +1,5 @@
 import { type Diagnostic, info, warning } from "../../../base/diagnostic.ts";
+import { inOneStep } from "../../../base/steps.ts";
 import { namesOf, quote } from "../../../base/text.ts";
 import { countModel } from "../../../core/plan.ts";
 import type { Planner } from "../../../driver/planner.ts";
@@ -108,9 +109,9 @@ export const openclPlanner: Planner<OpenClDevice, OpenClStreamControls> = {
   model: ({ units }) => countModel(units, []),
   capacity: ({ units }) => units,
   environment: () => ({}),
-  streamControls: ({ device }, tenant) => controlsOf(device, tenant),
+  streamControls: ({ device }, tenant) => inOneStep(controlsOf(device, tenant)),
   describeControls,
   summariseControls,
   needsCalls,
-  review,
+  review: (devices, tenants) => inOneStep(review(devices, tenants)),
 };

@@ -1,4 +1,5 @@
 import { CL_QUEUE_ELEMENT_BYTES } from "../../../../assembly/abi/opencl.ts";
+import { remembering } from "../../../base/values.ts";
 import { toHex } from "../../../driver/settings/hex-dump.ts";
 import type { PlacedTenant } from "../../../model/tenant.ts";
 import { type OpenClDevice, supportsHint } from "../device.ts";
@@ -29,8 +30,15 @@ function hintsForAsk(asked: PlacedTenant["ask"]["kind"]): Partial<Record<TenantH
   return asked === "rest" ? { perfHint: "normal", priority: "low" } : { perfHint: "high", priority: "high" };
 }
 
+const known = /* @__PURE__ */ remembering<OpenClStreamControls>();
+
+export function controlsOf(device: OpenClDevice, tenant: PlacedTenant): OpenClStreamControls {
+  const key = [tenant.ask.kind, ...TENANT_HINTS.map((hint) => tenant.controls[hint])].join();
+  return known(device, key, () => chooseControls(device, tenant));
+}
+
 /** A control wins over the ask. A hint that the device lacks is left out, since it would fail the context. */
-export function controlsOf(device: OpenClDevice, { ask, controls }: PlacedTenant): OpenClStreamControls {
+function chooseControls(device: OpenClDevice, { ask, controls }: PlacedTenant): OpenClStreamControls {
   const wanted = (hint: TenantHint) => (controls[hint] as Level | undefined) ?? hintsForAsk(ask.kind)[hint];
   const inContext = (hint: TenantHint) => (supportsHint(device, hint) === false ? undefined : wanted(hint));
   const context = { perfHint: inContext("perfHint"), priority: inContext("priority") };
