@@ -3,17 +3,17 @@
 export const CARDS = ["aaaa", "bbbb"].map((start) => `GPU-${start}0000-0000-4000-8000-000000000000`);
 export const INSTANCES = ["cccc", "dddd"].map((start) => `MIG-${start}0000-0000-5000-8000-000000000000`);
 
-export const tableRow = (index, name, mebibytes, mig = "N/A") => `
+export const tableRow = (index: number, name: string, mebibytes: number, mig = "N/A") => `
 |   ${index}  ${name}    On  |   00000000:${index + 1}B:00.0 Off |                    0 |
 | N/A   30C    P0    50W / 400W |      7MiB / ${mebibytes}MiB |      0%      Default |
 |                               |                      |             ${mig} |
 +-------------------------------+----------------------+----------------------+`;
 
-const instanceRow = (index, sms, mebibytes) => `
+const instanceRow = (index: number, sms: number, mebibytes: number) => `
 |  0    ${index + 1}   0   ${index}  |      5MiB / ${mebibytes}MiB | ${sms}      0 |  1   0    0    0    0 |
 |                  |      0MiB / 16383MiB |           |                       |`;
 
-const queriedInstance = (index, sms, mebibytes) => `
+const queriedInstance = (index: number, sms: number, mebibytes: number) => `
     MIG Device
         Index                             : ${index}
         Device Attributes
@@ -36,7 +36,7 @@ GPU 00000000:${index + 1}B:00.0
     ECC Mode
         Current                           : Enabled`;
 
-export const csvOf = (...cards) =>
+export const csvOf = (...cards: [name: string, mebibytes: number, mig?: string][]) =>
   `index, name, uuid, pci.bus_id, memory.total [MiB], mig.mode.current, driver_version\n${cards
     .map(
       ([name, mebibytes, mig = "[N/A]"], index) =>

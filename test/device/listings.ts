@@ -1,6 +1,6 @@
 // Made-up listings in the layout of KFD and rocminfo.
 
-const lines = (fields, separator) =>
+const lines = (fields: object, separator: (key: string) => string) =>
   Object.entries(fields)
     .filter(([, value]) => value !== undefined)
     .map(([key, value]) => `${separator(key)}${value}\n`)
@@ -52,9 +52,9 @@ export const KFD_NAVI21 = {
   num_xcc: 1,
 };
 
-const fields = (values) => lines(values, (key) => `  ${`${key}:`.padEnd(25)}`);
+const fields = (values: object) => lines(values, (key) => `  ${`${key}:`.padEnd(25)}`);
 
-export const otherAgent = (type) =>
+export const otherAgent = (type: string) =>
   fields({ Name: "Some processor", "Device Type": type, "Compute Unit": 48, "Shader Engines": 0 });
 
 /** An MI300X, unless changed. */
@@ -97,7 +97,7 @@ export const AGENT_NAVI21 = {
   "Wavefront Size": "32(0x20)",
 };
 
-export const rocminfo = (...agents) =>
+export const rocminfo = (...agents: string[]) =>
   `ROCk module is loaded\n==========\nHSA Agents\n==========\n${agents
     .map((agent, index) => `*******\nAgent ${index + 1}\n*******\n${agent}`)
     .join("")}*** Done ***\n`;
