@@ -24,7 +24,7 @@ const queriedInstance = (index: number, sms: number, mebibytes: number) => `
         BAR1 Memory
             Total                         : 16383 MiB`;
 
-const queriedCard = (index, instances = "") => `
+const queriedCard = (index: number, instances = "") => `
 GPU 00000000:${index + 1}B:00.0
     Product Name                          : NVIDIA A100-SXM4-40GB
     MIG Mode
