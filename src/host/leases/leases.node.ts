@@ -132,7 +132,7 @@ export async function currentLedger(place: LedgerPlace): Promise<Ledger> {
 
 /** A job that can reach only some GPUs counts those from 0. To be listed, its leases take the numbers of whoever looks. */
 export function renumbered(ledger: Ledger, ownGpus: () => readonly GpuRecord[]): Ledger {
-  const isReal = ({ device }: GpuRecord): boolean => device.pci !== undefined;
+  const isReal = ({ device }: GpuRecord): boolean => (device.pci ?? device.uuid) !== undefined;
   const gpus = ledger.leases.some(({ slices }) => slices.some(isReal)) ? ownGpus().filter(isReal) : [];
   const numberOf = (slice: GpuRecord): number => {
     const same = isReal(slice) ? gpus.filter((gpu) => isSameGpu(gpu, slice)) : [];
