@@ -58,9 +58,10 @@ function closestNames(name: string, entries: readonly CatalogueEntry[]): string[
   const shortest = Math.min(...family.map(({ length }) => length));
   // A slip of the fingers leaves the model's number alone, or at most swaps its digits. Before a suffix, it may miscount zeros.
   const digitsOf = (known: string) => [...known.replace(/\D/g, "")].sort().join("");
-  const withOneZero = (known: string) => known.replace(/0+(?=[a-z])/, "0");
+  const withOneZero = (known: string) => known.replace(/(?<!0)0+(?=[a-z])/, "0");
+  const [digits, shortened] = [digitsOf(model), withOneZero(model)];
   const numbered = [...models.keys()].filter(
-    (known) => digitsOf(known) === digitsOf(model) || withOneZero(known) === withOneZero(model),
+    (known) => digitsOf(known) === digits || withOneZero(known) === shortened,
   );
   const meant =
     family.length > 0 ? family.filter(({ length }) => length === shortest) : [closest(model, numbered)];

@@ -104,7 +104,7 @@ export class YamlText {
     if (this.#parsed !== undefined) return this.#parsed;
     // A fence becomes a comment of the same length.
     const plain = this.#text.replace(/^(\ufeff?)`(?=``\w*[ \t]*$)/gm, "$1#");
-    const documents = parseAllDocuments(plain, { merge: true, keepSourceTokens: true });
+    const documents = parseAllDocuments(plain, { merge: true, keepSourceTokens: true, logLevel: "error" });
     const document = documents.find((each) => !isBlank(each));
     if (document === undefined || document.errors.length > 0) refuse();
     keepSourceText(document);
