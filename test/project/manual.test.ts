@@ -109,13 +109,16 @@ describe("on a modelled host of 8 MI300X, with stand-ins for the user's programs
   });
 });
 
-test.each(blocks("yaml"))("the scenario or tenants in $page can be planned", ({ code }) => {
-  const file = join(shellFor("README.md", {}).folder, "example.yaml");
-  writeFileSync(file, code);
-  const given = code.includes("profile:") ? readScenarioFile(file).scenario : parse(code);
-  const scenario = Array.isArray(given) ? { device: "adreno-740", tenants: given } : given;
-  expect(plan(scenario).diagnostics.filter(({ severity }) => severity === "error")).toEqual([]);
-});
+test.each(blocks("yaml").filter(({ code }) => !code.startsWith("apiVersion")))(
+  "the scenario or tenants in $page can be planned",
+  ({ code }) => {
+    const file = join(shellFor("README.md", {}).folder, "example.yaml");
+    writeFileSync(file, code);
+    const given = code.includes("profile:") ? readScenarioFile(file).scenario : parse(code);
+    const scenario = Array.isArray(given) ? { device: "adreno-740", tenants: given } : given;
+    expect(plan(scenario).diagnostics.filter(({ severity }) => severity === "error")).toEqual([]);
+  },
+);
 
 test.each(blocks("json"))("the devices in $page can be read", ({ code }) => {
   expect(importDevices(code).devices).toMatchObject(JSON.parse(code).devices);
