@@ -24,6 +24,16 @@ spec:
       annotations: { prometheus.io/scrape: "true", prometheus.io/port: {{ quote $.Values.port }} }
     spec:
       {{- include "coremask.pod" (dict "root" $ "pool" $pool) | nindent 6 }}
+      {{- if and (eq $name "amd") $.Values.nvidia.enabled $.Values.nvidia.nodeSelector }}
+      # Two drivers on a node with both labels would take each other's sockets and slice.
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+              {{- range $label, $value := $.Values.nvidia.nodeSelector }}
+              - matchExpressions: [{ key: {{ quote $label }}, operator: NotIn, values: [{{ quote $value }}] }]
+              {{- end }}
+      {{- end }}
       serviceAccountName: coremask
       initContainers:
         # The host's users keep their leases in this folder as soon as it exists. An administrator's own mode stays.

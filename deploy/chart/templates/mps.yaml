@@ -19,8 +19,14 @@ spec:
       containers:
         - name: mps
           {{- include "coremask.image" . | nindent 10 }}
-          # In the foreground, and for all users at once.
-          command: [nvidia-cuda-mps-control, -f, -M]
+          # In the foreground, and for all users at once. A daemon that saw a MIG instance would serve only that.
+          command:
+            - sh
+            - -ec
+            - |
+              cards=$(nvidia-smi --query-gpu=uuid,mig.mode.current --format=csv,noheader)
+              export CUDA_VISIBLE_DEVICES="$(echo "$cards" | grep -v Enabled | cut -d, -f1 | paste -sd,)"
+              exec nvidia-cuda-mps-control -f -M
           env:
             {{- include "coremask.mpsEnv" .Values.nvidia | nindent 12 }}
             - { name: CUDA_MPS_LOG_DIRECTORY, value: /tmp }
