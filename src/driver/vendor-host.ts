@@ -68,6 +68,8 @@ export interface Service {
   isRunning(folder: string): boolean;
   /** Whether it serves several users at one time. */
   isMultiUser(folder: string): boolean;
+  /** Whether one instance can serve this device together with the host's others. */
+  isShared(device: Device): boolean;
   /** A folder for a private instance. Nothing is made yet. */
   newFolder(): string;
   /** Whether it is such a folder, and no other user has made it. */

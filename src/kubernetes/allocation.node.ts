@@ -71,14 +71,27 @@ export async function checkContainers(
     if (pod?.spec?.nodeName !== nodeName) continue;
     const { containers, initContainers = [], resourceClaims = [] } = pod.spec;
     const sources = [...(pod.status?.resourceClaimStatuses ?? []), ...resourceClaims];
+    const extended = pod.status?.extendedResourceClaimStatus;
     for (const container of [...initContainers, ...containers]) {
-      const uses = container.resources?.claims ?? [];
+      const uses = [
+        ...(container.resources?.claims ?? []).map(({ name, request }) => ({
+          label: request ? `${name}/${request}` : name,
+          source: sources.find((other) => other.name === name)?.resourceClaimName,
+          request,
+        })),
+        // From 1.35 on, a container can ask for any device class among its limits, and the scheduler makes a claim of those.
+        ...(extended?.requestMappings ?? [])
+          .filter(({ containerName }) => containerName === container.name)
+          .map(({ resourceName: label, requestName: request }) => ({
+            label,
+            source: extended?.resourceClaimName,
+            request,
+          })),
+      ];
       const ours: string[] = [];
-      for (const use of uses.length > 1 ? uses : []) {
-        const source = sources.find((other) => other.name === use.name)?.resourceClaimName;
+      for (const { label, source, request } of uses.length > 1 ? uses : []) {
         const results = resultsOf(source ? await claimAt(api, namespace, source) : undefined);
-        if (results.some((result) => requestOf(result) === (use.request || requestOf(result))))
-          ours.push(quote([use.name, use.request].filter(Boolean).join("/")));
+        if (results.some((result) => !request || requestOf(result) === request)) ours.push(quote(label));
       }
       if (ours.length > 1)
         throw unserved(

@@ -13,6 +13,7 @@ export const RESOURCES = "/apis/resource.k8s.io/v1";
 /** The kubelet waits 45 s for a prepare, which makes a few calls. */
 const CALL_TIMEOUT_MS = 10_000;
 const WATCH_S = 3600;
+const KEEP_ALIVE_MS = 30_000;
 
 /** The server could not be reached, or could not answer. */
 export const isAway = (failure: unknown): boolean =>
@@ -51,6 +52,8 @@ export class Api {
   /** Calls `onChange` once the watch stands, and then at each event, until the server ends it. */
   async watch(path: string, onChange: () => void): Promise<void> {
     const follow = async (input: IncomingMessage): Promise<void> => {
+      // A server whose machine dies closes nothing, and a quiet watch would not notice for an hour.
+      input.socket.setKeepAlive(true, KEEP_ALIVE_MS);
       onChange();
       for await (const _event of createInterface({ input })) onChange();
     };

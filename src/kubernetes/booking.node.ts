@@ -13,7 +13,14 @@ import { demandOf } from "../verbs/lease/demand.ts";
 import { heldBy } from "../verbs/lease/refusal.ts";
 import type { Share } from "./allocation.node.ts";
 import type { ClaimName } from "./kubelet.node.ts";
-import { type ClaimLease, type ClusterNode, deviceName, divisionOf, isClaimLease } from "./node.node.ts";
+import {
+  type ClaimLease,
+  type ClusterNode,
+  daemonFor,
+  deviceName,
+  divisionOf,
+  isClaimLease,
+} from "./node.node.ts";
 
 export const leasesOf = ({ leases }: Ledger, uid: string): ClaimLease[] =>
   leases.filter(isClaimLease).filter(({ claim }) => claim.uid === uid);
@@ -56,11 +63,12 @@ export function withClaim(
     const slices = groupAlike(ofRequest, ({ device }) => device)
       .map((here) => sliceFor(node, { ...ledger, leases }, here))
       .sort((a, b) => a.gpu - b.gpu);
+    const lease = newLease(node.site, slices);
     leases.push({
-      ...newLease(node.site, slices),
+      ...lease,
       name: `${name.namespace}/${name.name}/${request}`,
       command: "Kubernetes",
-      daemon: node.daemon,
+      daemon: daemonFor(node, lease.slices),
       claim: { ...name, request, shares: ofRequest.map(({ id, device, units }) => ({ id, device, units })) },
     });
   }

@@ -10,10 +10,11 @@ import { accessOf, slicesFor } from "../host/leases/settings.node.ts";
 import { accountOf, makeAccount } from "../host/ledger/account.node.ts";
 import { LEASE_VARIABLE } from "../host/programs/mark.node.ts";
 import { Mask } from "../model/mask.ts";
+import { serviceOf } from "../vendors/registry.node.ts";
 import { CDI_VERSION, editsFor } from "../verbs/deploy/cdi.ts";
 import type { Identity } from "../verbs/lease/gpu-identity.ts";
 import type { PreparedDevice } from "./kubelet.node.ts";
-import type { ClaimLease, ClusterNode } from "./node.node.ts";
+import { type ClaimLease, type ClusterNode, daemonFor } from "./node.node.ts";
 
 const KIND = "coremask/claim";
 const SPEC = /^coremask-claim-(.+)\.json(?:\.part)?$/;
@@ -41,17 +42,18 @@ function joined([first, ...others]: readonly [PlacedSlice, ...PlacedSlice[]]): P
 }
 
 /** For a container in all these leases. Its memory counts in the first one's account. */
-function accessTo(
-  { site, place, daemon }: ClusterNode,
-  leases: readonly [ClaimLease, ...ClaimLease[]],
-): ContainerAccess {
+function accessTo(node: ClusterNode, leases: readonly [ClaimLease, ...ClaimLease[]]): ContainerAccess {
+  const { site, place } = node;
   const [{ id }] = leases;
   const parts = leases.flatMap((lease) => slicesFor(lease, site)).sort((a, b) => a.gpu - b.gpu);
   const slices = groupAlike(parts, ({ gpu }) => gpu).map(joined);
   const account = accountOf(place, id);
+  const daemon = daemonFor(node, slices);
   const access = accessOf(site, slices, daemon, account);
   if (ACCOUNT in access.env) makeAccount(account);
-  const env = { ...access.env, [LEASE_VARIABLE]: id };
+  // NVIDIA's own CDI device may bring the node's daemon into reach.
+  const apart = daemon !== node.daemon && serviceOf(site.vendor.id)?.settings("/nonexistent");
+  const env = { ...access.env, ...apart, [LEASE_VARIABLE]: id };
   // A catalogue's card on a host without one has nothing to open.
   if (
     site.isModelled &&
@@ -114,10 +116,9 @@ export function writeSpec(
   );
 }
 
-/** Removes the specs of the claims whose UIDs pass the test. */
-export function removeSpecs(folder: string, isEnded: (uid: string) => boolean): void {
+export function keepOnlySpecsOf(folder: string, uids: readonly (string | undefined)[]): void {
   for (const name of existsSync(folder) ? readdirSync(folder) : []) {
     const uid = SPEC.exec(name)?.[1];
-    if (uid !== undefined && isEnded(uid)) rmSync(join(folder, name), { force: true });
+    if (uid !== undefined && !uids.includes(uid)) rmSync(join(folder, name), { force: true });
   }
 }

@@ -10,7 +10,7 @@ import { isBusy } from "../verbs/lease/refusal.ts";
 import { checkContainers, findClaim, resultsOf, sharesOf } from "./allocation.node.ts";
 import { type Api, isAway } from "./api.node.ts";
 import { leasesOf, withClaim } from "./booking.node.ts";
-import { removeSpecs, writeSpec } from "./cdi.node.ts";
+import { keepOnlySpecsOf, writeSpec } from "./cdi.node.ts";
 import type { ClaimName, PreparedDevice } from "./kubelet.node.ts";
 import { type ClaimLease, type ClusterNode, isClaimLease } from "./node.node.ts";
 
@@ -42,21 +42,23 @@ export class Claims {
   }
 
   unprepare(name: ClaimName): Promise<void> {
-    return this.#inTurn(name, () => this.#drop([name.uid]));
+    return this.#inTurn(name, () => this.#drop(({ claim }) => claim.uid === name.uid));
   }
 
-  /** A reboot empties the folder of specs. */
+  /** A reboot empties the folder of specs. One for a card that has changed since would give its container other units. */
   restore(): void {
     const leases = readLedger(this.node.place).leases.filter(isClaimLease);
-    removeSpecs(this.cdiDir, (uid) => !leases.some(({ claim }) => claim.uid === uid));
+    const written: string[] = [];
     for (const ofClaim of groupAlike(leases, ({ claim }) => claim.uid)) {
       try {
         writeSpec(this.node, this.cdiDir, ofClaim);
+        written.push(ofClaim[0].claim.uid);
       } catch (cause) {
         if (!(cause instanceof RefusalError)) throw cause;
         this.log(cause.message);
       }
     }
+    keepOnlySpecsOf(this.cdiDir, written);
   }
 
   /** Ends the leases that no unprepare will come for, as after a kubelet has lost its state. */
@@ -72,10 +74,7 @@ export class Claims {
     const { found } = findMarked();
     const running = ended.filter(({ id }) => found.has(id)).map(({ claim }) => claim.uid);
     const idle = ended.filter(({ claim }) => !running.includes(claim.uid));
-    await this.#drop(
-      idle.map(({ claim }) => claim.uid),
-      ({ id }) => idle.some((lease) => lease.id === id),
-    );
+    await this.#drop(({ id }) => idle.some((lease) => lease.id === id));
     for (const { name } of idle) this.log(`Released ${name}, whose claim has gone.`);
   }
 
@@ -106,13 +105,14 @@ export class Claims {
 
   async #checkDaemon(leases: Leases): Promise<void> {
     const { site, place, daemon } = this.node;
-    if (daemon === null) return;
+    const clients = leases.filter((lease) => lease.daemon !== null);
+    if (daemon === null || clients.length === 0) return;
     if (!serviceOf(site.vendor.id)?.isRunning(daemon)) {
       this.#tried.clear();
       const message = `No MPS daemon answers in ${fileLabel(daemon)}. Without one, containers would take turns on the whole card. The chart runs it in the pod coremask-mps.`;
       throw refusal("needs-mps", message);
     }
-    for (const lease of leases) {
+    for (const lease of clients) {
       const cards = lease.claim.shares.map(({ device }) => device);
       if (cards.every((card) => this.#tried.has(card))) continue;
       await settingsOf({ ...lease, daemon }, site, place, { startMps: false });
@@ -121,11 +121,12 @@ export class Claims {
   }
 
   /** The spec goes first, so that no container can start on units that are free again. */
-  async #drop(uids: readonly string[], isEnded = (_lease: ClaimLease) => true): Promise<void> {
-    removeSpecs(this.cdiDir, (uid) => uids.includes(uid));
+  async #drop(isEnded: (lease: ClaimLease) => boolean): Promise<void> {
     await amendLedger(this.node.place, (ledger) => {
-      const leases = ledger.leases.filter(
-        (lease) => !(isClaimLease(lease) && uids.includes(lease.claim.uid) && isEnded(lease)),
+      const leases = ledger.leases.filter((lease) => !(isClaimLease(lease) && isEnded(lease)));
+      keepOnlySpecsOf(
+        this.cdiDir,
+        leases.map(({ claim }) => claim?.uid),
       );
       return { ledger: { ...ledger, leases } };
     });

@@ -1,7 +1,6 @@
 // The node's cards, and how its ledger divides them between claims and everybody else.
-import { createHash } from "node:crypto";
-import { copyFileSync, existsSync, mkdirSync, readFileSync, renameSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { copyFileSync, mkdirSync, renameSync } from "node:fs";
+import { join } from "node:path";
 import { hasErrors } from "../base/diagnostic.ts";
 import { RefusalError, refusal } from "../base/errors.ts";
 import { ownUid } from "../base/system.node.ts";
@@ -15,6 +14,7 @@ import { allOf, heldIn } from "../host/leases/turn.node.ts";
 import { openLedger } from "../host/ledger/ledger.node.ts";
 import { describeHolder, type LeaseRecord, type Ledger } from "../host/ledger/ledger-format.ts";
 import type { LedgerPlace } from "../host/ledger/state-folder.node.ts";
+import type { Device } from "../model/device.ts";
 import { serviceOf } from "../vendors/registry.node.ts";
 import { candidateAt } from "../verbs/lease/allocate.ts";
 import { type Site, siteOf } from "../verbs/lease/demand.ts";
@@ -42,12 +42,10 @@ export function deviceName({ gpu, partition, device: { pci, uuid } }: GpuRecord,
   return `gpu-${identity?.replace(/^GPU-/, "") ?? gpu}`.toLowerCase().replace(/[^a-z0-9]+/g, "-");
 }
 
-/** Containers mount the library from the host. Its folder is named by its content, so an upgrade leaves theirs alone. */
+/** Containers mount the library from the host. Those that run keep the file that this replaces. */
 function installLibrary(library: string, folder: string): string {
-  const digest = createHash("sha256").update(readFileSync(library)).digest("hex").slice(0, 12);
-  const copy = join(folder, digest, PRELOAD_FILE);
-  if (existsSync(copy)) return copy;
-  mkdirSync(dirname(copy), { recursive: true });
+  const copy = join(folder, PRELOAD_FILE);
+  mkdirSync(folder, { recursive: true });
   copyFileSync(library, `${copy}.part`);
   renameSync(`${copy}.part`, copy);
   return copy;
@@ -74,6 +72,12 @@ export async function openNode(
   const daemon = service ? (service.folderIn(env) ?? service.defaultFolder) : null;
   return { name, site, tiling, daemon, place: await openLedger(options) };
 }
+
+/** The daemon whose client a container on these cards is. */
+export const daemonFor = (
+  { site, daemon }: ClusterNode,
+  cards: readonly { device: Device }[],
+): string | null => (cards.some(({ device }) => serviceOf(site.vendor.id)?.isShared(device)) ? daemon : null);
 
 export interface Division {
   /** With the slices of leases that were taken outside Kubernetes. */

@@ -11,6 +11,7 @@ import { fileLabel, systemCode } from "../../../base/read-file.node.ts";
 import { attempt, ownUid } from "../../../base/system.node.ts";
 import type { Environment } from "../../../driver/launcher.ts";
 import type { Service } from "../../../driver/vendor-host.ts";
+import type { CudaDevice } from "../device.ts";
 import { DEFAULT_PIPE_DIRECTORY, PIPE_DIRECTORY } from "../variables.ts";
 import { confirm } from "./confirm.node.ts";
 import {
@@ -71,6 +72,7 @@ export const mpsService: Service = {
   folderIn: ({ [PIPE_DIRECTORY]: folder }) => (folder ? resolve(folder) : undefined),
   isRunning: (folder) => answers(folder) || daemonIn(folder) !== undefined,
   isMultiUser: (folder) => daemonIn(folder)?.isMultiUser === true,
+  isShared: (device) => (device as CudaDevice).migOf === undefined,
   newFolder: () => `/tmp/coremask-mps-${randomHex(16)}`,
   isPrivate: (folder) =>
     isOwnFolder(folder) || (PRIVATE_FOLDER.test(folder) && !attempt(() => lstatSync(folder))),
