@@ -1,7 +1,7 @@
 // What the scheduler is told of a node's cards.
 import type { V1Device, V1DeviceCapacity } from "@kubernetes/client-node";
 import { sum } from "../base/numbers.ts";
-import { freeMemoryOf } from "../engine/allocate/books.ts";
+import { freeMemoryOf, usualGpus } from "../engine/allocate/books.ts";
 import type { Ledger } from "../host/ledger/ledger-format.ts";
 import { MIB, modelAttribute } from "../verbs/deploy/claims.ts";
 import type { GpuRecord } from "../verbs/lease/gpu-identity.ts";
@@ -52,5 +52,8 @@ function offerOf(node: ClusterNode, ledger: Ledger, gpu: GpuRecord): OfferedDevi
   ];
 }
 
-export const offersOf = (node: ClusterNode, ledger: Ledger): OfferedDevice[] =>
-  node.site.gpus.flatMap((gpu) => offerOf(node, ledger, gpu));
+export function offersOf(node: ClusterNode, ledger: Ledger): OfferedDevice[] {
+  const { vendor, devices, gpus } = node.site;
+  const cards = usualGpus(vendor.planner({}), devices, [...gpus.keys()]);
+  return gpus.filter(({ gpu }) => cards.includes(gpu)).flatMap((gpu) => offerOf(node, ledger, gpu));
+}

@@ -79,6 +79,7 @@ test("a real kubelet runs the chart's pod, and containerd confines containers by
       name: container,
       image: IMAGE,
       command: ["node", "-e", SHOW],
+      env: ["HSA_CU_MASK", "LD_PRELOAD"].map((name) => ({ name, value: "" })),
       securityContext: { runAsUser: 1000 },
       resources: { claims: [{ name: "gpu", request }] },
     }));

@@ -1,7 +1,7 @@
 // The driver under a real control plane, with the chart's RBAC. The kubelet's part is played here.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from "vitest";
@@ -9,7 +9,7 @@ import { parseAllDocuments } from "yaml";
 import { explain, findDevice, Mask, planDeployment } from "../../src/index.ts";
 import { acquire, listLeases, readScenarioFile, release } from "../../src/node.ts";
 import { cudaHost, runningDaemon } from "../launch/cuda-host.ts";
-import { fromRoot } from "../support/files.ts";
+import { fromRoot, scratchFolder } from "../support/files.ts";
 import { ControlPlane, eventually, isInstalled, NOT_INSTALLED, RESOURCES } from "./control-plane.ts";
 import { CLAIMS, CLI, ModelledNode, PODS, podWith, requestFor, scheduled } from "./modelled-node.ts";
 
@@ -203,7 +203,8 @@ test("a container gets its nodes, masks numbered from 0, and a cap; a pod that d
     /belongs to a Kubernetes claim/,
   );
 
-  const second = scheduled(node, "second", one(288));
+  const firstAvailable = [320, 288].map((units) => ({ name: `of-${units}`, ...requestFor(units).exactly }));
+  const second = scheduled(node, "second", { requests: [{ name: "slice", firstAvailable }] });
   await eventually(async () =>
     expect((await plane.call("GET", `${PODS}/second`)).status.conditions).toMatchObject([
       { reason: "Unschedulable" },
@@ -212,7 +213,7 @@ test("a container gets its nodes, masks numbered from 0, and a cap; a pod that d
   await node.unprepare(claim);
   await deletePod("first");
   const whole = await second;
-  expect(node.containerOf(whole, await node.prepare(whole)).env.HSA_CU_MASK).toBe("0:0-303");
+  expect(node.containerOf(whole, await node.prepare(whole), "slice").env.HSA_CU_MASK).toBe("0:0-303");
 });
 
 test("the scheduler fills every card of a node, and is not shown a request that would crash it", async () => {
@@ -349,6 +350,38 @@ test("the chart's account can write only its own node's slice", async () => {
   ]);
 });
 
+const daemonPod = async (name) =>
+  (await plane.call("GET", `/apis/apps/v1/namespaces/kube-system/daemonsets/coremask-${name}`)).spec.template
+    .spec;
+
+test("a node with both vendors' labels gets one driver", async () => {
+  const node = await addNode("both", amdCards("mi210", 1));
+  const [amd, nvidia] = [await daemonPod("amd"), await daemonPod("nvidia")];
+  const label = (labels) => plane.call("PATCH", `/api/v1/nodes/${node.name}`, { metadata: { labels } });
+  const { nodeSelector, affinity } = amd;
+  await label({ ...nodeSelector, ...nvidia.nodeSelector });
+  await plane.call("POST", PODS, podWith("amd", [], { nodeSelector, affinity }));
+  const pod = () => plane.call("GET", `${PODS}/amd`);
+  await eventually(async () =>
+    expect((await pod()).status.conditions).toMatchObject([{ reason: "Unschedulable" }]),
+  );
+  await label({ "nvidia.com/gpu.present": null });
+  await eventually(async () => expect((await pod()).spec.nodeName).toBe("both"));
+});
+
+test("the MPS pod's daemon sees the cards that are not in MIG mode", async () => {
+  const [program, ...args] = (await daemonPod("mps")).containers[0].command;
+  const folder = scratchFolder();
+  const doubles = {
+    "nvidia-smi": "printf 'GPU-a, Enabled\\nGPU-b, Disabled\\nGPU-c, [N/A]\\n'",
+    "nvidia-cuda-mps-control": 'echo "$CUDA_VISIBLE_DEVICES" "$@"',
+  };
+  for (const [name, line] of Object.entries(doubles))
+    writeFileSync(join(folder, name), `#!/bin/sh\n${line}\n`, { mode: 0o755 });
+  const env = { PATH: `${folder}:${process.env.PATH}` };
+  expect(execFileSync(program, args, { env, encoding: "utf8" })).toBe("GPU-b,GPU-c -f -M\n");
+});
+
 test("a plan's claims are scheduled, and a p99 target gets at least its planned units", async () => {
   const node = await addNode("planned", nvidiaCards("h200", 3));
   const { scenario } = readScenarioFile(fromRoot("examples/models/three.yaml"));
@@ -405,6 +438,18 @@ test("on NVIDIA's double, claims are clients of the node's one daemon, which the
   expect((await node.prepare(second)).error).toMatch(/No MPS daemon answers/);
 });
 
+test("on NVIDIA's double, a MIG instance goes whole, and keeps away from the node's daemon", async (context) => {
+  const daemon = runningDaemon();
+  const node = await addNode("mig", [], { ...cudaHost(context, "", "-DMIG").env, ...daemon });
+  const claim = await scheduled(node, "instance", one(8));
+  rmSync(join(daemon.CUDA_MPS_PIPE_DIRECTORY, "running"));
+  const { env, mounts, otherDevices } = node.containerOf(claim, await node.prepare(claim));
+  expect(env.CUDA_MPS_PIPE_DIRECTORY).toBe("/nonexistent");
+  expect(env.COREMASK_CUDA_SLICES).toMatch(/^card=MIG-[\w-]+,memory=\d+$/);
+  expect(mounts).not.toContain("/dev/shm");
+  expect(otherDevices).toEqual([expect.stringMatching(/^nvidia.com\/gpu=MIG-/)]);
+});
+
 test("the driver outlasts a kubelet's restart, a reboot without an API server, and a gate that is off", async () => {
   const node = await addNode("rebooted", amdCards("mi300x", 1));
   expect(await node.page("/readyz")).toMatchObject({
@@ -415,6 +460,8 @@ test("the driver outlasts a kubelet's restart, a reboot without an API server, a
   await eventually(async () => expect(await node.page("/readyz")).toEqual({ status: 200, text: "ok\n" }));
   await plane.call("DELETE", SLICES);
   await eventually(() => sliceOf(node));
+  // The kernel's timer 2 is the keep-alive, by which the watch would notice that its server's machine has died.
+  await eventually(() => expect([...new Set(node.serverTimers())]).toEqual(["02"]), 20);
 
   const [kept, ended, fresh] = [
     await scheduled(node, "kept", one(64)),

@@ -1,5 +1,5 @@
 // A node that is only an object in the API and a running driver. Its methods make the kubelet's calls.
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { credentials, makeGenericClientConstructor } from "@grpc/grpc-js";
@@ -131,6 +131,19 @@ export class ModelledNode {
       mounts: edits.flatMap(({ mounts = [] }) => mounts.map(({ hostPath }) => hostPath)),
       otherDevices: ids.filter((id) => !own.has(id)),
     };
+  }
+
+  /** The kind of timer that runs on each of the driver's connections to the API server. */
+  serverTimers(): string[] {
+    const folder = `/proc/${this.driver?.pid}/fd`;
+    const open = readdirSync(folder).map((descriptor) => readlinkSync(join(folder, descriptor)));
+    return readFileSync("/proc/net/tcp", "utf8")
+      .split("\n")
+      .map((line) => line.trim().split(/[ :]+/))
+      .filter(
+        (fields) => Number(`0x${fields[4]}`) === this.plane.port && open.includes(`socket:[${fields[13]}]`),
+      )
+      .map((fields) => String(fields[8]));
   }
 
   /** The specs and memory accounts that are left. */
