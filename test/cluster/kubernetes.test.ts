@@ -243,6 +243,15 @@ test("the scheduler fills every card of a node, and is not shown a request that 
   });
 });
 
+test("the chart leaves out that rule only for a cluster that it knows to be later", async () => {
+  const hasRule = async (...flags) =>
+    (await plane.helm("template", fromRoot("deploy/chart"), "--set=image=x", ...flags)).includes(
+      "coremask-count",
+    );
+  expect(await hasRule()).toBe(true);
+  expect(await hasRule("--kube-version=1.35.0", "--api-versions=resource.k8s.io/v1/DeviceClass")).toBe(false);
+});
+
 test("several shares of one request, as later schedulers give them, make one device", async () => {
   const node = await addNode("counted", amdCards("mi300x", 2));
   const { metadata } = await plane.call("POST", CLAIMS, {

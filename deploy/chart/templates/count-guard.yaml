@@ -1,4 +1,6 @@
-{{- if semverCompare "<1.35.0-0" .Capabilities.KubeVersion.Version }}
+{{- /* `helm template` knows no kinds, and then the version is only its own guess. */}}
+{{- $knowsCluster := .Capabilities.APIVersions.Has "resource.k8s.io/v1/DeviceClass" }}
+{{- if or (not $knowsCluster) (semverCompare "<1.35.0-0" .Capabilities.KubeVersion.Version) }}
 # For a request's second device, the scheduler of 1.34 reads past the end of a card's slice, and crashes.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
