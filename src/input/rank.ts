@@ -81,6 +81,12 @@ function slurmTasks(env: Environment): number {
   throw inputError("bad-rank", `${name} has no entry for node ${node}.`);
 }
 
+/** The ranks of a Slurm step on this node, where each of its tasks may be a launcher such as torchrun. */
+export function ranksInStep({ size, job }: Rank, env: Environment): number {
+  const isNested = !job.startsWith("Slurm ") && env.SLURM_STEP_TASKS_PER_NODE !== undefined;
+  return isNested ? size * slurmTasks(env) : size;
+}
+
 /** The GPUs of each task in turn, as bits, from a list such as `0*2,1`, which Slurm goes round. */
 function boundGpus(kind: string, list: string, size: number): bigint[] {
   const entries = list.split(",", size).flatMap((entry) => {

@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { quantityToScalar } from "@kubernetes/client-node/dist/util.js";
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { explain, findDevice, Mask, planDeployment } from "../../src/index.ts";
@@ -111,7 +112,15 @@ test("200 pods come and go on three nodes while drivers are killed", { timeout: 
     await plane.call("POST", TEMPLATES, { metadata: { name: `t${at}` }, spec: { spec: { devices } } });
 
   const [running, usedCards] = [new Set(), new Set()];
-  const counts = { created: 0, ended: 0, kills: 0, cutShort: 0, mostAtOnce: 0, waited: new Set() };
+  const counts = {
+    created: 0,
+    ended: 0,
+    kills: 0,
+    cutShort: 0,
+    overbooked: 0,
+    mostAtOnce: 0,
+    waited: new Set(),
+  };
   const retried = (call) =>
     eventually(() =>
       call().catch((failure) => {
@@ -119,14 +128,35 @@ test("200 pods come and go on three nodes while drivers are killed", { timeout: 
         throw failure;
       }),
     );
+  const total = (amounts) => amounts.reduce((sum, amount) => sum + Number(amount), 0);
+  // Under rapid scheduling, 1.34 can hand out more than a card has (kubernetes#136269). The driver must then refuse.
+  const slices = await list(SLICES);
+  const allocated = new Map();
+  const isOverbooked = (own, all) =>
+    own.some(({ pool, device }) => {
+      const { capacity } = slices
+        .flatMap(({ spec }) => (spec.nodeName === pool ? spec.devices : []))
+        .find(({ name }) => name === device);
+      const here = [...all].flat().filter((other) => other.pool === pool && other.device === device);
+      const taken = (name) =>
+        total(here.map(({ consumedCapacity }) => quantityToScalar(consumedCapacity[name])));
+      return ["units", "memory"].some((name) => taken(name) > quantityToScalar(capacity[name].value));
+    });
   async function live({ metadata, spec, status }) {
     const node = nodes.find(({ name }) => name === spec.nodeName);
     const claim = await plane.call("GET", `${CLAIMS}/${status.resourceClaimStatuses[0].resourceClaimName}`);
-    const answer = await retried(() => node.prepare(claim.metadata));
+    const { results } = claim.status.allocation.devices;
+    allocated.set(claim.metadata.uid, results);
+    const answer = await eventually(async () => {
+      const before = [...allocated.values()];
+      const prepared = await retried(() => node.prepare(claim.metadata));
+      if (prepared.error === "" || !isOverbooked(results, new Set([...before, ...allocated.values()])))
+        return prepared;
+      counts.overbooked++;
+      throw new Error(prepared.error);
+    });
     expect(answer.error).toBe("");
     const parts = unitsOf(node, node.containerOf(claim.metadata, answer)).map((part) => ({ ...part, node }));
-    const { results } = claim.status.allocation.devices;
-    const total = (amounts) => amounts.reduce((sum, amount) => sum + Number(amount), 0);
     expect(parts).toHaveLength(new Set(results.map(({ device }) => device)).size);
     expect(total(parts.map(({ worth }) => worth))).toBeGreaterThanOrEqual(
       total(results.map(({ consumedCapacity }) => consumedCapacity.units)),
@@ -144,6 +174,7 @@ test("200 pods come and go on three nodes while drivers are killed", { timeout: 
     if (random(4) === 0) expect(await retried(() => node.prepare(claim.metadata))).toEqual(answer);
     for (const part of parts) running.delete(part);
     expect((await retried(() => node.unprepare(claim.metadata))).error).toBe("");
+    allocated.delete(claim.metadata.uid);
     await deletePod(metadata.name);
     counts.ended++;
   }

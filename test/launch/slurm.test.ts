@@ -1,10 +1,13 @@
 // What Slurm tells a task, in the forms that the real one in test/cluster does not write.
+import { chmodSync } from "node:fs";
+import { dirname } from "node:path";
 import { expect, test } from "vitest";
 import { newLease } from "../../src/host/leases/claim.node.ts";
 import { chooseDaemon } from "../../src/host/leases/daemon.node.ts";
 import { shardsPerGpu, withinShards } from "../../src/host/leases/shards.node.ts";
 import { allocateSlices, findDevice, readRank } from "../../src/index.ts";
 import { siteOf } from "../../src/verbs/lease/demand.ts";
+import { scratchFile } from "../support/files.ts";
 
 test.each([
   ["gres/gpu:per_task:2", "0,1", 8, [1, 1, 1, 1]],
@@ -48,6 +51,22 @@ test("a rank with shards of unknown size is refused, unless it names a size", ()
   };
   expect(() => withinShards(request)).toThrow(expect.objectContaining({ code: "shards-unknown" }));
   expect(withinShards({ ...request, units: 8 })).toEqual({ ...request, units: 8 });
+});
+
+test("a step's shards are divided among all its ranks, also where each task is a torchrun", () => {
+  const scontrol = scratchFile("scontrol", "#!/bin/sh\necho Gres=gpu:1,shard:8\n");
+  chmodSync(scontrol, 0o755);
+  const step = {
+    PATH: dirname(scontrol),
+    SLURM_SHARDS_ON_NODE: "4",
+    SLURM_LOCALID: "0",
+    SLURM_STEP_TASKS_PER_NODE: "2",
+  };
+  const shareOf = (env) => withinShards({ rank: readRank(env), env }).share;
+  expect([shareOf(step), shareOf({ ...step, LOCAL_RANK: "0", LOCAL_WORLD_SIZE: "2" })]).toEqual([
+    1 / 4,
+    1 / 8,
+  ]);
 });
 
 test("a job does not use the private MPS daemon of a job on other cards", () => {

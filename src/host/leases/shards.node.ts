@@ -3,6 +3,7 @@ import { spawnSync } from "node:child_process";
 import { refusal } from "../../base/errors.ts";
 import { sum } from "../../base/numbers.ts";
 import { quote } from "../../base/text.ts";
+import { ranksInStep } from "../../input/rank.ts";
 import type { LeaseRequest } from "../../verbs/lease/request.ts";
 
 const TIMEOUT_MS = 60_000;
@@ -33,7 +34,7 @@ export function withinShards<R extends LeaseRequest>(request: R): R {
     timeout: TIMEOUT_MS,
   });
   const whole = error ? undefined : shardsPerGpu(stdout);
-  if (whole !== undefined) return { ...request, share: Math.min(1, shards / whole / rank.size) };
+  if (whole !== undefined) return { ...request, share: Math.min(1, shards / whole / ranksInStep(rank, env)) };
   const reason = error?.message ?? (stderr.trim() || "the node lists no shards");
   const message = `Slurm gave this job ${shards} of a GPU's shards, and "scontrol show node" did not say how many it has: ${quote(reason)}. Give each rank's size with --share or --units.`;
   throw refusal("shards-unknown", message);
