@@ -2,11 +2,13 @@ import { Wait } from "../abi/simulate";
 import { mixPair } from "../hash";
 import { inputIsValid, nextRecord, readFlag, readFloat, readInt, rejectInput } from "../job";
 import { Bits } from "../mask/bits";
+import { Circle } from "../simulate/circle";
 import { Engine } from "../simulate/engine";
 import { WAVE_PARTS } from "../simulate/kernel";
 import { Policy } from "../simulate/policy";
 import { Random } from "../simulate/random";
 import { Stream } from "../simulate/stream";
+import { Territories } from "../simulate/territory";
 import { ShaderEngine, StagingSlot } from "./shader-engine";
 import { Topology } from "./topology";
 
@@ -29,8 +31,8 @@ class Queue {
   /** By engine. */
   readonly slots: StagingSlot[] = [];
   isLopsided: bool = false;
-  /** Active streams that share a CU with it. */
-  contenders: i32 = 0;
+  /** The streams that share a CU with it, and itself. */
+  rivals: Circle | null = null;
 }
 
 /**
@@ -43,6 +45,8 @@ export class AmdPolicy extends Policy {
   private readonly queues: Queue[] = [];
   /** By CU, numbered as mask bits are. Waves are counted in `WAVE_PARTS`. */
   private readonly engineOf: i32[] = [];
+  /** Its bit among the engine's CUs. */
+  private readonly bitOf: u64[] = [];
   private readonly wavesOn: i32[] = [];
   private readonly sharedBytesOn: i32[] = [];
   /** By kernel. */
@@ -70,10 +74,11 @@ export class AmdPolicy extends Policy {
     policy.contentionJitter = readFloat(0, 1);
     if (!inputIsValid()) return null;
     policy.layOutCus(topology);
+    const territories = new Territories(engine.streams.length);
     for (let index = 0; index < engine.streams.length; index++) {
       const stream = engine.streams[index];
       nextRecord();
-      policy.addQueue(topology, stream, readFlag() ? Bits.read() : null);
+      policy.addQueue(topology, territories, stream, readFlag() ? Bits.read() : null);
       for (let at = 0; at < stream.kernels.length; at++) {
         nextRecord();
         const kernel = stream.kernels[at];
@@ -82,12 +87,12 @@ export class AmdPolicy extends Policy {
         policy.wavesPerBlock.push(waves);
       }
     }
+    territories.link([]);
     return policy;
   }
 
   onReady(stream: Stream): void {
     const dealers = this.queues[stream.index].dealers;
-    this.countContenders(stream, 1);
     for (let die = 0; die < dealers.length; die++) {
       dealers[die].turn = 0;
       dealers[die].blocksLeft = (stream.kernel.blocks + dealers.length - 1 - die) / dealers.length;
@@ -98,11 +103,9 @@ export class AmdPolicy extends Policy {
   onBlockEnd(stream: Stream, unit: i32): void {
     this.wavesOn[unit] -= this.wavesPerBlock[stream.kernel.id];
     this.sharedBytesOn[unit] -= stream.kernel.sharedBytes;
-    this.list(this.engines[this.engineOf[unit]]);
-  }
-
-  onLaunchEnd(stream: Stream): void {
-    this.countContenders(stream, -1);
+    const engine = this.engines[this.engineOf[unit]];
+    engine.freed |= this.bitOf[unit];
+    this.list(engine);
   }
 
   dispatch(): void {
@@ -113,8 +116,12 @@ export class AmdPolicy extends Policy {
     }
   }
 
-  causeOfWait(stream: Stream, rival: Stream | null): Wait {
-    return this.queues[stream.index].isLopsided ? Wait.FullEngine : super.causeOfWait(stream, rival);
+  causeOfWait(stream: Stream, hasRival: bool): Wait {
+    return this.queues[stream.index].isLopsided ? Wait.FullEngine : super.causeOfWait(stream, hasRival);
+  }
+
+  rivalsOf(stream: Stream): Circle {
+    return this.queues[stream.index].rivals as Circle;
   }
 
   private layOutCus(topology: Topology): void {
@@ -126,8 +133,13 @@ export class AmdPolicy extends Policy {
       for (let cu = 0; cu < harvest.places * topology.granule; cu++) {
         const place = cu / topology.granule;
         const unit = topology.bitAt(die, place) + (cu % topology.granule);
-        while (this.engineOf.length <= unit) this.engineOf.push(NO_CU);
-        this.engineOf[unit] = die * topology.engines + harvest.engineAt[place];
+        const engine = this.engines[die * topology.engines + harvest.engineAt[place]];
+        while (this.engineOf.length <= unit) {
+          this.engineOf.push(NO_CU);
+          this.bitOf.push(0);
+        }
+        this.engineOf[unit] = engine.index;
+        this.bitOf[unit] = (<u64>1) << (engine.cus.push(unit) - 1);
       }
     }
     for (let unit = 0; unit < this.engineOf.length; unit++) {
@@ -137,41 +149,31 @@ export class AmdPolicy extends Policy {
     this.engine.useUnits(this.engineOf.length);
   }
 
-  private addQueue(topology: Topology, stream: Stream, mask: Bits | null): void {
+  private addQueue(topology: Topology, territories: Territories, stream: Stream, mask: Bits | null): void {
     const queue = new Queue();
     for (let index = 0; index < this.engines.length; index++) {
       // Numbers from 0 up seed the stream's kernels.
       queue.slots.push(new StagingSlot(stream, new Random(mixPair(stream.seed, ~index))));
     }
-    stream.units = new Bits(this.engineOf.length);
+    const units = new Bits(this.engineOf.length);
     for (let die = 0; die < topology.dies; die++) {
       const inForce = topology.maskInForce(mask, die);
       for (let place = 0; place < topology.harvests[die][0].places; place++) {
         if (inForce !== null && !topology.enables(inForce, die, place)) continue;
         const first = topology.bitAt(die, place);
-        stream.units.setRange(first, first + topology.granule - 1);
+        units.setRange(first, first + topology.granule - 1);
         for (let unit = first; unit < first + topology.granule; unit++)
-          queue.slots[this.engineOf[unit]].cus.push(unit);
+          queue.slots[this.engineOf[unit]].cus |= this.bitOf[unit];
       }
       const dealer = new Dealer();
       for (let index = die * topology.engines; index < (die + 1) * topology.engines; index++) {
-        const slot = queue.slots[index];
-        slot.cus = this.engines[index].intern(slot.cus);
-        if (slot.cus.length > 0) dealer.engines.push(this.engines[index]);
+        if (queue.slots[index].cus !== 0) dealer.engines.push(this.engines[index]);
       }
       queue.dealers.push(dealer);
     }
-    queue.isLopsided = <f64>topology.effectiveCus(mask) < LOPSIDED * stream.units.count();
+    queue.isLopsided = <f64>topology.effectiveCus(mask) < LOPSIDED * units.count();
+    queue.rivals = territories.add(stream, units).rivals;
     this.queues.push(queue);
-  }
-
-  private countContenders(stream: Stream, change: i32): void {
-    const active = this.engine.active;
-    for (let index = 0; index < active.length && !stream.isAlone; index++) {
-      if (active[index] === stream || !stream.units.overlaps(active[index].units)) continue;
-      this.queues[stream.index].contenders += change;
-      this.queues[active[index].index].contenders += change;
-    }
   }
 
   private list(engine: ShaderEngine): void {
@@ -201,30 +203,33 @@ export class AmdPolicy extends Policy {
   private placeOne(engine: ShaderEngine): bool {
     for (let index = 0; index < engine.staged.length; index++) {
       const slot = engine.staged[index];
-      const unit = this.roomiestCu(slot);
+      const cus = slot.isTried ? slot.cus & engine.freed : slot.cus;
+      if (cus === 0) continue;
+      const unit = this.roomiestCu(engine, slot, cus);
+      slot.isTried = true;
       if (unit === NO_CU) continue;
       const stream = slot.stream;
       const queue = this.queues[stream.index];
       this.wavesOn[unit] += slot.waves;
       this.sharedBytesOn[unit] += slot.sharedBytes;
       // Exactly equal times would lock tenants into a rhythm that real kernels never keep.
-      const spread = queue.contenders > 0 ? this.contentionJitter * (2 * stream.random.next() - 1) : 0;
+      const spread = (queue.rivals as Circle).size > 1 ? this.contentionJitter * (2 * stream.random.next() - 1) : 0;
       this.engine.startBlock(stream, unit, 0, (1 + spread) * stream.drawBlockUs(slot.random));
       engine.unstage(index);
       this.deal(stream, engine.die);
       return true;
     }
+    engine.freed = 0;
     return false;
   }
 
   /** Which CU the hardware picks is not known. */
-  private roomiestCu(slot: StagingSlot): i32 {
-    const cus = slot.cus;
+  private roomiestCu(engine: ShaderEngine, slot: StagingSlot, cus: u64): i32 {
     const mostSharedBytes = this.sharedBytesPerCu - slot.sharedBytes;
     let fewestWaves = this.wavesPerCu - slot.waves + 1;
     let roomiest = NO_CU;
-    for (let index = 0; index < cus.length; index++) {
-      const unit = cus[index];
+    for (let left = cus; left !== 0; left &= left - 1) {
+      const unit = engine.cus[<i32>ctz(left)];
       if (this.wavesOn[unit] >= fewestWaves || this.sharedBytesOn[unit] > mostSharedBytes) continue;
       fewestWaves = this.wavesOn[unit];
       roomiest = unit;

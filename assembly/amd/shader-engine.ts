@@ -3,8 +3,10 @@ import { Stream } from "../simulate/stream";
 
 /** Where one stream's next block waits on one engine. */
 export class StagingSlot {
-  /** The engine's CUs that the stream's mask enables. Slots with the same CUs share one list. */
-  cus: i32[] = [];
+  /** Those that the stream's mask enables: a bit for each of the engine's `cus`. */
+  cus: u64 = 0;
+  /** Whether the block has been found to fit on none, so that only the engine's `freed` CUs need a look. */
+  isTried: bool = false;
   isFull: bool = false;
   /** What the block takes of a CU. Waves are counted in `WAVE_PARTS`. */
   waves: i32 = 0;
@@ -28,31 +30,23 @@ export class ShaderEngine {
    * are left out and follow the oldest.
    */
   readonly staged: StagingSlot[] = [];
+  /** Numbered as mask bits are. */
+  readonly cus: i32[] = [];
+  /** A bit for each CU on which a block has ended since nothing fitted. */
+  freed: u64 = 0;
   isListed: bool = false;
   /** The next on the list of engines that may be able to place a block. */
   next: ShaderEngine | null = null;
   private blocksStaged: i64 = 0;
-  private readonly cuLists: i32[][] = [];
 
   constructor(
     readonly index: i32,
     readonly die: i32,
   ) {}
 
-  /** The same list for the same CUs. */
-  intern(cus: i32[]): i32[] {
-    for (let index = 0; index < this.cuLists.length; index++) {
-      const known = this.cuLists[index];
-      let same = 0;
-      while (same < min(cus.length, known.length) && known[same] === cus[same]) same++;
-      if (same === max(cus.length, known.length)) return known;
-    }
-    this.cuLists.push(cus);
-    return cus;
-  }
-
   stage(slot: StagingSlot): void {
     slot.isFull = true;
+    slot.isTried = false;
     slot.order = this.blocksStaged++;
     slot.follower = null;
     for (let index = 0; index < this.staged.length; index++) {

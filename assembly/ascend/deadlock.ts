@@ -8,6 +8,8 @@ import { Launch } from "./task";
  * at a barrier comes free in the end, and a launch for which those suffice then frees its own.
  */
 export class DeadlockFinder {
+  /** The launches with blocks at a barrier, in order of arrival. */
+  private readonly holders: Launch[] = [];
   private readonly waiters: Launch[] = [];
   /** By `CorePool`. */
   private readonly obtainable: i32[] = [0, 0, 0];
@@ -15,18 +17,29 @@ export class DeadlockFinder {
   constructor(
     private readonly engine: Engine,
     private readonly cores: Cores,
-    private readonly launches: Launch[],
   ) {}
+
+  /** The launch's first block has reached its barrier. */
+  add(launch: Launch): void {
+    const holders = this.holders;
+    let at = holders.push(launch) - 1;
+    for (; at > 0 && holders[at - 1].stream.arrival > launch.stream.arrival; at--) holders[at] = holders[at - 1];
+    holders[at] = launch;
+  }
+
+  remove(launch: Launch): void {
+    const holders = this.holders;
+    for (let at = holders.indexOf(launch) + 1; at < holders.length; at++) holders[at - 1] = holders[at];
+    holders.pop();
+  }
 
   /** Notes each such launch once. */
   check(): void {
     const waiters = this.waiters;
-    const active = this.engine.active;
     waiters.length = 0;
     for (let pool = 0; pool <= CorePool.Cpu; pool++) this.obtainable[pool] = this.cores.sizes[pool];
-    for (let index = 0; index < active.length; index++) {
-      const launch = this.launches[active[index].index];
-      if (launch.heldCores.length === 0) continue;
+    for (let index = 0; index < this.holders.length; index++) {
+      const launch = this.holders[index];
       waiters.push(launch);
       this.countHeld(launch, -1);
     }

@@ -1,12 +1,18 @@
 import { AscendNote, CorePool } from "../abi/ascend-simulate";
 import { Wait } from "../abi/simulate";
 import { inputIsValid, nextRecord, readInt } from "../job";
+import { Circle } from "../simulate/circle";
 import { Engine } from "../simulate/engine";
 import { Policy } from "../simulate/policy";
 import { Stream } from "../simulate/stream";
 import { Cores } from "./cores";
 import { DeadlockFinder } from "./deadlock";
+import { Lines } from "./lines";
 import { Launch, Settings, Task } from "./task";
+import { Timeouts } from "./timeouts";
+
+/** A set of pools has a bit for each `CorePool`. */
+const POOL_SETS = 2 << CorePool.Cpu;
 
 /**
  * Ascend's scheduling, as its manual describes it. A core runs one block at a time. A task in batch mode starts when
@@ -14,21 +20,42 @@ import { Launch, Settings, Task } from "./task";
  */
 export class AscendPolicy extends Policy {
   /** By stream. */
-  private readonly launches: Launch[] = [];
+  private readonly launches: Launch[];
   /** By kernel. */
   private readonly settings: Settings[] = [];
-  /** Tasks with blocks to place, the longest unserved first. */
-  private readonly queue: Task[] = [];
-  private deadlocks: DeadlockFinder | null = null;
+  private readonly tasks: Task[];
+  /** Tasks that wait for all their cores at once, and those that take them one by one. */
+  private readonly batches: Lines;
+  private readonly singles: Lines;
+  private turns: f64 = 0;
+  /** Tasks whose wait may have changed at this instant. */
+  private readonly touched: Task[] = [];
+  /** By a set of pools: the launches that use any of them, and the circles of one that uses just those. */
+  private readonly users: Circle[] = [];
+  private readonly circles: Circle[][] = [];
+  private readonly deadlocks: DeadlockFinder;
   private mayBeDeadlocked: bool = false;
-  /** No launch times out before this. */
-  private safeUntilUs: f64 = Infinity;
+  private readonly timeouts: Timeouts;
 
   constructor(
     private readonly engine: Engine,
     private readonly cores: Cores,
   ) {
     super();
+    const launches: Launch[] = [];
+    const tasks: Task[] = [];
+    this.launches = launches;
+    this.tasks = tasks;
+    this.batches = new Lines(cores, tasks);
+    this.singles = new Lines(cores, tasks);
+    this.deadlocks = new DeadlockFinder(engine, cores);
+    this.timeouts = new Timeouts(launches);
+    for (let pools = 0; pools < POOL_SETS; pools++) this.users.push(new Circle(engine.streams.length));
+    for (let pools = 0; pools < POOL_SETS; pools++) {
+      this.circles.push([]);
+      for (let others = 0; others < POOL_SETS; others++)
+        if (pools & others) this.circles[pools].push(this.users[others]);
+    }
   }
 
   /**
@@ -46,15 +73,13 @@ export class AscendPolicy extends Policy {
         launch.limits.push(readInt(min(1, cores.sizes[pool]), cores.sizes[pool]));
       }
       policy.launches.push(launch);
+      policy.tasks.push(launch.tasks[0]);
+      policy.tasks.push(launch.tasks[1]);
       for (let at = 0; at < stream.kernels.length; at++) {
         nextRecord();
-        const settings = Settings.read(stream.kernels[at].blocks, cores);
-        // A split launch leaves one pool while it goes on in the other.
-        if (settings.mainBlocks < stream.kernels[at].blocks) policy.hasSteadyRivals = false;
-        policy.settings.push(settings);
+        policy.settings.push(Settings.read(stream.kernels[at].blocks, cores));
       }
     }
-    policy.deadlocks = new DeadlockFinder(engine, cores, policy.launches);
     engine.useUnits(cores.count);
     return inputIsValid() ? policy : null;
   }
@@ -62,76 +87,83 @@ export class AscendPolicy extends Policy {
   onReady(stream: Stream): void {
     const launch = this.launches[stream.index];
     launch.begin(this.settings[stream.kernel.id], this.cores);
-    this.queue.push(launch.tasks[0]);
-    if (launch.tasks[1].unplaced > 0) this.queue.push(launch.tasks[1]);
+    this.enqueue(launch.tasks[0]);
+    if (launch.tasks[1].unplaced > 0) this.enqueue(launch.tasks[1]);
   }
 
   onBlockEnd(stream: Stream, unit: i32): void {
     const launch = this.launches[stream.index];
     const task = launch.tasks[<i32>(this.cores.poolOf(unit) !== launch.settings.pool)];
-    task.resident--;
+    if (task.resident-- === task.width && task.unplaced > 0) {
+      this.singles.add(task, 1);
+      this.touched.push(task);
+    }
+    // A split launch leaves one pool while it goes on in the other.
+    if (task.resident + task.unplaced === 0) this.engine.waits.includeInNextUpdate(stream);
     this.engine.residents.busyUnits -= task.partners;
     this.cores.release(unit);
   }
 
   dispatch(): void {
-    if (this.engine.now >= this.safeUntilUs) this.expireLaunches();
+    if (this.engine.now >= this.timeouts.safeUntilUs) this.expireLaunches();
     this.startBatches();
     this.dealIdleCores();
-    if (this.mayBeDeadlocked) (this.deadlocks as DeadlockFinder).check();
+    while (this.touched.length > 0) this.updateWait(this.touched.pop());
+    if (this.mayBeDeadlocked) this.deadlocks.check();
     this.mayBeDeadlocked = false;
-    if (this.safeUntilUs < this.engine.residents.nextEndUs) this.wakeForFirstTimeout();
+    if (this.timeouts.safeUntilUs < this.engine.residents.nextEndUs) this.wakeForFirstTimeout();
   }
 
-  mayCompete(_stream: Stream, _other: Stream): bool {
-    return true;
+  rivalsOf(stream: Stream): Circle {
+    return this.users[this.launches[stream.index].poolsInUse];
   }
 
-  competes(stream: Stream, other: Stream): bool {
-    return (this.launches[stream.index].poolsInUse & this.launches[other.index].poolsInUse) !== 0;
+  circlesOf(stream: Stream): Circle[] {
+    return this.circles[this.launches[stream.index].poolsInUse];
   }
 
-  causeOfWait(stream: Stream, _rival: Stream | null): Wait {
+  causeOfWait(stream: Stream, _hasRival: bool): Wait {
     const tasks = this.launches[stream.index].tasks;
     const isSideToBlame =
       tasks[0].unplaced === 0 || (tasks[0].wait === Wait.OwnBlocks && tasks[1].unplaced > 0);
     return tasks[<i32>isSideToBlame].wait;
   }
 
+  private enqueue(task: Task): void {
+    task.turn = ++this.turns;
+    if (task.needsAllCores) this.batches.add(task, task.width);
+    else this.singles.add(task, 1);
+    this.touched.push(task);
+  }
+
   private startBatches(): void {
-    for (let index = 0; index < this.queue.length; index++) {
-      const task = this.queue[index];
-      if (!task.needsAllCores || !this.cores.haveRoom(task.pool, task.partners, task.width)) continue;
+    for (let task = this.batches.take(); task !== null; task = this.batches.take()) {
       task.needsAllCores = false;
       while (task.resident < task.width) this.place(task);
+      this.touched.push(task);
     }
   }
 
-  /** Cores only get fewer meanwhile, so a task that was passed over needs no second look. One that is served goes to the back. */
+  /** A task that is served goes to the back. One that has all the cores it may have keeps its turn until a block ends. */
   private dealIdleCores(): void {
-    const queue = this.queue;
-    let kept = 0;
-    for (let index = 0; index < queue.length; index++) {
-      const task = queue[index];
-      const wait = this.waitOf(task);
-      if (wait !== Wait.None) {
-        if (wait !== task.wait) this.engine.waits.noteChange(task.launch.stream);
-        task.wait = wait;
-        queue[kept++] = task;
-        continue;
-      }
-      if (task.unplaced > 0) this.place(task);
-      if (task.unplaced > 0) queue.push(task);
+    for (let task = this.singles.take(); task !== null; task = this.singles.take()) {
+      this.place(task);
+      task.turn = ++this.turns;
+      if (task.unplaced === 0) continue;
+      if (task.resident < task.width) this.singles.add(task, 1);
+      else this.touched.push(task);
     }
-    queue.length = kept;
   }
 
-  @inline
-  private waitOf(task: Task): Wait {
-    if (task.unplaced === 0) return Wait.None;
-    if (task.needsAllCores) return Wait.AllUnits;
-    if (task.resident === task.width) return Wait.OwnBlocks;
-    return this.cores.haveRoom(task.pool, task.partners, 1) ? Wait.None : Wait.OtherTenant;
+  private updateWait(task: Task): void {
+    if (task.unplaced === 0) return;
+    const wait = task.needsAllCores
+      ? Wait.AllUnits
+      : task.resident === task.width
+        ? Wait.OwnBlocks
+        : Wait.OtherTenant;
+    if (wait !== task.wait) this.engine.waits.noteChange(task.launch.stream);
+    task.wait = wait;
   }
 
   private place(task: Task): void {
@@ -141,7 +173,7 @@ export class AscendPolicy extends Policy {
     const core = this.cores.take(task.pool, task.partners);
     if (stream.startUs === Infinity) {
       launch.expiresUs = engine.now + launch.settings.timeoutUs;
-      this.safeUntilUs = min(this.safeUntilUs, launch.expiresUs);
+      this.timeouts.watch(launch);
     }
     task.resident++;
     if (--task.unplaced === 0) engine.waits.noteChange(stream);
@@ -151,7 +183,7 @@ export class AscendPolicy extends Policy {
       engine.scheduleEnd(stream, core, task.nextIndex++, engine.now, stream.drawBlockUs(stream.random));
       return;
     }
-    launch.heldCores.push(core);
+    if (launch.heldCores.push(core) === 1) this.deadlocks.add(launch);
     launch.heldSinceUs.push(engine.now);
     if (task.unplaced === 0) this.leaveBarrier(launch);
     else this.mayBeDeadlocked = true;
@@ -169,21 +201,16 @@ export class AscendPolicy extends Policy {
         stream.drawBlockUs(stream.random),
       );
     }
+    if (launch.heldCores.length > 0) this.deadlocks.remove(launch);
     launch.heldCores.length = 0;
     launch.heldSinceUs.length = 0;
   }
 
   private expireLaunches(): void {
     const engine = this.engine;
-    this.safeUntilUs = Infinity;
-    for (let index = 0; index < engine.active.length; ) {
-      const stream = engine.active[index];
-      const launch = this.launches[stream.index];
-      if (launch.expiresUs > engine.now) {
-        this.safeUntilUs = min(this.safeUntilUs, launch.expiresUs);
-        index++;
-        continue;
-      }
+    const timeouts = this.timeouts;
+    for (let launch = timeouts.takeExpired(engine.now); launch !== null; launch = timeouts.takeExpired(engine.now)) {
+      const stream = launch.stream;
       const pool = launch.uses(launch.settings.pool) ? launch.settings.pool : CorePool.Vector;
       engine.note(AscendNote.Timeout, stream.index, stream.kernel.index, pool);
       launch.tasks[0].unplaced = 0;
@@ -201,14 +228,7 @@ export class AscendPolicy extends Policy {
    */
   private wakeForFirstTimeout(): void {
     const engine = this.engine;
-    let first: Launch | null = null;
-    this.safeUntilUs = Infinity;
-    for (let index = 0; index < engine.active.length; index++) {
-      const launch = this.launches[engine.active[index].index];
-      if (launch.expiresUs >= this.safeUntilUs) continue;
-      first = launch;
-      this.safeUntilUs = launch.expiresUs;
-    }
+    const first = this.timeouts.first();
     if (first === null || first.hasTimer || first.expiresUs >= engine.residents.nextEndUs) return;
     first.hasTimer = true;
     engine.setTimer(first.expiresUs, first.stream.index);

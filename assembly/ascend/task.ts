@@ -55,9 +55,16 @@ export class Task {
   width: i32 = 0;
   /** In batch mode, until it starts. */
   needsAllCores: bool = false;
+  /** Of the tasks that can be served, the one with the lowest is. */
+  turn: f64 = 0;
+  /** As of the last dispatch. */
   wait: Wait = Wait.None;
 
-  constructor(readonly launch: Launch) {}
+  /** @param index Among the tasks of all streams. */
+  constructor(
+    readonly launch: Launch,
+    readonly index: i32,
+  ) {}
 
   /** A bit for each `CorePool`. */
   get poolsInUse(): i32 {
@@ -81,11 +88,13 @@ export class Launch {
   readonly heldSinceUs: f64[] = [];
   isDeadlocked: bool = false;
   expiresUs: f64 = Infinity;
+  /** When `Timeouts` next looks at it. */
+  checkedUs: f64 = Infinity;
   hasTimer: bool = false;
 
   constructor(readonly stream: Stream) {
-    this.tasks.push(new Task(this));
-    this.tasks.push(new Task(this));
+    this.tasks.push(new Task(this, 2 * stream.index));
+    this.tasks.push(new Task(this, 2 * stream.index + 1));
   }
 
   begin(settings: Settings, cores: Cores): void {

@@ -1,5 +1,6 @@
 import { mix } from "../hash";
-import { Engine, enqueueByPriority, removeFrom } from "../simulate/engine";
+import { Bits } from "../mask/bits";
+import { Engine } from "../simulate/engine";
 import { WAVE_PARTS } from "../simulate/kernel";
 import { fractionOf } from "../simulate/random";
 import { Residents } from "../simulate/residents";
@@ -7,6 +8,7 @@ import { Stream } from "../simulate/stream";
 import { later } from "../simulate/time";
 import { Delays } from "./delays";
 import { Footprint, SmLimits } from "./occupancy";
+import { Claim, KernelQueue } from "./queue";
 
 class Sm {
   warps: i32 = 0;
@@ -17,6 +19,8 @@ class Sm {
   startingUntilUs: f64 = 0;
   /** The first stream in the queue that may use this SM. No later one may pass it here. */
   claim: Claim | null = null;
+  /** While the claims are being renewed. */
+  nextClaim: Claim | null = null;
 
   constructor(
     readonly index: i32,
@@ -26,41 +30,12 @@ class Sm {
   ) {}
 }
 
-/** A stream's hold on SMs while its kernel is in the queue. */
-export class Claim {
-  /** Its SMs that may have room: a bit for each rank. */
-  readonly listed: StaticArray<u64>;
-  /** Of the launch that was queued last. */
-  footprint: Footprint = new Footprint();
-  /** When they are to be filled; infinite if no time is set. */
-  fillsUs: f64 = Infinity;
-  /** When it leaves the queue, once all its blocks are placed. */
-  endsUs: f64 = Infinity;
-
-  constructor(
-    readonly stream: Stream,
-    sms: i32,
-  ) {
-    this.listed = new StaticArray<u64>((sms + 63) >> 6);
-  }
-
-  @inline
-  list(sm: Sm): void {
-    this.listed[sm.rank >> 6] |= (<u64>1) << sm.rank;
-  }
-
-  unlist(sm: Sm): void {
-    this.listed[sm.rank >> 6] &= ~((<u64>1) << sm.rank);
-  }
-}
-
 /** The work distributor as one process sees it: a queue of kernels, and each block on the SM with most room. */
 export class Distributor {
   readonly residents: Residents;
-  /** Launches under way. */
-  launches: i32 = 0;
-  /** Streams whose kernel has blocks to place or is being handed over, most urgent first, then oldest first. */
-  private readonly queue: Stream[] = [];
+  /** Kernels that have blocks to place or are being handed over. */
+  readonly queue: KernelQueue = new KernelQueue();
+  private readonly claimed: Bits;
   private queueChanged: bool = false;
   private readonly due: Claim[] = [];
   private readonly sms: StaticArray<Sm>;
@@ -70,7 +45,6 @@ export class Distributor {
   private readonly rooms: StaticArray<i32>;
 
   /**
-   * @param footprints By kernel.
    * @param claims By stream.
    * @param tieOrder SMs in the order in which equally roomy ones are chosen.
    */
@@ -78,12 +52,12 @@ export class Distributor {
     private readonly engine: Engine,
     private readonly limits: SmLimits,
     private readonly delays: Delays,
-    private readonly footprints: Footprint[],
     private readonly claims: Claim[],
     tieOrder: i32[],
     sortsEnds: bool,
   ) {
     this.residents = new Residents(tieOrder.length, sortsEnds);
+    this.claimed = new Bits(tieOrder.length);
     this.sms = new StaticArray<Sm>(tieOrder.length);
     this.ranked = new StaticArray<Sm>(tieOrder.length);
     this.open = new StaticArray<Sm>(tieOrder.length);
@@ -98,9 +72,9 @@ export class Distributor {
   enqueue(stream: Stream): void {
     const claim = this.claims[stream.index];
     claim.endsUs = Infinity;
-    claim.footprint = this.footprints[stream.kernel.id];
-    removeFrom(this.queue, stream);
-    enqueueByPriority(this.queue, stream);
+    this.limits.measure(stream.kernel, claim.footprint);
+    this.queue.remove(claim);
+    this.queue.add(claim);
     this.queueChanged = true;
   }
 
@@ -113,7 +87,7 @@ export class Distributor {
     }
     if (claim.endsUs <= this.engine.now) {
       claim.endsUs = Infinity;
-      removeFrom(this.queue, stream);
+      this.queue.remove(claim);
       this.queueChanged = true;
     }
   }
@@ -127,7 +101,7 @@ export class Distributor {
     sm.blocks--;
     const claim = sm.claim;
     if (claim === null || claim.stream.unplaced === 0) return;
-    claim.list(sm);
+    claim.list(sm.rank);
     if (claim.fillsUs !== Infinity) return;
     const reconfigures = sm.carveOut < claim.footprint.leastCarveOut && sm.blocks === 0;
     claim.fillsUs = this.engine.now + (reconfigures ? this.delays.reconfigureUs : this.delays.gatherUs);
@@ -142,21 +116,36 @@ export class Distributor {
 
   /** A stream that gains no SM is left alone, so that streams on other SMs never disturb its timing. */
   private renewClaims(): void {
+    this.findNextClaims();
     for (let rank = 0; rank < this.ranked.length; rank++) {
       const sm = this.ranked[rank];
-      let first = 0;
-      while (first < this.queue.length && !this.queue[first].units.has(sm.index)) first++;
-      const claim = first < this.queue.length ? this.claims[this.queue[first].index] : null;
+      const claim = sm.nextClaim;
+      sm.nextClaim = null;
       if (claim === sm.claim && (claim === null || claim.stream.readyUs < this.engine.now)) continue;
       this.transfer(sm, claim);
     }
   }
 
+  private findNextClaims(): void {
+    const lanes = this.queue.inUse;
+    const claimed = this.claimed;
+    for (let word = 0; word < claimed.words; word++) claimed.setWord(word, 0);
+    for (let index = 0, left = this.sms.length; index < lanes.length && left > 0; index++) {
+      const lane = lanes[index];
+      for (let word = 0; word < claimed.words; word++) {
+        let gained = lane.sms.word(word) & ~claimed.word(word);
+        claimed.setWord(word, claimed.word(word) | gained);
+        for (; gained !== 0; gained &= gained - 1, left--)
+          this.sms[(word << 5) + <i32>ctz(gained)].nextClaim = lane.first;
+      }
+    }
+  }
+
   private transfer(sm: Sm, claim: Claim | null): void {
-    if (sm.claim !== null) (sm.claim as Claim).unlist(sm);
+    if (sm.claim !== null) (sm.claim as Claim).unlist(sm.rank);
     sm.claim = claim;
     if (claim === null) return;
-    claim.list(sm);
+    claim.list(sm.rank);
     if (this.due.length === 0 || this.due[this.due.length - 1] !== claim) this.due.push(claim);
   }
 

@@ -1,5 +1,5 @@
 import { SHARED_GRAIN, WARP_THREADS } from "../abi/cuda";
-import { readInt, rejectInput } from "../job";
+import { readInt } from "../job";
 import { blocksThatFit, sharedTaken } from "../occupancy";
 import { Kernel, WAVE_PARTS } from "../simulate/kernel";
 
@@ -45,24 +45,25 @@ export class SmLimits {
     return limits;
   }
 
-  /** Rejects the input if the block fits on no SM. */
-  footprintOf(kernel: Kernel): Footprint {
-    const footprint = new Footprint();
-    footprint.warps = kernel.roomPerBlock(WARP_THREADS, this.warps);
-    const shared = sharedTaken(kernel.sharedBytes, this.reservedBytes, SHARED_GRAIN);
-    const largest = this.carveOuts[this.carveOuts.length - 1];
-    const occupancy = blocksThatFit(
+  /** Its blocks that fit on an idle SM. */
+  occupancyOf(kernel: Kernel): i32 {
+    return blocksThatFit(
       kernel.threads,
       kernel.sharedBytes,
       kernel.blocksPerUnit,
       (this.warps / WAVE_PARTS) * WARP_THREADS,
       WARP_THREADS,
       this.blocks,
-      largest,
+      this.carveOuts[this.carveOuts.length - 1],
       this.reservedBytes,
       SHARED_GRAIN,
     );
-    if (occupancy === 0) rejectInput();
+  }
+
+  measure(kernel: Kernel, footprint: Footprint): void {
+    const shared = sharedTaken(kernel.sharedBytes, this.reservedBytes, SHARED_GRAIN);
+    const occupancy = this.occupancyOf(kernel);
+    footprint.warps = kernel.roomPerBlock(WARP_THREADS, this.warps);
     footprint.sharedBytes = shared;
     footprint.occupancy = occupancy;
     footprint.leastCarveOut = this.carveOutFor(occupancy * shared);
@@ -70,7 +71,6 @@ export class SmLimits {
     const multiple = kernel.threads >= LARGEST_BLOCK ? 1 : kernel.sharedBytes > 0 ? 2 : 4;
     const spare = min(MOST_SPARE_BYTES, min(this.blocks, multiple * occupancy) * shared);
     footprint.carveOut = max(footprint.leastCarveOut, this.carveOutFor(spare));
-    return footprint;
   }
 
   private carveOutFor(bytes: i32): i32 {

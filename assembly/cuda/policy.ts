@@ -2,12 +2,15 @@ import { MAX_MASK_BITS, MAX_TENANTS } from "../abi/limits";
 import { MAX_TIME_US, Wait } from "../abi/simulate";
 import { inputIsValid, nextRecord, readFloat, readInt, rejectInput } from "../job";
 import { Bits } from "../mask/bits";
+import { Circle } from "../simulate/circle";
 import { Engine } from "../simulate/engine";
 import { Policy } from "../simulate/policy";
 import { Stream } from "../simulate/stream";
 import { Delays } from "./delays";
-import { Claim, Distributor } from "./distributor";
-import { Footprint, SmLimits } from "./occupancy";
+import { Distributor } from "./distributor";
+import { SmLimits } from "./occupancy";
+import { Client, linkProcesses, Process } from "./process";
+import { Claim } from "./queue";
 
 /** Any other timer is a distributor's. */
 const TURN_TIMER = -1;
@@ -22,15 +25,18 @@ const SORTING_PROCESSES = 8;
 
 /** NVIDIA's scheduling. Each process has its own distributor, and processes take turns on the whole GPU. */
 export class CudaPolicy extends Policy {
-  private readonly processes: Distributor[] = [];
+  private readonly processes: Process[] = [];
   /** By stream. */
-  private readonly processOf: Distributor[] = [];
+  private readonly clients: Client[] = [];
+  /** A bit for each process with launches under way. */
+  private readonly busy: Bits = new Bits(MAX_TENANTS);
+  /** The distributor of the process that has the GPU; null during a switch. */
+  private running: Distributor | null = null;
   private sliceUs: f64 = 0;
   private switchUs: f64 = 0;
 
   /** The process that has the GPU, or is being switched to; -1 before the first launch. */
   private current: i32 = -1;
-  private isSwitching: bool = false;
   /** When the switch, or the process's slice, ends. */
   private turnEndsUs: f64 = 0;
   private timerUs: f64 = -1;
@@ -54,7 +60,6 @@ export class CudaPolicy extends Policy {
     policy.launchGapUs = readFloat(0, MAX_TIME_US);
     policy.sliceUs = readFloat(SHORTEST_SLICE_US, MAX_TIME_US);
     policy.switchUs = readFloat(0, MAX_TIME_US);
-    const footprints: Footprint[] = [];
     const claims: Claim[] = [];
     for (let index = 0; index < engine.streams.length && inputIsValid(); index++) {
       const stream = engine.streams[index];
@@ -64,58 +69,61 @@ export class CudaPolicy extends Policy {
         if (<i64>(process + 1) * tieOrder.length * max(SM_WEIGHT, limits.blocks) > MOST_RESIDENT_BLOCKS)
           return null;
         const sortsEnds = process < SORTING_PROCESSES;
-        policy.processes.push(
-          new Distributor(engine, limits, delays, footprints, claims, tieOrder, sortsEnds),
-        );
+        const distributor = new Distributor(engine, limits, delays, claims, tieOrder, sortsEnds);
+        policy.processes.push(new Process(process, distributor, engine.streams.length));
       }
-      policy.processOf.push(policy.processes[process]);
-      claims.push(new Claim(stream, tieOrder.length));
-      stream.units = Bits.read();
-      if (stream.units.next(0) < 0 || stream.units.next(tieOrder.length) >= 0) rejectInput();
+      const sms = Bits.read();
+      if (sms.next(0) < 0 || sms.next(tieOrder.length) >= 0) rejectInput();
+      const client = policy.processes[process].admit(stream, sms);
+      const lane = client.process.distributor.queue.laneFor(client.territory.units, stream.priority);
+      policy.clients.push(client);
+      claims.push(new Claim(stream, lane, tieOrder.length));
       for (let at = 0; at < stream.kernels.length; at++) {
         nextRecord();
-        footprints.push(limits.footprintOf(stream.kernels[at]));
+        if (limits.occupancyOf(stream.kernels[at]) === 0) rejectInput();
       }
     }
+    linkProcesses(policy.processes, engine.streams.length);
     engine.useUnits(tieOrder.length);
     return inputIsValid() ? policy : null;
   }
 
   onReady(stream: Stream): void {
-    const process = this.processOf[stream.index];
-    if (process.launches++ === 0) this.busyProcesses++;
-    process.enqueue(stream);
+    const client = this.clients[stream.index];
+    const process = client.process;
+    client.begin();
+    if (process.active.length === 1) this.countBusy(process, 1);
+    process.distributor.enqueue(stream);
   }
 
+  /** Only the blocks of the process that has the GPU can end. */
   onBlockEnd(stream: Stream, unit: i32): void {
-    this.processOf[stream.index].free(stream, unit);
+    (this.running as Distributor).free(stream, unit);
   }
 
   onLaunchEnd(stream: Stream): void {
-    if (--this.processOf[stream.index].launches === 0) this.busyProcesses--;
+    const client = this.clients[stream.index];
+    client.end();
+    if (client.process.active.length === 0) this.countBusy(client.process, -1);
     this.lastEndUs = this.engine.now;
   }
 
   onTimer(tag: i32): void {
-    if (tag !== TURN_TIMER) this.processOf[tag].onTimer(this.engine.streams[tag]);
+    if (tag !== TURN_TIMER) this.clients[tag].process.distributor.onTimer(this.engine.streams[tag]);
   }
 
   dispatch(): void {
     if (this.current < 0 || this.processes.length > 1) this.takeTurns();
-    if (this.current >= 0 && !this.isSwitching) this.processes[this.current].dispatch();
+    if (this.running !== null) (this.running as Distributor).dispatch();
   }
 
-  mayCompete(stream: Stream, other: Stream): bool {
-    return this.processOf[stream.index] !== this.processOf[other.index] || super.mayCompete(stream, other);
+  rivalsOf(stream: Stream): Circle {
+    const client = this.clients[stream.index];
+    return this.hasGpu(stream) ? client.territory.rivals : client.process.othersFor(stream);
   }
 
-  competes(stream: Stream, other: Stream): bool {
-    if (this.hasGpu(stream)) return this.hasGpu(other) && super.mayCompete(stream, other);
-    return this.processOf[stream.index] !== this.processOf[other.index];
-  }
-
-  causeOfWait(stream: Stream, rival: Stream | null): Wait {
-    return this.hasGpu(stream) ? super.causeOfWait(stream, rival) : Wait.OtherProcess;
+  causeOfWait(stream: Stream, hasRival: bool): Wait {
+    return this.hasGpu(stream) ? super.causeOfWait(stream, hasRival) : Wait.OtherProcess;
   }
 
   isHeldUp(stream: Stream): bool {
@@ -123,24 +131,29 @@ export class CudaPolicy extends Policy {
   }
 
   private hasGpu(stream: Stream): bool {
-    return !this.isSwitching && this.processes[this.current] === this.processOf[stream.index];
+    return this.running === this.clients[stream.index].process.distributor;
+  }
+
+  private countBusy(process: Process, change: i32): void {
+    this.busyProcesses += change;
+    this.busy.toggle(process.index);
   }
 
   /** A process keeps the GPU until its slice ends or it runs out of work, and for ever if no other has any. */
   private takeTurns(): void {
     const now = this.engine.now;
     if (this.current < 0) this.switchTo(this.nextBusy(), 0);
-    if (this.isSwitching && now >= this.turnEndsUs) this.resume();
-    if (!this.isSwitching) {
-      const process = this.processes[this.current];
-      const isWanted = this.busyProcesses > <i32>(process.launches > 0);
+    if (this.running === null && now >= this.turnEndsUs) this.resume();
+    if (this.running !== null) {
+      const isBusy = this.busy.has(this.current);
+      const isWanted = this.busyProcesses > <i32>isBusy;
       // A process that has the GPU to itself starts one slice after another.
       if (now > this.turnEndsUs)
         this.turnEndsUs += ceil((now - this.turnEndsUs) / this.sliceUs) * this.sliceUs;
       if (!isWanted) return;
       // A stream's next launch may be only a gap away, and does not cost the process its turn.
       const yieldsUs =
-        process.launches > 0 ? this.turnEndsUs : min(this.turnEndsUs, this.lastEndUs + this.launchGapUs);
+        isBusy ? this.turnEndsUs : min(this.turnEndsUs, this.lastEndUs + this.launchGapUs);
       if (now < yieldsUs) {
         this.wakeAt(yieldsUs);
         return;
@@ -156,26 +169,34 @@ export class CudaPolicy extends Policy {
   }
 
   private nextBusy(): i32 {
-    let next = (this.current + 1) % this.processes.length;
-    while (this.processes[next].launches === 0) next = (next + 1) % this.processes.length;
-    return next;
+    const next = this.busy.next(this.current + 1);
+    return next < 0 ? this.busy.next(0) : next;
   }
 
   private switchTo(next: i32, afterUs: f64): void {
     this.engine.residents.setSpeed(0, this.engine.now);
-    this.engine.waits.allChanged = true;
+    if (this.current >= 0) this.noteTurn();
     this.current = next;
-    this.isSwitching = true;
+    this.running = null;
     this.turnEndsUs = this.engine.now + afterUs;
   }
 
   private resume(): void {
     const engine = this.engine;
-    engine.residents = this.processes[this.current].residents;
+    const distributor = this.processes[this.current].distributor;
+    this.running = distributor;
+    engine.residents = distributor.residents;
     engine.residents.setSpeed(1, engine.now);
-    engine.waits.allChanged = true;
-    this.isSwitching = false;
+    this.noteTurn();
     this.turnEndsUs = engine.now + max(this.sliceUs, engine.now * CLOCK_PRECISION);
+  }
+
+  /** The current process gets the GPU, or loses it. */
+  private noteTurn(): void {
+    const waits = this.engine.waits;
+    const active = this.processes[this.current].active;
+    waits.areStale = true;
+    for (let index = 0; index < active.length; index++) waits.noteChange(active[index].stream);
   }
 }
 

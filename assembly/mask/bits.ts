@@ -1,5 +1,6 @@
 import { MAX_MASK_WORDS } from "../abi/limits";
 import { LANE_BYTES, MaskOperation } from "../abi/mask";
+import { mix } from "../hash";
 import { extendResult, readInt, writeInt } from "../job";
 import { countBits, lanesFor, leavesAnyBit, nextBit, setRange, significantWords, wordsFor } from "./words";
 
@@ -51,6 +52,10 @@ export class Bits {
     return ((this.word(bit >> 5) >> bit) & 1) !== 0;
   }
 
+  toggle(bit: i32): void {
+    this.setWord(bit >> 5, this.word(bit >> 5) ^ (1 << bit));
+  }
+
   /** Both ends are inclusive and must lie inside the width. Tells whether any of the bits was set before. */
   setRange(first: i32, last: i32): bool {
     assert(first >= 0 && last >> 5 < this.words);
@@ -72,6 +77,19 @@ export class Bits {
 
   overlaps(other: Bits): bool {
     return leavesAnyBit(MaskOperation.And, this.data, other.data, min(this.lanes, other.lanes));
+  }
+
+  equals(other: Bits): bool {
+    for (let index = 0; index < max(this.words, other.words); index++)
+      if (this.word(index) !== other.word(index)) return false;
+    return true;
+  }
+
+  hash(): u64 {
+    let key: u64 = 0;
+    for (let index = significantWords(this.data, this.words) - 1; index >= 0; index--)
+      key = mix(key + this.word(index));
+    return key;
   }
 
   count(): i32 {

@@ -1,7 +1,7 @@
 import { AdrenoNote, Constraint, MAX_CLOCK_STEPS } from "../abi/opencl-simulate";
 import { readFloat, readInt, rejectInput, writeFloat } from "../job";
+import { NOBODY } from "../simulate/circle";
 import { Engine } from "../simulate/engine";
-import { NOBODY } from "../simulate/tally";
 import { Governor } from "./governor";
 
 export const EVALUATION_TIMER = -1;
@@ -93,7 +93,7 @@ export class Clock {
     if (!this.isOwnerInFlight && now >= this.expiresUs) this.clearConstraint();
     if (this.constraint !== Constraint.None) this.governor.startSample(now);
     else this.step = this.governor.decide(this.step, this.isBusy ? now - this.sinceUs : 0, now);
-    if (!this.isBusy && this.engine.active.length === 0 && now - this.sinceUs >= IDLE_TIMEOUT_US)
+    if (!this.isBusy && this.engine.active === 0 && now - this.sinceUs >= IDLE_TIMEOUT_US)
       this.sleep();
     else if (!this.isSteady() || now - this.sinceUs < EVALUATION_US) this.setTimer();
   }

@@ -1,9 +1,11 @@
 import { MAX_MASK_BITS } from "../abi/limits";
 import { inputIsValid, nextRecord, readInt, rejectInput } from "../job";
 import { blocksThatFit } from "../occupancy";
-import { Engine, enqueueByPriority, removeFrom } from "../simulate/engine";
+import { Circle } from "../simulate/circle";
+import { Engine } from "../simulate/engine";
+import { EventHeap } from "../simulate/heap";
 import { Policy } from "../simulate/policy";
-import { Stream } from "../simulate/stream";
+import { MOST_PRIORITY, Stream } from "../simulate/stream";
 import { Clock, EVALUATION_TIMER } from "./clock";
 import { Context } from "./context";
 
@@ -13,7 +15,9 @@ export class AdrenoPolicy extends Policy {
   private readonly contexts: Context[] = [];
   /** By kernel. */
   private readonly blocksPerCu: i32[] = [];
-  private readonly waiting: Stream[] = [];
+  /** By falling priority, then by arrival, which is in the payload above the stream. */
+  private readonly waiting: EventHeap = new EventHeap();
+  private readonly everyone: Circle;
   private running: Stream | null = null;
   /** The context whose launch ended at this instant. */
   private retired: Context | null = null;
@@ -33,6 +37,7 @@ export class AdrenoPolicy extends Policy {
     for (let index = 0; index < engine.streams.length && inputIsValid(); index++) {
       const stream = engine.streams[index];
       nextRecord();
+      stream.circles.push(policy.everyone);
       policy.contexts.push(Context.read(engine, stream));
       for (let at = 0; at < stream.kernels.length; at++) {
         nextRecord();
@@ -60,13 +65,14 @@ export class AdrenoPolicy extends Policy {
     private readonly clock: Clock,
   ) {
     super();
+    this.everyone = new Circle(engine.streams.length);
   }
 
   onReady(stream: Stream): void {
     const context = this.contexts[stream.index];
     context.makeDueChanges(this.engine, this.clock);
     this.clock.onSubmit(stream.index, context.constraint);
-    enqueueByPriority(this.waiting, stream);
+    this.waiting.push(MOST_PRIORITY - stream.priority, ((<u64>stream.arrival) << 32) | <u64>stream.index);
   }
 
   onBlockEnd(stream: Stream, unit: i32): void {
@@ -91,15 +97,15 @@ export class AdrenoPolicy extends Policy {
     // Only now is the stream's next submission known, and so whether a finish has returned.
     if (this.retired !== null) (this.retired as Context).makeDueChanges(engine, this.clock);
     this.retired = null;
-    this.clock.settle(engine.active.length > 0);
+    this.clock.settle(engine.active > 0);
     const running = this.running;
     if (running !== null) {
       while (this.freed.length > 0) engine.startBlock(running, this.freed.pop());
-    } else if (this.waiting.length > 0) this.startKernel(this.waiting[0]);
+    } else if (this.waiting.size > 0) this.startKernel(engine.streams[<i32>this.waiting.firstPayload]);
   }
 
-  mayCompete(_stream: Stream, _other: Stream): bool {
-    return true;
+  rivalsOf(_stream: Stream): Circle {
+    return this.everyone;
   }
 
   writeSummary(): void {
@@ -108,7 +114,7 @@ export class AdrenoPolicy extends Policy {
 
   private startKernel(stream: Stream): void {
     const engine = this.engine;
-    removeFrom(this.waiting, stream);
+    this.waiting.pop();
     this.running = stream;
     const blocks = min(stream.unplaced, engine.units * this.blocksPerCu[stream.kernel.id]);
     for (let block = 0; block < blocks; block++) engine.startBlock(stream, block % engine.units);

@@ -13,7 +13,7 @@ import {
   writeFloat,
   writeInt,
 } from "../job";
-import { NOBODY } from "../simulate/tally";
+import { NOBODY } from "../simulate/circle";
 import { Server } from "./server";
 
 /** A turn is at least this part of the shortest request, which bounds the events of very long ones. */
@@ -273,8 +273,7 @@ export function requestsFinish(): Status {
   writeFloat(current.servers[0].tally.running.reach(current.now));
   for (let index = 0; index < current.servers.length; index++) {
     const server = current.servers[index];
-    server.tally.blame(current.culpritOf(server));
-    server.tally.write(current.now);
+    server.tally.write(current.now, current.culpritOf(server));
   }
   service = null;
   return Status.Ok;

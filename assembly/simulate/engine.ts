@@ -4,7 +4,6 @@ import { EventHeap } from "./heap";
 import { Policy } from "./policy";
 import { Residents } from "./residents";
 import { Stream } from "./stream";
-import { NOBODY } from "./tally";
 import { earlier, later } from "./time";
 import { Waits } from "./waits";
 
@@ -19,8 +18,8 @@ const MOST_TIMERS = 20_000_000;
 /** The clock and the books of a simulation. Where blocks go is its policy's business. */
 export class Engine {
   now: f64 = 0;
-  /** Streams whose launch has reached the device, in order of arrival. */
-  readonly active: Stream[] = [];
+  /** Streams whose launch has reached the device. */
+  active: i32 = 0;
   /** Those whose blocks now hold the device. A policy sets them through `useUnits`, and may swap them. */
   residents: Residents = new Residents(0);
   units: i32 = 0;
@@ -29,7 +28,7 @@ export class Engine {
   busyUs: f64 = 0;
   /** Streams with launches left. */
   unfinished: i32 = 0;
-  readonly waits: Waits = new Waits(this.active);
+  readonly waits: Waits;
 
   private arrivals: i32 = 0;
   private policy: Policy | null = null;
@@ -42,7 +41,9 @@ export class Engine {
   constructor(
     readonly streams: Stream[],
     readonly recording: i32,
-  ) {}
+  ) {
+    this.waits = new Waits(streams);
+  }
 
   /** Timers that no longer matter stay until they are due, so a contrived run could fill memory with them. */
   get isOutOfTimers(): bool {
@@ -56,7 +57,6 @@ export class Engine {
 
   start(policy: Policy): void {
     this.policy = policy;
-    this.waits.start(policy, this.streams);
     this.unfinished = this.streams.length;
     for (let index = 0; index < this.streams.length; index++) this.queueNext(this.streams[index], 0);
   }
@@ -135,11 +135,12 @@ export class Engine {
   }
 
   writeSummary(): void {
+    const culprits = this.waits.blame.culprits(this.now);
     for (let index = 0; index < this.streams.length; index++) {
       const tally = this.streams[index].tally;
-      tally.waitFor(Wait.None, NOBODY, this.now);
+      tally.waitFor(Wait.None, this.now);
       openRecord();
-      tally.write(this.now);
+      tally.write(this.now, culprits[index]);
       closeRecord();
     }
     openRecord();
@@ -197,7 +198,7 @@ export class Engine {
     stream.readyUs = this.now;
     stream.startUs = Infinity;
     stream.unplaced = stream.kernel.blocks;
-    this.active.push(stream);
+    this.active++;
     this.waits.noteArrival(stream);
     policy.onReady(stream);
   }
@@ -216,7 +217,6 @@ export class Engine {
     tally.lastEndUs = now;
     tally.waiting.add(stream.readyUs, startUs);
     tally.running.add(startUs, now);
-    tally.waitFor(Wait.None, NOBODY, now);
     if (this.recording & Recording.Launches) {
       openRecord();
       writeInt(RecordKind.Launch);
@@ -229,8 +229,8 @@ export class Engine {
       closeRecord();
     }
     stream.isActive = false;
-    removeFrom(this.active, stream);
-    this.waits.noteEnd(stream);
+    this.active--;
+    this.waits.noteEnd(stream, now);
     policy.onLaunchEnd(stream);
     stream.repeatAfter(now);
     this.queueNext(stream, now + policy.launchGapUs);
@@ -240,20 +240,4 @@ export class Engine {
     if (stream.takeNext()) this.timers.push(max(stream.submitUs, notBeforeUs), stream.index);
     else this.unfinished--;
   }
-}
-
-/** Unlike `splice`, this allocates nothing. */
-export function removeFrom(streams: Stream[], stream: Stream): void {
-  let kept = 0;
-  for (let index = 0; index < streams.length; index++) {
-    if (streams[index] !== stream) streams[kept++] = streams[index];
-  }
-  streams.length = kept;
-}
-
-/** Puts a stream behind those that are at least as urgent. */
-export function enqueueByPriority(queue: Stream[], stream: Stream): void {
-  let at = queue.push(stream) - 1;
-  for (; at > 0 && queue[at - 1].priority < stream.priority; at--) queue[at] = queue[at - 1];
-  queue[at] = stream;
 }

@@ -1,4 +1,5 @@
 import { Wait } from "../abi/simulate";
+import { Circle } from "./circle";
 import { Stream } from "./stream";
 
 /**
@@ -8,8 +9,6 @@ import { Stream } from "./stream";
 export abstract class Policy {
   /** From the end of a launch until the next one of its stream can start. */
   launchGapUs: f64 = 0;
-  /** Whether the policy tells `engine.waits` of all that changes the answers of `competes` and `causeOfWait`. */
-  hasSteadyRivals: bool = true;
 
   /** The stream's launch has reached the device. */
   abstract onReady(stream: Stream): void;
@@ -24,19 +23,17 @@ export abstract class Policy {
     return stream.unplaced > 0;
   }
 
-  /** Why the stream's next block cannot start. `rival` is an active stream that shares its units, if any. */
-  causeOfWait(_stream: Stream, rival: Stream | null): Wait {
-    return rival === null ? Wait.OwnBlocks : Wait.OtherTenant;
+  /** Why the stream's next block cannot start, given whether any of `rivalsOf` can be to blame. */
+  causeOfWait(_stream: Stream, hasRival: bool): Wait {
+    return hasRival ? Wait.OtherTenant : Wait.OwnBlocks;
   }
 
-  /** Whether `other` can ever hold `stream` up. */
-  mayCompete(stream: Stream, other: Stream): bool {
-    return stream.units.overlaps(other.units);
-  }
+  /** The streams that can hold this one up now. A policy tells `engine.waits` when that changes. */
+  abstract rivalsOf(stream: Stream): Circle;
 
-  /** Whether it can now. */
-  competes(stream: Stream, other: Stream): bool {
-    return this.mayCompete(stream, other);
+  /** The circles that the stream is now in. */
+  circlesOf(stream: Stream): Circle[] {
+    return stream.circles;
   }
 
   /** Comes before the stream moves on to its next launch. */

@@ -1,14 +1,14 @@
 import { MAX_KERNELS, MAX_TIME_US } from "../abi/simulate";
 import { mixPair } from "../hash";
 import { inputIsValid, nextRecord, readFloat, readInt } from "../job";
-import { Bits } from "../mask/bits";
+import { Circle } from "./circle";
 import { EventHeap } from "./heap";
 import { Kernel } from "./kernel";
 import { Latencies } from "./latencies";
 import { Random } from "./random";
 import { Tally } from "./tally";
 
-const MOST_PRIORITY = 255;
+export const MOST_PRIORITY = 255;
 
 /** A tenant's launches, which run one at a time in order of submission. */
 export class Stream {
@@ -21,18 +21,22 @@ export class Stream {
   isActive: bool = false;
   /** Counts the launches of all streams, in order of arrival. */
   arrival: i32 = 0;
-  /** Whether it had blocks on units when the waits were last updated. */
-  heldUnits: bool = false;
-  /** Whether no other stream can ever hold it up. */
-  isAlone: bool = true;
   /** Its blocks that have not started, and those that are on a unit. */
   unplaced: i32 = 0;
   resident: i32 = 0;
-  /** The units that it may use. A policy sets them. */
-  units: Bits = new Bits(0);
+  /** Those in which it counts while it is active. A policy sets them. */
+  circles: Circle[] = [];
   readonly random: Random;
   /** Each kernel's next submission. */
   private readonly upcoming: EventHeap = new EventHeap();
+
+  // Kept by `Waits`.
+  seat: i32 = -1;
+  /** The circle that it waits for. */
+  watched: Circle | null = null;
+  /** Whether it had blocks on units when the waits were last updated. */
+  heldUnits: bool = false;
+  hasChanged: bool = false;
 
   /**
    * Input: a seed, a priority where higher is more urgent, a deadline as a float or 0 for none,

@@ -3,7 +3,6 @@ import { writeFloat, writeInt } from "../job";
 import { Latencies } from "./latencies";
 import { Timeline } from "./timeline";
 
-export const NOBODY = -1;
 /** Less is the rounding of the clock. */
 const LEAST_WAIT_US = 0.001;
 
@@ -19,21 +18,16 @@ export class Tally {
   readonly running: Timeline = new Timeline();
 
   private readonly waitedUs: StaticArray<f64> = new StaticArray<f64>(WAIT_KINDS);
-  private readonly blamedUs: f64[] = [];
   private wait: Wait = Wait.None;
-  private culprit: i32 = NOBODY;
   private sinceUs: f64 = 0;
 
   constructor(readonly latencies: Latencies) {}
 
   /** From `now` on, this is what keeps the stream's next block from starting. */
   @inline
-  waitFor(wait: Wait, culprit: i32, now: f64): void {
+  waitFor(wait: Wait, now: f64): void {
     this.waitedUs[this.wait] += now - this.sinceUs;
-    if (this.culprit !== NOBODY) this.blamedUs[this.culprit] += now - this.sinceUs;
-    while (this.blamedUs.length <= culprit) this.blamedUs.push(0);
     this.wait = wait;
-    this.culprit = culprit;
     this.sinceUs = now;
   }
 
@@ -42,21 +36,13 @@ export class Tally {
     if (us > LEAST_WAIT_US) this.waitedUs[wait] += us;
   }
 
-  blame(culprit: i32): void {
-    while (this.blamedUs.length <= culprit) this.blamedUs.push(f64(this.blamedUs.length === culprit));
-  }
-
   /**
    * Launches that ended, deadlines missed, timeouts, and the stream that it waited for most or -1. Then, as floats:
    * mean, p50, p99 and largest latency; first submission and last end; backlog and each `Wait` but the first,
    * summed over launches; the timeline of waiting, and that of running.
    */
-  write(endUs: f64): void {
+  write(endUs: f64, culprit: i32): void {
     const latencies = this.latencies;
-    let culprit = NOBODY;
-    for (let other = 0; other < this.blamedUs.length; other++) {
-      if (this.blamedUs[other] > (culprit === NOBODY ? 0 : this.blamedUs[culprit])) culprit = other;
-    }
     writeInt(latencies.count);
     writeInt(this.missedDeadlines);
     writeInt(this.timedOut);

@@ -1,103 +1,166 @@
 import { Wait } from "../abi/simulate";
+import { Blame } from "./blame";
+import { Circle, FEW_STREAMS, NOBODY, Seats, seatsFor } from "./circle";
 import { Policy } from "./policy";
 import { Stream } from "./stream";
-import { NOBODY } from "./tally";
-
-/** Up to here it is quicker to look at all streams than to find out which a change concerns. */
-const FEW_STREAMS = 8;
 
 /** Keeps each stream's tally told of what it waits for, and whose fault that is. */
 export class Waits {
   /** Whether the cause of any stream's wait may have changed. */
-  allChanged: bool = false;
-  /** Streams that changed at this instant. */
+  areStale: bool = false;
+  readonly blame: Blame;
   private readonly changed: Stream[] = [];
-  /** No stream that arrived after this one is a rival, or could become one while the older ones stay as they are. */
-  private lastRelevant: i32 = 0;
-  /** Whether a stream without blocks found no competitor, so that the next to arrive could be its rival. */
-  private anyLacksRival: bool = false;
-  private isSelective: bool = false;
+  /** Circles whose leader may have changed. */
+  private readonly disturbed: Circle[] = [];
+  /** By seat. Some have ended since. */
+  private readonly seated: Stream[] = [];
+  /** The streams with blocks on units. */
+  private readonly holders: Seats;
 
-  /** @param active In order of arrival. */
-  constructor(private readonly active: Stream[]) {}
+  constructor(private readonly streams: Stream[]) {
+    this.blame = new Blame(streams.length);
+    this.holders = new Seats(streams.length);
+  }
 
-  start(policy: Policy, streams: Stream[]): void {
-    this.isSelective = streams.length > FEW_STREAMS && policy.hasSteadyRivals;
+  /** The stream's own wait may have changed, or its circles, or whether it has blocks on units. */
+  @inline
+  noteChange(stream: Stream): void {
+    this.areStale = true;
+    this.includeInNextUpdate(stream);
+  }
+
+  includeInNextUpdate(stream: Stream): void {
+    if (!stream.hasChanged) this.changed.push(stream);
+    stream.hasChanged = true;
+  }
+
+  noteArrival(stream: Stream): void {
+    if (this.seated.length === seatsFor(this.streams.length)) this.moveUp();
+    stream.seat = this.seated.push(stream) - 1;
+    this.countIn(stream, 1);
+    this.noteChange(stream);
+  }
+
+  noteEnd(stream: Stream, now: f64): void {
+    this.countIn(stream, -1);
+    stream.heldUnits = false;
+    stream.seat = -1;
+    this.watch(stream, null);
+    stream.tally.waitFor(Wait.None, now);
+    this.blame.assign(stream.index, null, NOBODY, now);
+    this.areStale = true;
+  }
+
+  update(policy: Policy, now: f64): void {
+    const changed = this.changed;
+    for (let index = 0; index < changed.length; index++)
+      if (changed[index].isActive) this.reseat(policy, changed[index]);
+    while (this.disturbed.length > 0) {
+      const circle = this.disturbed.pop();
+      if (circle.watchers > 0) this.elect(circle, now);
+    }
+    const streams = this.streams.length > FEW_STREAMS ? changed : this.streams;
     for (let index = 0; index < streams.length; index++) {
-      const stream = streams[index];
-      for (let other = 0; other < streams.length && stream.isAlone; other++) {
-        stream.isAlone = other === index || !policy.mayCompete(stream, streams[other]);
-      }
+      streams[index].hasChanged = false;
+      if (streams[index].isActive) this.refresh(policy, streams[index], now);
+    }
+    changed.length = 0;
+    this.areStale = false;
+    this.blame.tidy(now);
+  }
+
+  /** Adds the stream to its circles, or with -1 takes it out. */
+  private countIn(stream: Stream, change: i32): void {
+    const seat = stream.seat;
+    const circles = stream.circles;
+    if (stream.heldUnits) this.holders.toggle(seat);
+    for (let index = 0; index < circles.length; index++) {
+      const circle = circles[index];
+      circle.members.toggle(seat);
+      circle.size += change;
+      this.disturb(circle, seat);
     }
   }
 
   @inline
-  get areStale(): bool {
-    return this.allChanged || this.changed.length > 0;
+  private disturb(circle: Circle, seat: i32): void {
+    if (seat > circle.horizon) return;
+    circle.horizon = -1;
+    this.disturbed.push(circle);
   }
 
-  /** The stream's own wait may have changed, or whether it has blocks on units. */
-  noteChange(stream: Stream): void {
-    if (this.isSelective) this.changed.push(stream);
-    else this.allChanged = true;
-  }
-
-  noteArrival(stream: Stream): void {
-    if (this.anyLacksRival) this.allChanged = true;
-    this.noteChange(stream);
-  }
-
-  noteEnd(stream: Stream): void {
-    if (this.concernsOthers(stream)) this.allChanged = true;
-    this.noteChange(stream);
-  }
-
-  update(policy: Policy, now: f64): void {
-    for (let index = 0; index < this.changed.length; index++) {
-      const stream = this.changed[index];
-      const holdsUnits = stream.resident > 0;
-      if (holdsUnits !== stream.heldUnits && this.concernsOthers(stream)) this.allChanged = true;
-      stream.heldUnits = holdsUnits;
+  private moveUp(): void {
+    const seated = this.seated;
+    let taken = 0;
+    for (let seat = 0; seat < seated.length; seat++) {
+      const stream = seated[seat];
+      if (stream.seat !== seat) continue;
+      this.countIn(stream, -1);
+      stream.seat = taken;
+      seated[taken++] = stream;
+      this.countIn(stream, 1);
     }
-    const active = this.active;
-    const streams = this.allChanged ? active : this.changed;
-    if (this.allChanged) {
-      this.lastRelevant = 0;
-      this.anyLacksRival = false;
-    }
-    let firstHolder = 0;
-    while (firstHolder < active.length && active[firstHolder].resident === 0) firstHolder++;
-    for (let index = 0; index < streams.length; index++) {
-      const stream = streams[index];
-      if (!stream.isActive) continue;
-      const isHeldUp = policy.isHeldUp(stream);
-      const rival = isHeldUp && !stream.isAlone ? this.rivalOf(policy, stream, firstHolder) : null;
-      const wait = isHeldUp ? policy.causeOfWait(stream, rival) : Wait.None;
-      const isRivalsFault = rival !== null && wait !== Wait.OwnBlocks && wait !== Wait.FullEngine;
-      stream.tally.waitFor(wait, isRivalsFault ? (rival as Stream).index : NOBODY, now);
-    }
-    this.allChanged = false;
-    this.changed.length = 0;
+    seated.length = taken;
   }
 
-  private concernsOthers(stream: Stream): bool {
-    return !stream.isAlone && stream.arrival <= this.lastRelevant;
+  private reseat(policy: Policy, stream: Stream): void {
+    const circles = policy.circlesOf(stream);
+    if (circles !== stream.circles) {
+      this.countIn(stream, -1);
+      stream.circles = circles;
+      this.countIn(stream, 1);
+    }
+    if (stream.heldUnits === stream.resident > 0) return;
+    stream.heldUnits = !stream.heldUnits;
+    this.holders.toggle(stream.seat);
+    for (let index = 0; index < circles.length; index++) this.disturb(circles[index], stream.seat);
   }
 
-  /** The oldest competitor with blocks on the device; failing that, for a stream with none, the oldest of all. */
-  private rivalOf(policy: Policy, stream: Stream, firstHolder: i32): Stream | null {
-    const active = this.active;
-    for (let index = firstHolder; index < active.length; index++) {
-      const other = active[index];
-      if (other.resident === 0 || other === stream || !policy.competes(stream, other)) continue;
-      this.lastRelevant = max(this.lastRelevant, other.arrival);
-      return other;
+  private elect(circle: Circle, now: f64): void {
+    const before = circle.leader;
+    circle.leader = this.oldestOf(circle, 0, circle.needsBlocks);
+    if (circle.leader !== before || circle.spells === 0) this.blame.noteLeader(circle, now);
+    this.includeIfWatching(before, circle);
+    this.includeIfWatching(circle.leader, circle);
+  }
+
+  /** A leader does not blame itself, as the circle's other watchers do. */
+  @inline
+  private includeIfWatching(stream: i32, circle: Circle): void {
+    if (stream !== NOBODY && this.streams[stream].watched === circle)
+      this.includeInNextUpdate(this.streams[stream]);
+  }
+
+  /** From a seat on: the oldest member with blocks on the device, or else the oldest of all. */
+  private oldestOf(circle: Circle, from: i32, needsBlocks: bool): i32 {
+    let seat = circle.members.firstShared(this.holders, from);
+    circle.horizon = seat < 0 ? i32.MAX_VALUE : seat;
+    if (seat < 0 && !needsBlocks) seat = circle.members.firstShared(circle.members, from);
+    return seat < 0 ? NOBODY : this.seated[seat].index;
+  }
+
+  private refresh(policy: Policy, stream: Stream, now: f64): void {
+    const circle = policy.isHeldUp(stream) ? policy.rivalsOf(stream) : null;
+    let wait = Wait.None;
+    let rival = NOBODY;
+    if (circle !== null) {
+      if (circle.horizon < 0) this.elect(circle, now);
+      rival = circle.leader;
+      if (rival === stream.index) rival = this.oldestOf(circle, stream.seat + 1, stream.heldUnits);
+      wait = policy.causeOfWait(stream, rival !== NOBODY);
     }
-    this.lastRelevant = i32.MAX_VALUE;
-    for (let index = 0; index < active.length && stream.resident === 0; index++) {
-      if (active[index] !== stream && policy.competes(stream, active[index])) return active[index];
-    }
-    if (stream.resident === 0) this.anyLacksRival = true;
-    return null;
+    this.watch(stream, circle);
+    stream.tally.waitFor(wait, now);
+    if (circle === null || wait === Wait.OwnBlocks || wait === Wait.FullEngine)
+      this.blame.assign(stream.index, null, NOBODY, now);
+    else if (circle.leader === stream.index || this.streams.length <= FEW_STREAMS)
+      this.blame.assign(stream.index, null, rival, now);
+    else this.blame.assign(stream.index, circle, NOBODY, now);
+  }
+
+  private watch(stream: Stream, circle: Circle | null): void {
+    if (stream.watched !== null) (stream.watched as Circle).watchers--;
+    if (circle !== null) circle.watchers++;
+    stream.watched = circle;
   }
 }
