@@ -120,6 +120,11 @@ export function readFloat(least: f64, most: f64): f64 {
   return least;
 }
 
+/** The address of what is read next. The input stays in place until the next job. */
+export function readPointer(): usize {
+  return cursor;
+}
+
 /** Room for `bytes` more of the result. It may move at the next write. */
 export function extendResult(bytes: usize): usize {
   if (resultSize + bytes > resultCapacity) {

@@ -8,6 +8,14 @@ export enum Arrivals {
   Logged = 3,
 }
 
+/** Which requests a run reports as they end. */
+export enum Listing {
+  None = 0,
+  /** Each tenant's first. */
+  First = 1,
+  All = 2,
+}
+
 export enum LaunchKind {
   Kernel = 0,
   /** A kernel that is taken to stream through memory, where its bytes are not known. */

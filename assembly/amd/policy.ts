@@ -1,38 +1,30 @@
 import { Wait } from "../abi/simulate";
 import { mixPair } from "../hash";
-import { inputIsValid, nextRecord, readFlag, readFloat, readInt, rejectInput } from "../job";
+import { inputIsValid, readFlag, readFloat, readInt, rejectInput } from "../job";
 import { Bits } from "../mask/bits";
 import { Circle } from "../simulate/circle";
 import { Engine } from "../simulate/engine";
-import { WAVE_PARTS } from "../simulate/kernel";
+import { Kernel, WAVE_PARTS } from "../simulate/kernel";
 import { Policy } from "../simulate/policy";
 import { Random } from "../simulate/random";
 import { Stream } from "../simulate/stream";
 import { Territories } from "../simulate/territory";
-import { ShaderEngine, StagingSlot } from "./shader-engine";
+import { Dealer, ShaderEngine, StagingSlot } from "./shader-engine";
 import { Topology } from "./topology";
 
 const NO_CU = -1;
 /** Below this part of its CUs' worth, a tenant's waits are put down to its mask's shape. */
 const LOPSIDED = 0.75;
 
-/** Hands one stream's blocks to the engines of one die, in strict rotation. */
-class Dealer {
-  /** Only those on which the mask has a CU. */
-  readonly engines: ShaderEngine[] = [];
-  turn: i32 = 0;
-  blocksLeft: i32 = 0;
-}
-
 /** A stream's hardware queue. */
 class Queue {
   /** By die. */
   readonly dealers: Dealer[] = [];
-  /** By engine. */
-  readonly slots: StagingSlot[] = [];
-  isLopsided: bool = false;
-  /** The streams that share a CU with it, and itself. */
-  rivals: Circle | null = null;
+
+  constructor(
+    readonly rivals: Circle,
+    readonly isLopsided: bool,
+  ) {}
 }
 
 /**
@@ -51,13 +43,20 @@ export class AmdPolicy extends Policy {
   private readonly sharedBytesOn: i32[] = [];
   /** By kernel. */
   private readonly wavesPerBlock: i32[] = [];
+  /** By engine, while a queue is being made: the CUs that its mask enables. */
+  private readonly enabled: u64[] = [];
+  private waveThreads: i32 = 1;
   private wavesPerCu: i32 = 1;
   private sharedBytesPerCu: i32 = 0;
   private contentionJitter: f64 = 0;
   private firstListed: ShaderEngine | null = null;
   private lastListed: ShaderEngine | null = null;
 
-  constructor(private readonly engine: Engine) {
+  constructor(
+    private readonly engine: Engine,
+    private readonly topology: Topology,
+    private readonly territories: Territories,
+  ) {
     super();
   }
 
@@ -67,36 +66,37 @@ export class AmdPolicy extends Policy {
    */
   static read(engine: Engine): AmdPolicy | null {
     const topology = Topology.read();
-    const policy = new AmdPolicy(engine);
-    const waveThreads = readInt(1, 1 << 10);
+    const policy = new AmdPolicy(engine, topology, new Territories(engine.streams.length));
+    policy.waveThreads = readInt(1, 1 << 10);
     policy.wavesPerCu = readInt(1, 1 << 10) * WAVE_PARTS;
     policy.sharedBytesPerCu = readInt(0, 1 << 30);
     policy.contentionJitter = readFloat(0, 1);
     if (!inputIsValid()) return null;
     policy.layOutCus(topology);
-    const territories = new Territories(engine.streams.length);
-    for (let index = 0; index < engine.streams.length; index++) {
-      const stream = engine.streams[index];
-      nextRecord();
-      policy.addQueue(topology, territories, stream, readFlag() ? Bits.read() : null);
-      for (let at = 0; at < stream.kernels.length; at++) {
-        nextRecord();
-        const kernel = stream.kernels[at];
-        const waves = kernel.roomPerBlock(waveThreads, policy.wavesPerCu);
-        if (waves > policy.wavesPerCu || kernel.sharedBytes > policy.sharedBytesPerCu) rejectInput();
-        policy.wavesPerBlock.push(waves);
-      }
-    }
-    territories.link([]);
     return policy;
+  }
+
+  readStream(stream: Stream): void {
+    this.addQueue(this.topology, stream, readFlag() ? Bits.read() : null);
+  }
+
+  readKernel(kernel: Kernel): void {
+    const waves = kernel.roomPerBlock(this.waveThreads, this.wavesPerCu);
+    if (waves > this.wavesPerCu || kernel.sharedBytes > this.sharedBytesPerCu) rejectInput();
+    this.wavesPerBlock.push(waves);
+  }
+
+  onStart(): void {
+    this.territories.link([]);
   }
 
   onReady(stream: Stream): void {
     const dealers = this.queues[stream.index].dealers;
-    for (let die = 0; die < dealers.length; die++) {
-      dealers[die].turn = 0;
-      dealers[die].blocksLeft = (stream.kernel.blocks + dealers.length - 1 - die) / dealers.length;
-      this.deal(stream, die);
+    for (let die = 0; die < min(dealers.length, stream.kernel.blocks); die++) {
+      const dealer = dealers[die];
+      dealer.turn = dealer.first;
+      dealer.blocksLeft = (stream.kernel.blocks + dealers.length - 1 - die) / dealers.length;
+      this.deal(dealer);
     }
   }
 
@@ -121,14 +121,15 @@ export class AmdPolicy extends Policy {
   }
 
   rivalsOf(stream: Stream): Circle {
-    return this.queues[stream.index].rivals as Circle;
+    return this.queues[stream.index].rivals;
   }
 
   private layOutCus(topology: Topology): void {
     for (let die = 0; die < topology.dies; die++) {
       const harvest = topology.harvests[die][0];
       for (let engine = 0; engine < topology.engines; engine++) {
-        this.engines.push(new ShaderEngine(this.engines.length, die));
+        this.engines.push(new ShaderEngine(this.engines.length, this.engine.streams.length));
+        this.enabled.push(0);
       }
       for (let cu = 0; cu < harvest.places * topology.granule; cu++) {
         const place = cu / topology.granule;
@@ -149,13 +150,9 @@ export class AmdPolicy extends Policy {
     this.engine.useUnits(this.engineOf.length);
   }
 
-  private addQueue(topology: Topology, territories: Territories, stream: Stream, mask: Bits | null): void {
-    const queue = new Queue();
-    for (let index = 0; index < this.engines.length; index++) {
-      // Numbers from 0 up seed the stream's kernels.
-      queue.slots.push(new StagingSlot(stream, new Random(mixPair(stream.seed, ~index))));
-    }
+  private addQueue(topology: Topology, stream: Stream, mask: Bits | null): void {
     const units = new Bits(this.engineOf.length);
+    const enabled = this.enabled.fill(0);
     for (let die = 0; die < topology.dies; die++) {
       const inForce = topology.maskInForce(mask, die);
       for (let place = 0; place < topology.harvests[die][0].places; place++) {
@@ -163,21 +160,26 @@ export class AmdPolicy extends Policy {
         const first = topology.bitAt(die, place);
         units.setRange(first, first + topology.granule - 1);
         for (let unit = first; unit < first + topology.granule; unit++)
-          queue.slots[this.engineOf[unit]].cus |= this.bitOf[unit];
+          enabled[this.engineOf[unit]] |= this.bitOf[unit];
       }
-      const dealer = new Dealer();
-      for (let index = die * topology.engines; index < (die + 1) * topology.engines; index++) {
-        if (queue.slots[index].cus !== 0) dealer.engines.push(this.engines[index]);
+    }
+    const isLopsided = <f64>topology.effectiveCus(mask) < LOPSIDED * units.count();
+    const queue = new Queue(this.territories.add(stream, units).rivals, isLopsided);
+    for (let die = 0; die < topology.dies; die++) {
+      const dealer = new Dealer(stream, queue.rivals);
+      for (let index = (die + 1) * topology.engines - 1; index >= die * topology.engines; index--) {
+        if (enabled[index] === 0) continue;
+        const slot = new StagingSlot(dealer, this.engines[index], enabled[index]);
+        slot.nextInTurn = dealer.first;
+        dealer.first = slot;
       }
       queue.dealers.push(dealer);
     }
-    queue.isLopsided = <f64>topology.effectiveCus(mask) < LOPSIDED * units.count();
-    queue.rivals = territories.add(stream, units).rivals;
     this.queues.push(queue);
   }
 
   private list(engine: ShaderEngine): void {
-    if (engine.isListed || engine.staged.length === 0) return;
+    if (engine.isListed || engine.count === 0) return;
     engine.isListed = true;
     engine.next = null;
     if (this.firstListed === null) this.firstListed = engine;
@@ -185,38 +187,36 @@ export class AmdPolicy extends Policy {
     this.lastListed = engine;
   }
 
-  private deal(stream: Stream, die: i32): void {
-    const queue = this.queues[stream.index];
-    const dealer = queue.dealers[die];
+  private deal(dealer: Dealer): void {
+    const kernel = dealer.stream.kernel;
     for (; dealer.blocksLeft > 0; dealer.blocksLeft--) {
-      const engine = dealer.engines[dealer.turn];
-      const slot = queue.slots[engine.index];
+      const slot = dealer.turn as StagingSlot;
       if (slot.isFull) return;
-      slot.waves = this.wavesPerBlock[stream.kernel.id];
-      slot.sharedBytes = stream.kernel.sharedBytes;
-      engine.stage(slot);
-      this.list(engine);
-      if (++dealer.turn === dealer.engines.length) dealer.turn = 0;
+      slot.waves = this.wavesPerBlock[kernel.id];
+      slot.sharedBytes = kernel.sharedBytes;
+      slot.engine.stage(slot);
+      this.list(slot.engine);
+      dealer.turn = slot.nextInTurn === null ? dealer.first : slot.nextInTurn;
     }
   }
 
   private placeOne(engine: ShaderEngine): bool {
-    for (let index = 0; index < engine.staged.length; index++) {
+    for (let index = 0; index < engine.count; index++) {
       const slot = engine.staged[index];
       const cus = slot.isTried ? slot.cus & engine.freed : slot.cus;
       if (cus === 0) continue;
       const unit = this.roomiestCu(engine, slot, cus);
       slot.isTried = true;
       if (unit === NO_CU) continue;
-      const stream = slot.stream;
-      const queue = this.queues[stream.index];
+      const dealer = slot.dealer;
+      const stream = dealer.stream;
       this.wavesOn[unit] += slot.waves;
       this.sharedBytesOn[unit] += slot.sharedBytes;
       // Exactly equal times would lock tenants into a rhythm that real kernels never keep.
-      const spread = (queue.rivals as Circle).size > 1 ? this.contentionJitter * (2 * stream.random.next() - 1) : 0;
-      this.engine.startBlock(stream, unit, 0, (1 + spread) * stream.drawBlockUs(slot.random));
+      const spread = dealer.rivals.size > 1 ? this.contentionJitter * (2 * stream.random.next() - 1) : 0;
+      this.engine.startBlock(stream, unit, 0, (1 + spread) * drawBlockUs(slot));
       engine.unstage(index);
-      this.deal(stream, engine.die);
+      this.deal(dealer);
       return true;
     }
     engine.freed = 0;
@@ -236,4 +236,12 @@ export class AmdPolicy extends Policy {
     }
     return roomiest;
   }
+}
+
+function drawBlockUs(slot: StagingSlot): f64 {
+  const stream = slot.dealer.stream;
+  if (stream.kernel.blockJitter === 0) return stream.kernel.blockUs;
+  // Numbers from 0 up seed the stream's kernels.
+  if (slot.random === null) slot.random = new Random(mixPair(stream.seed, ~slot.engine.index));
+  return stream.drawBlockUs(slot.random as Random);
 }

@@ -1,10 +1,25 @@
+import { Circle } from "../simulate/circle";
 import { Random } from "../simulate/random";
 import { Stream } from "../simulate/stream";
 
+/** Hands one stream's blocks to the engines of one die, in strict rotation. */
+export class Dealer {
+  /** The stream's slots on the engines on which its mask has a CU: the first, and the one whose turn it is. */
+  first: StagingSlot | null = null;
+  turn: StagingSlot | null = null;
+  blocksLeft: i32 = 0;
+
+  constructor(
+    readonly stream: Stream,
+    /** The streams that share a CU with it, and itself. */
+    readonly rivals: Circle,
+  ) {}
+}
+
 /** Where one stream's next block waits on one engine. */
 export class StagingSlot {
-  /** Those that the stream's mask enables: a bit for each of the engine's `cus`. */
-  cus: u64 = 0;
+  /** The dealer's next slot, or null after its last. */
+  nextInTurn: StagingSlot | null = null;
   /** Whether the block has been found to fit on none, so that only the engine's `freed` CUs need a look. */
   isTried: bool = false;
   isFull: bool = false;
@@ -16,20 +31,24 @@ export class StagingSlot {
   /** The next younger slot with a like block and, in the oldest of them, the youngest. */
   follower: StagingSlot | null = null;
   youngest: StagingSlot | null = null;
+  /** Only for blocks whose times vary. Each slot has its own, as other streams change the order in which engines are served within an instant. */
+  random: Random | null = null;
 
-  /** @param random One for each slot, because other streams change the order in which engines are served within an instant. */
   constructor(
-    readonly stream: Stream,
-    readonly random: Random,
+    readonly dealer: Dealer,
+    readonly engine: ShaderEngine,
+    /** Those that the stream's mask enables: a bit for each of the engine's `cus`. */
+    readonly cus: u64,
   ) {}
 }
 
 export class ShaderEngine {
   /**
-   * Full slots, longest waiting first. Where several blocks are alike, one fits only if all do, so the younger ones
+   * Full slots, longest waiting first: `count` of them. Where several blocks are alike, one fits only if all do, so the younger ones
    * are left out and follow the oldest.
    */
-  readonly staged: StagingSlot[] = [];
+  readonly staged: StaticArray<StagingSlot>;
+  count: i32 = 0;
   /** Numbered as mask bits are. */
   readonly cus: i32[] = [];
   /** A bit for each CU on which a block has ended since nothing fitted. */
@@ -41,15 +60,18 @@ export class ShaderEngine {
 
   constructor(
     readonly index: i32,
-    readonly die: i32,
-  ) {}
+    streams: i32,
+  ) {
+    this.staged = new StaticArray<StagingSlot>(streams);
+  }
 
+  @inline
   stage(slot: StagingSlot): void {
     slot.isFull = true;
     slot.isTried = false;
     slot.order = this.blocksStaged++;
     slot.follower = null;
-    for (let index = 0; index < this.staged.length; index++) {
+    for (let index = 0; index < this.count; index++) {
       const oldest = this.staged[index];
       if (oldest.waves !== slot.waves || oldest.cus !== slot.cus || oldest.sharedBytes !== slot.sharedBytes)
         continue;
@@ -58,10 +80,11 @@ export class ShaderEngine {
       return;
     }
     slot.youngest = slot;
-    this.staged.push(slot);
+    this.staged[this.count++] = slot;
   }
 
   /** Empties the slot at this index of `staged`. */
+  @inline
   unstage(index: i32): void {
     const staged = this.staged;
     const slot = staged[index];
@@ -69,9 +92,9 @@ export class ShaderEngine {
     const order = follower === null ? i64.MAX_VALUE : follower.order;
     slot.isFull = false;
     let at = index;
-    for (; at + 1 < staged.length && staged[at + 1].order < order; at++) staged[at] = staged[at + 1];
+    for (; at + 1 < this.count && staged[at + 1].order < order; at++) staged[at] = staged[at + 1];
     if (follower === null) {
-      staged.pop();
+      this.count--;
       return;
     }
     follower.youngest = slot.youngest;

@@ -23,7 +23,8 @@ export class DeadlockFinder {
   add(launch: Launch): void {
     const holders = this.holders;
     let at = holders.push(launch) - 1;
-    for (; at > 0 && holders[at - 1].stream.arrival > launch.stream.arrival; at--) holders[at] = holders[at - 1];
+    for (; at > 0 && holders[at - 1].stream.arrival > launch.stream.arrival; at--)
+      holders[at] = holders[at - 1];
     holders[at] = launch;
   }
 

@@ -1,8 +1,9 @@
 import { AscendNote, CorePool } from "../abi/ascend-simulate";
 import { Wait } from "../abi/simulate";
-import { inputIsValid, nextRecord, readInt } from "../job";
+import { inputIsValid, readInt } from "../job";
 import { Circle } from "../simulate/circle";
 import { Engine } from "../simulate/engine";
+import { Kernel } from "../simulate/kernel";
 import { Policy } from "../simulate/policy";
 import { Stream } from "../simulate/stream";
 import { Cores } from "./cores";
@@ -23,7 +24,6 @@ export class AscendPolicy extends Policy {
   private readonly launches: Launch[];
   /** By kernel. */
   private readonly settings: Settings[] = [];
-  private readonly tasks: Task[];
   /** Tasks that wait for all their cores at once, and those that take them one by one. */
   private readonly batches: Lines;
   private readonly singles: Lines;
@@ -43,11 +43,9 @@ export class AscendPolicy extends Policy {
   ) {
     super();
     const launches: Launch[] = [];
-    const tasks: Task[] = [];
     this.launches = launches;
-    this.tasks = tasks;
-    this.batches = new Lines(cores, tasks);
-    this.singles = new Lines(cores, tasks);
+    this.batches = new Lines(cores);
+    this.singles = new Lines(cores);
     this.deadlocks = new DeadlockFinder(engine, cores);
     this.timeouts = new Timeouts(launches);
     for (let pools = 0; pools < POOL_SETS; pools++) this.users.push(new Circle(engine.streams.length));
@@ -64,24 +62,20 @@ export class AscendPolicy extends Policy {
    */
   static read(engine: Engine): AscendPolicy | null {
     const cores = Cores.read();
-    const policy = new AscendPolicy(engine, cores);
-    for (let index = 0; index < engine.streams.length && inputIsValid(); index++) {
-      const stream = engine.streams[index];
-      nextRecord();
-      const launch = new Launch(stream);
-      for (let pool = 0; pool <= CorePool.Cpu; pool++) {
-        launch.limits.push(readInt(min(1, cores.sizes[pool]), cores.sizes[pool]));
-      }
-      policy.launches.push(launch);
-      policy.tasks.push(launch.tasks[0]);
-      policy.tasks.push(launch.tasks[1]);
-      for (let at = 0; at < stream.kernels.length; at++) {
-        nextRecord();
-        policy.settings.push(Settings.read(stream.kernels[at].blocks, cores));
-      }
-    }
     engine.useUnits(cores.count);
-    return inputIsValid() ? policy : null;
+    return inputIsValid() ? new AscendPolicy(engine, cores) : null;
+  }
+
+  readStream(stream: Stream): void {
+    const launch = new Launch(stream);
+    const sizes = this.cores.sizes;
+    for (let pool = 0; pool <= CorePool.Cpu; pool++)
+      launch.limits.push(readInt(min(1, sizes[pool]), sizes[pool]));
+    this.launches.push(launch);
+  }
+
+  readKernel(kernel: Kernel): void {
+    this.settings.push(Settings.read(kernel.blocks, this.cores));
   }
 
   onReady(stream: Stream): void {
@@ -95,7 +89,7 @@ export class AscendPolicy extends Policy {
     const launch = this.launches[stream.index];
     const task = launch.tasks[<i32>(this.cores.poolOf(unit) !== launch.settings.pool)];
     if (task.resident-- === task.width && task.unplaced > 0) {
-      this.singles.add(task, 1);
+      this.singles.add(task);
       this.touched.push(task);
     }
     // A split launch leaves one pool while it goes on in the other.
@@ -131,9 +125,17 @@ export class AscendPolicy extends Policy {
 
   private enqueue(task: Task): void {
     task.turn = ++this.turns;
-    if (task.needsAllCores) this.batches.add(task, task.width);
-    else this.singles.add(task, 1);
+    this.linesOf(task).add(task);
     this.touched.push(task);
+  }
+
+  private linesOf(task: Task): Lines {
+    return task.needsAllCores ? this.batches : this.singles;
+  }
+
+  private withdraw(task: Task): void {
+    if (task.unplaced > 0 && task.resident < task.width) this.linesOf(task).remove(task);
+    task.unplaced = 0;
   }
 
   private startBatches(): void {
@@ -150,7 +152,7 @@ export class AscendPolicy extends Policy {
       this.place(task);
       task.turn = ++this.turns;
       if (task.unplaced === 0) continue;
-      if (task.resident < task.width) this.singles.add(task, 1);
+      if (task.resident < task.width) this.singles.add(task);
       else this.touched.push(task);
     }
   }
@@ -209,14 +211,16 @@ export class AscendPolicy extends Policy {
   private expireLaunches(): void {
     const engine = this.engine;
     const timeouts = this.timeouts;
-    for (let launch = timeouts.takeExpired(engine.now); launch !== null; launch = timeouts.takeExpired(engine.now)) {
+    for (
+      let launch = timeouts.takeExpired(engine.now);
+      launch !== null;
+      launch = timeouts.takeExpired(engine.now)
+    ) {
       const stream = launch.stream;
       const pool = launch.uses(launch.settings.pool) ? launch.settings.pool : CorePool.Vector;
       engine.note(AscendNote.Timeout, stream.index, stream.kernel.index, pool);
-      launch.tasks[0].unplaced = 0;
-      launch.tasks[1].unplaced = 0;
-      launch.tasks[0].needsAllCores = false;
-      launch.tasks[1].needsAllCores = false;
+      this.withdraw(launch.tasks[0]);
+      this.withdraw(launch.tasks[1]);
       this.leaveBarrier(launch);
       engine.abort(stream);
     }

@@ -57,14 +57,13 @@ export class Task {
   needsAllCores: bool = false;
   /** Of the tasks that can be served, the one with the lowest is. */
   turn: f64 = 0;
+  /** Its neighbours in its line. */
+  ahead: Task | null = null;
+  behind: Task | null = null;
   /** As of the last dispatch. */
   wait: Wait = Wait.None;
 
-  /** @param index Among the tasks of all streams. */
-  constructor(
-    readonly launch: Launch,
-    readonly index: i32,
-  ) {}
+  constructor(readonly launch: Launch) {}
 
   /** A bit for each `CorePool`. */
   get poolsInUse(): i32 {
@@ -93,8 +92,8 @@ export class Launch {
   hasTimer: bool = false;
 
   constructor(readonly stream: Stream) {
-    this.tasks.push(new Task(this, 2 * stream.index));
-    this.tasks.push(new Task(this, 2 * stream.index + 1));
+    this.tasks.push(new Task(this));
+    this.tasks.push(new Task(this));
   }
 
   begin(settings: Settings, cores: Cores): void {

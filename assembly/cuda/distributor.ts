@@ -1,11 +1,12 @@
 import { mix } from "../hash";
 import { Bits } from "../mask/bits";
 import { Engine } from "../simulate/engine";
+import { ENTRY_BYTES } from "../simulate/heap";
 import { WAVE_PARTS } from "../simulate/kernel";
 import { fractionOf } from "../simulate/random";
 import { Residents } from "../simulate/residents";
 import { Stream } from "../simulate/stream";
-import { later } from "../simulate/time";
+import { earlier, later } from "../simulate/time";
 import { Delays } from "./delays";
 import { Footprint, SmLimits } from "./occupancy";
 import { Claim, KernelQueue } from "./queue";
@@ -73,6 +74,7 @@ export class Distributor {
     const claim = this.claims[stream.index];
     claim.endsUs = Infinity;
     this.limits.measure(stream.kernel, claim.footprint);
+    claim.startingUs = (this.delays.warpUs * claim.footprint.warps) / WAVE_PARTS;
     this.queue.remove(claim);
     this.queue.add(claim);
     this.queueChanged = true;
@@ -94,18 +96,83 @@ export class Distributor {
 
   @inline
   free(stream: Stream, unit: i32): void {
-    const footprint = this.claims[stream.index].footprint;
+    const claim = this.vacate(this.claims[stream.index], unit, this.engine.now);
+    if (claim !== null) this.engine.setTimer(claim.fillsUs, claim.stream.index);
+  }
+
+  /**
+   * Nearly all events are ends that leave their launch running, and the fills that follow them. While one process has
+   * the GPU to itself, this takes those straight from the sorted ends, and keeps the next fill out of the timers.
+   */
+  runAhead(budget: i32): i32 {
+    const engine = this.engine;
+    const residents = this.residents;
+    const ends = residents.ends;
+    const first = ends.next;
+    // Each end may bring a fill.
+    const last = min(ends.end, first + <usize>(max(0, budget - 1) >> 1) * ENTRY_BYTES);
+    let next = first;
+    let fills = 0;
+    while (!engine.waits.areStale) {
+      let otherUs = earlier(engine.timers.firstTime, ends.firstUnsortedTime);
+      let untilUs = otherUs;
+      let now = engine.now;
+      let busyUs = engine.busyUs;
+      let held: Claim | null = null;
+      for (; next < last; next += ENTRY_BYTES) {
+        if (load<f64>(next) >= untilUs) break;
+        const own = this.claims[engine.streamOf(load<u64>(next, 8))];
+        const stream = own.stream;
+        const unit = engine.unitOf(load<u64>(next, 8));
+        if (stream.resident === 1) break;
+        busyUs += (load<f64>(next) - now) * residents.busyUnits;
+        now = load<f64>(next);
+        residents.vacate(unit);
+        stream.resident--;
+        const claim = this.vacate(own, unit, now);
+        if (claim === null) continue;
+        untilUs = earlier(untilUs, claim.fillsUs);
+        if (held === null) held = claim;
+        else {
+          otherUs = 0;
+          engine.setTimer(claim.fillsUs, claim.stream.index);
+        }
+      }
+      ends.skipTo(next);
+      engine.now = now;
+      engine.busyUs = busyUs;
+      if (held === null) break;
+      if (held.fillsUs >= earlier(otherUs, ends.firstTime)) {
+        engine.setTimer(held.fillsUs, held.stream.index);
+        break;
+      }
+      engine.busyUs += (held.fillsUs - now) * residents.busyUnits;
+      engine.now = held.fillsUs;
+      held.fillsUs = Infinity;
+      inline.always(this.fill(held));
+      fills++;
+    }
+    const ended = <i32>((next - first) / ENTRY_BYTES);
+    engine.blocksEnded += ended;
+    return ended + fills;
+  }
+
+  /** Returns the SM's claim if that now has a time to be filled. */
+  @inline
+  private vacate(own: Claim, unit: i32, now: f64): Claim | null {
+    const footprint = own.footprint;
     const sm = this.sms[unit];
     sm.warps -= footprint.warps;
     sm.sharedBytes -= footprint.sharedBytes;
     sm.blocks--;
     const claim = sm.claim;
-    if (claim === null || claim.stream.unplaced === 0) return;
+    if (claim === null) return null;
+    if (claim.stream.unplaced === 0) return null;
     claim.list(sm.rank);
-    if (claim.fillsUs !== Infinity) return;
-    const reconfigures = sm.carveOut < claim.footprint.leastCarveOut && sm.blocks === 0;
-    claim.fillsUs = this.engine.now + (reconfigures ? this.delays.reconfigureUs : this.delays.gatherUs);
-    this.engine.setTimer(claim.fillsUs, claim.stream.index);
+    if (claim.fillsUs !== Infinity) return null;
+    const reconfigures = i32(sm.carveOut < claim.footprint.leastCarveOut) & i32(sm.blocks === 0);
+    claim.fillsUs = now + (reconfigures ? this.delays.reconfigureUs : this.delays.gatherUs);
+    return claim;
   }
 
   dispatch(): void {
@@ -130,7 +197,7 @@ export class Distributor {
     const lanes = this.queue.inUse;
     const claimed = this.claimed;
     for (let word = 0; word < claimed.words; word++) claimed.setWord(word, 0);
-    for (let index = 0, left = this.sms.length; index < lanes.length && left > 0; index++) {
+    for (let index = 0, left = this.queue.sms.count(); index < lanes.length && left > 0; index++) {
       const lane = lanes[index];
       for (let word = 0; word < claimed.words; word++) {
         let gained = lane.sms.word(word) & ~claimed.word(word);
@@ -156,22 +223,21 @@ export class Distributor {
     const rooms = this.rooms;
     let count = 0;
     let most = 0;
-    for (let word = 0; word < claim.listed.length; word++) {
-      for (let bits = claim.listed[word]; bits !== 0; bits &= bits - 1) {
-        const sm = this.ranked[(word << 6) + <i32>ctz(bits)];
-        const room = this.roomOn(sm, claim.footprint);
-        open[count] = sm;
-        rooms[count] = room;
-        count += <i32>(room > 0);
-        most = max(most, room);
-      }
-      claim.listed[word] = 0;
+    while (claim.listedWords !== 0) {
+      const sm = this.ranked[claim.takeListed()];
+      const room = this.roomOn(sm, claim.footprint);
+      open[count] = sm;
+      rooms[count] = room;
+      count += <i32>(room > 0);
+      most = max(most, room);
     }
-    for (let room = most; room > 0; room--) {
-      for (let index = 0; index < count; index++) {
-        if (stream.unplaced === 0) return;
-        if (rooms[index] >= room) this.place(claim, open[index]);
-      }
+    // Level by level, in one loop, whose end is one branch to mispredict.
+    for (let room = most, index = 0; room > 0; ) {
+      if (stream.unplaced === 0) return;
+      if (rooms[index] >= room) this.place(claim, open[index]);
+      const wraps = i32(++index === count);
+      room -= wraps;
+      index &= wraps - 1;
     }
   }
 
@@ -200,10 +266,11 @@ export class Distributor {
 
     // The hardware repeats itself from run to run, so this owes nothing to the seed.
     const jitterUs = delays.jitterUs * fractionOf(mix(((<u64>stream.unplaced) << 16) | <u64>sm.index));
-    const lateUs = jitterUs + sm.coldUs * <f64>(sm.lastKernel !== stream.kernel.id);
+    const lateUs =
+      jitterUs + reinterpret<f64>(reinterpret<i64>(sm.coldUs) & -i64(sm.lastKernel !== stream.kernel.id));
     const startUs = later(engine.now + lateUs, sm.startingUntilUs);
     sm.lastKernel = stream.kernel.id;
-    sm.startingUntilUs = startUs + (delays.warpUs * footprint.warps) / WAVE_PARTS;
+    sm.startingUntilUs = startUs + claim.startingUs;
     engine.startBlock(stream, sm.index, startUs - engine.now);
     if (stream.unplaced > 0) return;
     claim.endsUs = engine.now + delays.handOverUs;

@@ -1,9 +1,10 @@
 import { MAX_MASK_BITS, MAX_TENANTS } from "../abi/limits";
-import { MAX_TIME_US, Wait } from "../abi/simulate";
-import { inputIsValid, nextRecord, readFloat, readInt, rejectInput } from "../job";
+import { MAX_TIME_US, Recording, Wait } from "../abi/simulate";
+import { inputIsValid, readFloat, readInt, rejectInput } from "../job";
 import { Bits } from "../mask/bits";
 import { Circle } from "../simulate/circle";
 import { Engine } from "../simulate/engine";
+import { Kernel } from "../simulate/kernel";
 import { Policy } from "../simulate/policy";
 import { Stream } from "../simulate/stream";
 import { Delays } from "./delays";
@@ -28,6 +29,7 @@ export class CudaPolicy extends Policy {
   private readonly processes: Process[] = [];
   /** By stream. */
   private readonly clients: Client[] = [];
+  private readonly claims: Claim[] = [];
   /** A bit for each process with launches under way. */
   private readonly busy: Bits = new Bits(MAX_TENANTS);
   /** The distributor of the process that has the GPU; null during a switch. */
@@ -43,7 +45,12 @@ export class CudaPolicy extends Policy {
   private lastEndUs: f64 = 0;
   private busyProcesses: i32 = 0;
 
-  constructor(private readonly engine: Engine) {
+  constructor(
+    private readonly engine: Engine,
+    private readonly tieOrder: i32[],
+    private readonly limits: SmLimits,
+    private readonly delays: Delays,
+  ) {
     super();
   }
 
@@ -56,36 +63,47 @@ export class CudaPolicy extends Policy {
     const tieOrder = readPermutation(readInt(1, MAX_MASK_BITS));
     const limits = SmLimits.read();
     const delays = Delays.read();
-    const policy = new CudaPolicy(engine);
+    const policy = new CudaPolicy(engine, tieOrder, limits, delays);
     policy.launchGapUs = readFloat(0, MAX_TIME_US);
     policy.sliceUs = readFloat(SHORTEST_SLICE_US, MAX_TIME_US);
     policy.switchUs = readFloat(0, MAX_TIME_US);
-    const claims: Claim[] = [];
-    for (let index = 0; index < engine.streams.length && inputIsValid(); index++) {
-      const stream = engine.streams[index];
-      nextRecord();
-      const process = readInt(0, min(MAX_TENANTS, policy.processes.length));
-      if (process === policy.processes.length) {
-        if (<i64>(process + 1) * tieOrder.length * max(SM_WEIGHT, limits.blocks) > MOST_RESIDENT_BLOCKS)
-          return null;
-        const sortsEnds = process < SORTING_PROCESSES;
-        const distributor = new Distributor(engine, limits, delays, claims, tieOrder, sortsEnds);
-        policy.processes.push(new Process(process, distributor, engine.streams.length));
-      }
-      const sms = Bits.read();
-      if (sms.next(0) < 0 || sms.next(tieOrder.length) >= 0) rejectInput();
-      const client = policy.processes[process].admit(stream, sms);
-      const lane = client.process.distributor.queue.laneFor(client.territory.units, stream.priority);
-      policy.clients.push(client);
-      claims.push(new Claim(stream, lane, tieOrder.length));
-      for (let at = 0; at < stream.kernels.length; at++) {
-        nextRecord();
-        if (limits.occupancyOf(stream.kernels[at]) === 0) rejectInput();
-      }
-    }
-    linkProcesses(policy.processes, engine.streams.length);
     engine.useUnits(tieOrder.length);
     return inputIsValid() ? policy : null;
+  }
+
+  readStream(stream: Stream): void {
+    const engine = this.engine;
+    const count = this.tieOrder.length;
+    const process = readInt(0, min(MAX_TENANTS, this.processes.length));
+    const sms = Bits.read();
+    if (sms.next(0) < 0 || sms.next(count) >= 0) rejectInput();
+    if (<i64>(process + 1) * count * max(SM_WEIGHT, this.limits.blocks) > MOST_RESIDENT_BLOCKS) rejectInput();
+    if (!inputIsValid()) return;
+    if (process === this.processes.length) {
+      const sortsEnds = process < SORTING_PROCESSES;
+      const distributor = new Distributor(
+        engine,
+        this.limits,
+        this.delays,
+        this.claims,
+        this.tieOrder,
+        sortsEnds,
+      );
+      this.processes.push(new Process(process, distributor, engine.streams.length));
+    }
+    const client = this.processes[process].admit(stream, sms);
+    const lane = client.process.distributor.queue.laneFor(client.territory.units, stream.priority);
+    this.clients.push(client);
+    this.claims.push(new Claim(stream, lane, count));
+  }
+
+  readKernel(kernel: Kernel): void {
+    if (this.limits.occupancyOf(kernel) === 0) rejectInput();
+  }
+
+  onStart(): void {
+    linkProcesses(this.processes, this.engine.streams.length);
+    this.runsAhead = this.processes.length === 1 && !(this.engine.recording & Recording.Blocks);
   }
 
   onReady(stream: Stream): void {
@@ -115,6 +133,10 @@ export class CudaPolicy extends Policy {
   dispatch(): void {
     if (this.current < 0 || this.processes.length > 1) this.takeTurns();
     if (this.running !== null) (this.running as Distributor).dispatch();
+  }
+
+  runAhead(budget: i32): i32 {
+    return (this.running as Distributor).runAhead(budget);
   }
 
   rivalsOf(stream: Stream): Circle {
@@ -152,8 +174,7 @@ export class CudaPolicy extends Policy {
         this.turnEndsUs += ceil((now - this.turnEndsUs) / this.sliceUs) * this.sliceUs;
       if (!isWanted) return;
       // A stream's next launch may be only a gap away, and does not cost the process its turn.
-      const yieldsUs =
-        isBusy ? this.turnEndsUs : min(this.turnEndsUs, this.lastEndUs + this.launchGapUs);
+      const yieldsUs = isBusy ? this.turnEndsUs : min(this.turnEndsUs, this.lastEndUs + this.launchGapUs);
       if (now < yieldsUs) {
         this.wakeAt(yieldsUs);
         return;

@@ -7,8 +7,12 @@ import { Footprint } from "./occupancy";
 export class Claim {
   /** Its SMs that may have room: a bit for each rank. */
   readonly listed: StaticArray<u64>;
+  /** A bit for each word of `listed` that has any. */
+  listedWords: u64 = 0;
   /** Of the launch that was queued last. */
   readonly footprint: Footprint = new Footprint();
+  /** For how long an SM is busy starting one of its blocks. */
+  startingUs: f64 = 0;
   /** When they are to be filled; infinite if no time is set. */
   fillsUs: f64 = Infinity;
   /** When it leaves the queue, once all its blocks are placed. */
@@ -29,10 +33,24 @@ export class Claim {
   @inline
   list(rank: i32): void {
     this.listed[rank >> 6] |= (<u64>1) << rank;
+    this.listedWords |= (<u64>1) << (rank >> 6);
   }
 
   unlist(rank: i32): void {
     this.listed[rank >> 6] &= ~((<u64>1) << rank);
+    this.listedWords &= ~(u64(this.listed[rank >> 6] === 0) << (rank >> 6));
+  }
+
+  /** Unlists the lowest rank, and returns it. */
+  @inline
+  takeListed(): i32 {
+    const words = this.listedWords;
+    const word = <i32>ctz(words);
+    const bits = this.listed[word];
+    const rest = bits & (bits - 1);
+    this.listed[word] = rest;
+    this.listedWords = words & (words - u64(rest === 0));
+    return (word << 6) + <i32>ctz(bits);
   }
 }
 
@@ -52,6 +70,8 @@ export class Lane {
 export class KernelQueue {
   /** The lanes that have kernels, in the order of their first ones. */
   readonly inUse: Lane[] = [];
+  /** The SMs that any lane has. */
+  sms: Bits = new Bits(0);
   private readonly lanes: Lane[] = [];
 
   /** @param sms The same object for the same SMs. */
@@ -59,7 +79,10 @@ export class KernelQueue {
     const lanes = this.lanes;
     let index = 0;
     while (index < lanes.length && (lanes[index].sms !== sms || lanes[index].priority !== priority)) index++;
-    if (index === lanes.length) lanes.push(new Lane(sms, priority));
+    if (index === lanes.length) {
+      lanes.push(new Lane(sms, priority));
+      this.sms = this.sms.union(sms);
+    }
     return lanes[index];
   }
 

@@ -92,6 +92,12 @@ export class Bits {
     return key;
   }
 
+  countShared(other: Bits): i32 {
+    let count = 0;
+    for (let index = 0; index < this.words; index++) count += popcnt(this.word(index) & other.word(index));
+    return count;
+  }
+
   count(): i32 {
     return countBits(this.data, this.lanes);
   }

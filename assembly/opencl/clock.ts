@@ -93,8 +93,7 @@ export class Clock {
     if (!this.isOwnerInFlight && now >= this.expiresUs) this.clearConstraint();
     if (this.constraint !== Constraint.None) this.governor.startSample(now);
     else this.step = this.governor.decide(this.step, this.isBusy ? now - this.sinceUs : 0, now);
-    if (!this.isBusy && this.engine.active === 0 && now - this.sinceUs >= IDLE_TIMEOUT_US)
-      this.sleep();
+    if (!this.isBusy && this.engine.active === 0 && now - this.sinceUs >= IDLE_TIMEOUT_US) this.sleep();
     else if (!this.isSteady() || now - this.sinceUs < EVALUATION_US) this.setTimer();
   }
 

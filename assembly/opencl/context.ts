@@ -34,8 +34,7 @@ export class Context {
       context.changes.push(new HintChange(atUs, constraint, readFlag()));
       engine.setTimer(atUs, stream.index);
     }
-    for (let at = 0; at < stream.kernels.length; at++)
-      context.launchesLeft += stream.kernels[at].launchesLeft;
+    context.launchesLeft = <i64>stream.launches;
     return context;
   }
 

@@ -1,9 +1,10 @@
 import { MAX_MASK_BITS } from "../abi/limits";
-import { inputIsValid, nextRecord, readInt, rejectInput } from "../job";
+import { inputIsValid, readInt, rejectInput } from "../job";
 import { blocksThatFit } from "../occupancy";
 import { Circle } from "../simulate/circle";
 import { Engine } from "../simulate/engine";
 import { EventHeap } from "../simulate/heap";
+import { Kernel } from "../simulate/kernel";
 import { Policy } from "../simulate/policy";
 import { MOST_PRIORITY, Stream } from "../simulate/stream";
 import { Clock, EVALUATION_TIMER } from "./clock";
@@ -33,39 +34,40 @@ export class AdrenoPolicy extends Policy {
     const waveThreads = readInt(1, 1 << 10);
     const wavesPerCu = readInt(1, 1 << 10);
     const sharedBytesPerCu = readInt(0, 1 << 24);
-    const policy = new AdrenoPolicy(engine, Clock.read(engine));
-    for (let index = 0; index < engine.streams.length && inputIsValid(); index++) {
-      const stream = engine.streams[index];
-      nextRecord();
-      stream.circles.push(policy.everyone);
-      policy.contexts.push(Context.read(engine, stream));
-      for (let at = 0; at < stream.kernels.length; at++) {
-        nextRecord();
-        const kernel = stream.kernels[at];
-        const blocks = blocksThatFit(
-          kernel.threads,
-          kernel.sharedBytes,
-          kernel.blocksPerUnit,
-          wavesPerCu * waveThreads,
-          waveThreads,
-          wavesPerCu,
-          sharedBytesPerCu,
-          0,
-          1,
-        );
-        if (blocks === 0) rejectInput();
-        policy.blocksPerCu.push(blocks);
-      }
-    }
+    const policy = new AdrenoPolicy(engine, waveThreads, wavesPerCu, sharedBytesPerCu, Clock.read(engine));
     return inputIsValid() ? policy : null;
   }
 
   constructor(
     private readonly engine: Engine,
+    private readonly waveThreads: i32,
+    private readonly wavesPerCu: i32,
+    private readonly sharedBytesPerCu: i32,
     private readonly clock: Clock,
   ) {
     super();
     this.everyone = new Circle(engine.streams.length);
+  }
+
+  readStream(stream: Stream): void {
+    stream.circles.push(this.everyone);
+    this.contexts.push(Context.read(this.engine, stream));
+  }
+
+  readKernel(kernel: Kernel): void {
+    const blocks = blocksThatFit(
+      kernel.threads,
+      kernel.sharedBytes,
+      kernel.blocksPerUnit,
+      this.wavesPerCu * this.waveThreads,
+      this.waveThreads,
+      this.wavesPerCu,
+      this.sharedBytesPerCu,
+      0,
+      1,
+    );
+    if (blocks === 0) rejectInput();
+    this.blocksPerCu.push(blocks);
   }
 
   onReady(stream: Stream): void {

@@ -2,7 +2,7 @@
 // The constants were fitted on an H200, to the sets of test/vectors/models that are not held out.
 import { LaunchKind, MAX_LAUNCH_WAITS, MAX_STEP_STREAMS } from "../abi/requests";
 import { MAX_SIMULATED_BLOCKS, MAX_TIME_US } from "../abi/simulate";
-import { readFloat, readInt } from "../job";
+import { readFloat, readInt, readPointer } from "../job";
 import { bracketOf, Card, clamp, placeBetween, softWaves } from "./card";
 import { readFigure } from "./cost";
 
@@ -55,9 +55,10 @@ export class Launch {
   atUs: f64 = 0;
   /** Unless negative, the host waits for all earlier launches, and launches this one so much later. */
   afterWaitUs: f64 = -1;
-  readonly tracedUs: f64[] = [];
-  /** Earlier launches that must end first. */
-  readonly after: i32[] = [];
+  /** The addresses in the input of its duration in each trace, and of the earlier launches that must end first. */
+  private durations: usize = 0;
+  private waits: usize = 0;
+  waitCount: i32 = 0;
 
   // What `place` works out.
   us: f64 = 0;
@@ -80,14 +81,21 @@ export class Launch {
     launch.bytes = readFloat(-1, f64.MAX_SAFE_INTEGER);
     launch.atUs = readFloat(0, MAX_TIME_US);
     launch.afterWaitUs = readFloat(-1, MAX_TIME_US);
-    for (let left = traces; left > 0; left--) launch.tracedUs.push(readFloat(0, MAX_TIME_US));
-    for (let left = readInt(0, min(index, MAX_LAUNCH_WAITS)); left > 0; left--)
-      launch.after.push(readInt(0, index - 1));
+    launch.durations = readPointer();
+    for (let left = traces; left > 0; left--) readFloat(0, MAX_TIME_US);
+    launch.waitCount = readInt(0, min(index, MAX_LAUNCH_WAITS));
+    launch.waits = readPointer();
+    for (let left = launch.waitCount; left > 0; left--) readInt(0, index - 1);
     return launch;
   }
 
   get isTraced(): bool {
-    return this.tracedUs.length > 0 && this.tracedUs[0] > 0;
+    return this.tracedUs(0) > 0;
+  }
+
+  /** The index of one of the launches that it waits for. */
+  awaited(at: i32): i32 {
+    return load<i32>(this.waits + <usize>at * 4);
   }
 
   wavesOn(units: f64): f64 {
@@ -98,9 +106,13 @@ export class Launch {
   place(card: Card, sizes: f64[], units: f64): void {
     this.fixedUs = 0;
     this.demand = -1;
-    if (this.kind === LaunchKind.HostCopy) this.us = this.isTraced ? this.tracedUs[0] : this.blockUs;
+    if (this.kind === LaunchKind.HostCopy) this.us = this.isTraced ? this.tracedUs(0) : this.blockUs;
     else if (this.isTraced) this.placeTraced(card, sizes, units);
     else this.placeWritten(card, units);
+  }
+
+  private tracedUs(trace: i32): f64 {
+    return load<f64>(this.durations + <usize>trace * 8);
   }
 
   private placeWritten(card: Card, units: f64): void {
@@ -114,8 +126,8 @@ export class Launch {
   private placeTraced(card: Card, sizes: f64[], units: f64): void {
     const trace = bracketOf(sizes, units);
     const tracedUnits = sizes[trace];
-    const workUs = max(SHORTEST_US, this.tracedUs[trace] - FIXED_US);
-    this.fixedUs = this.tracedUs[trace] - workUs;
+    const workUs = max(SHORTEST_US, this.tracedUs(trace) - FIXED_US);
+    this.fixedUs = this.tracedUs(trace) - workUs;
     const tracedLoad = this.loadOn(tracedUnits);
 
     // Traffic is a part of the traced card's peak bandwidth.
@@ -135,7 +147,7 @@ export class Launch {
     let correction = 1.0;
     if (trace + 1 < sizes.length) {
       const contrast = this.loadOn(sizes[trace + 1]) / tracedLoad;
-      const slowdown = max(SHORTEST_US, this.tracedUs[trace + 1] - this.fixedUs) / workUs;
+      const slowdown = max(SHORTEST_US, this.tracedUs(trace + 1) - this.fixedUs) / workUs;
       if (contrast > LEAST_CONTRAST) {
         const share = (max(1, slowdown) ** OVERLAP - 1) / (contrast ** OVERLAP - 1);
         unitShare = clamp(share ** (1 / OVERLAP), LEAST_NEARNESS / contrast, 1);

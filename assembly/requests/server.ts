@@ -2,11 +2,14 @@ import { MAX_TENANTS } from "../abi/limits";
 import { Arrivals, MAX_LOGGED_REQUESTS } from "../abi/requests";
 import { MAX_SIMULATED_BLOCKS, MAX_TIME_US } from "../abi/simulate";
 import { mixPair } from "../hash";
-import { inputIsValid, readFlag, readFloat, readInt } from "../job";
-import { Latencies } from "../simulate/latencies";
+import { inputIsValid, readFlag, readFloat, readInt, readPointer, rejectInput } from "../job";
+import { Bits } from "../mask/bits";
 import { Random } from "../simulate/random";
 import { Tally } from "../simulate/tally";
 import { readFigure, StepCost } from "./cost";
+
+/** What two faulty masks share at least, where they reach each other's units without having the same bits. */
+const HIDDEN_OVERLAP = 0.5;
 
 /** A tenant that serves its requests one at a time, in order. Arrivals are made as needed, so a backlog takes no memory. */
 export class Server {
@@ -23,31 +26,30 @@ export class Server {
   stretch: f64 = 1;
   /** Whether it then stays busy for ever. */
   staysBusy: bool = false;
-  /** By server: the part of this one's units that the other also has, and after `Service` has begun, the loss to it. */
-  readonly sharing: f64[] = [];
+  units: Bits = new Bits(0);
+  /** Whether the user chose its units, and whether its work can get past them. */
+  isChosen: bool = false;
+  leaks: bool = false;
 
   served: i32 = 0;
   isBusy: bool = false;
   /** Of the request that is being served, or that comes next. */
   arrivalUs: f64 = 0;
   startUs: f64 = 0;
-  /** What a whole request takes at the present speed. Infinite while another process has the card. */
-  serviceUs: f64 = Infinity;
-  /** The part of the request that was left at `sinceUs`. */
-  left: f64 = 1;
-  sinceUs: f64 = 0;
+  /** The length of its requests, and its cohort's `stoppedUs` at the start of this one. */
+  work: f64 = 1;
+  stoppedBeforeUs: f64 = 0;
   /** When it next starts or ends a request. */
   dueUs: f64 = 0;
-  /** The time of this request in which another process had the card. */
-  stoppedUs: f64 = 0;
-  /** The summed losses to the busy servers that share its units. */
-  sharingLoss: f64 = 0;
   busyUs: f64 = 0;
-  readonly tally: Tally;
+  readonly tally: Tally = new Tally();
 
   private arrivals: Arrivals = Arrivals.BackToBack;
   private everyUs: f64 = 0;
-  private readonly logUs: f64[] = [];
+  /** The arrivals of a batch of requests, and room for the end of the request before each. */
+  private readonly upcoming: usize;
+  /** The address of a log's times. */
+  private log: usize = 0;
 
   constructor(
     readonly index: i32,
@@ -55,16 +57,19 @@ export class Server {
     readonly count: i32,
     readonly cost: StepCost,
     private readonly random: Random,
+    /** The arrivals that are made at once: a power of two. */
+    private readonly batch: i32,
   ) {
-    this.tally = new Tally(new Latencies(count, false));
+    this.upcoming = heap.alloc(<usize>(2 * batch + 1) * 8);
+    this.tally.latencies.expect(count, false);
   }
 
   /**
    * Input: requests that count, a `StepCost` and a seed; process, priority, extra requests and the flag to stay busy;
-   * as floats, a deadline or 0, the scale, the added time, the stretch, and `sharing`; then `Arrivals` and, as floats,
-   * each time of a log, rising, or else the mean time between arrivals.
+   * as floats, a deadline or 0, the scale, the added time, and the stretch; its units, and the flags `isChosen` and `leaks`;
+   * then `Arrivals` and, as floats, each time of a log, rising, or else the mean time between arrivals.
    */
-  static read(index: i32, servers: i32, seed: u64): Server {
+  static read(index: i32, seed: u64, batch: i32): Server {
     const count = readInt(1, MAX_SIMULATED_BLOCKS);
     const cost = StepCost.read();
     const server = new Server(
@@ -72,6 +77,7 @@ export class Server {
       count,
       cost,
       new Random(mixPair(seed, readInt(i32.MIN_VALUE, i32.MAX_VALUE))),
+      batch,
     );
     server.process = readInt(0, MAX_TENANTS - 1);
     server.priority = readInt(0, i32.MAX_VALUE);
@@ -81,18 +87,20 @@ export class Server {
     server.scale = readFigure();
     server.addedUs = readFloat(0, MAX_TIME_US);
     server.stretch = readFigure(1);
-    for (let left = servers; left > 0; left--) server.sharing.push(readFloat(0, 1));
+    server.units = Bits.read();
+    if (server.units.count() === 0) rejectInput();
+    server.isChosen = readFlag();
+    server.leaks = readFlag();
     server.arrivals = readInt(
       Arrivals.BackToBack,
       count <= MAX_LOGGED_REQUESTS ? Arrivals.Logged : Arrivals.Poisson,
     );
     if (server.arrivals === Arrivals.Logged) {
       server.extra = 0;
-      for (let left = count, atUs = 0.0; left > 0 && inputIsValid(); left--) {
-        atUs = readFloat(atUs, MAX_TIME_US);
-        server.logUs.push(atUs);
-      }
-      if (inputIsValid()) server.dueUs = server.arrivalUs = server.logUs[0];
+      server.log = readPointer();
+      for (let left = count, atUs = 0.0; left > 0 && inputIsValid(); left--)
+        atUs = inline.always(readFloat(atUs, MAX_TIME_US));
+      if (inputIsValid()) server.dueUs = server.arrivalUs = server.loggedUs(0);
     } else server.everyUs = readFigure(0);
     return server;
   }
@@ -101,34 +109,56 @@ export class Server {
     return this.served < this.count + this.extra;
   }
 
+  /** The address of the arrival after the present request's. */
+  get nextArrival(): usize {
+    return this.upcoming + (this.served & (this.batch - 1)) * 8;
+  }
+
+  /** From an arrival's address to the room for the end of the request before it. */
+  get endOffset(): usize {
+    return this.batch * 8;
+  }
+
+  /** The requests, from the present one on, after which the next has its arrival ready, and is like the last. */
+  get plainRequests(): i32 {
+    const last = this.served < this.count ? this.count : this.count + this.extra;
+    return max(0, min(-this.served & (this.batch - 1), last - 1 - this.served));
+  }
+
   /** Moves on to the request after the one that ended `now`. */
+  @inline
   takeNext(now: f64): void {
-    if (this.served === this.count) {
-      this.everyUs *= this.stretch;
-      this.scale *= this.stretch;
+    const at = (this.served - 1) & (this.batch - 1);
+    if (at === 0) this.makeArrivals();
+    if (this.served === this.count) this.scale *= this.stretch;
+    this.arrivalUs = this.arrivals === Arrivals.BackToBack ? now : load<f64>(this.upcoming + at * 8);
+  }
+
+  /** The part by which a busy rival of its process makes its kernels longer, by sharing its units. */
+  lossSharingWith(rival: Server): f64 {
+    let part = <f64>this.units.countShared(rival.units) / this.units.count();
+    if (part === 0 && (this.isChosen || rival.isChosen) && (this.leaks || rival.leaks)) part = HIDDEN_OVERLAP;
+    return part > 0 ? this.cost.lossSharingWith(rival.cost, part, this.priority - rival.priority) : 0;
+  }
+
+  /** From the present request on. */
+  private makeArrivals(): void {
+    let atUs = this.arrivalUs;
+    const end = min(this.served + this.batch, this.count + this.extra);
+    for (let request = this.served, to = this.upcoming; request < end; request++, to += 8) {
+      const everyUs = request < this.count ? this.everyUs : this.everyUs * this.stretch;
+      if (this.arrivals === Arrivals.Poisson) atUs -= everyUs * Math.log(1 - this.random.next());
+      else if (this.arrivals === Arrivals.BackToBack) atUs = 0;
+      else if (this.arrivals === Arrivals.Logged) atUs = this.loggedUs(request);
+      else if (request >= this.count) atUs += everyUs;
+      // A product, because a running sum would drift.
+      else atUs = request * everyUs;
+      store<f64>(to, atUs);
     }
-    if (this.arrivals === Arrivals.BackToBack) this.arrivalUs = now;
-    else if (this.arrivals === Arrivals.Logged) this.arrivalUs = this.logUs[this.served];
-    else if (this.arrivals === Arrivals.Poisson)
-      this.arrivalUs -= this.everyUs * Math.log(1 - this.random.next());
-    else if (this.served >= this.count) this.arrivalUs += this.everyUs;
-    // A product, because a running sum would drift.
-    else this.arrivalUs = this.served * this.everyUs;
   }
 
-  start(now: f64): void {
-    this.startUs = this.sinceUs = now;
-    this.left = 1;
-    this.stoppedUs = 0;
-    this.dueUs = now + this.serviceUs;
-  }
-
-  changeSpeed(now: f64, serviceUs: f64): void {
-    if (serviceUs === this.serviceUs) return;
-    if (this.serviceUs === Infinity) this.stoppedUs += now - this.sinceUs;
-    else this.left = max(0, this.left - (now - this.sinceUs) / this.serviceUs);
-    this.sinceUs = now;
-    this.serviceUs = serviceUs;
-    this.dueUs = this.left > 0 ? now + this.left * serviceUs : now;
+  /** Times are ordered by their bits, which would put -0 last. */
+  private loggedUs(request: i32): f64 {
+    return abs(load<f64>(this.log + <usize>request * 8));
   }
 }

@@ -1,13 +1,9 @@
 // A step alone on a slice: its launches in their streams, behind the host that launches them.
-import { MAX_MASK_BITS } from "../abi/limits";
-import { LaunchKind, MAX_STEP_POINTS, SLOWDOWNS } from "../abi/requests";
-import { MAX_KERNELS } from "../abi/simulate";
-import { Status } from "../abi/status";
-import { beginJob, inputIsValid, readFlag, readFloat, readInt, writeFloat } from "../job";
-import { bracketOf, Card, placeBetween } from "./card";
+import { LaunchKind, SLOWDOWNS } from "../abi/requests";
+import { extendResult } from "../job";
+import { Card } from "./card";
 import { CROWD_LOSS, StepCost, slowdownAt } from "./cost";
 import { Launch, PIPELINED_BYTES_PER_US } from "./launch";
-import { MeasuredTimes } from "./measured";
 
 /** Between two replays of a graph, beyond the gaps between its kernels. */
 const REPLAY_US = 3.0;
@@ -22,7 +18,15 @@ const FIXED_SENSITIVITY = 0.62;
 const EXPOSED_SENSITIVITY = 0.13;
 const EXPOSED_CROWD_LOSS = 0.39;
 
-class Step {
+export class Step {
+  /** On the slice that was last asked for, once `work` is done. */
+  cost: StepCost = new StepCost();
+  /** How far `work` has come: through its passes, and through the launches in a pass that times them. */
+  private pass: i32 = 0;
+  private placed: i32 = 0;
+  /** The time for which the launches would fill the slice if they were packed. */
+  private filledUs: f64 = 0;
+  private crowding: f64 = 0;
   private readonly endsUs: StaticArray<f64>;
   private readonly streamEndsUs: StaticArray<f64>;
 
@@ -33,6 +37,8 @@ class Step {
     private readonly launches: Launch[],
     /** What the host's times are multiplied by. */
     private readonly hostScale: f64,
+    /** The launches that are timed in one go. That is far more work than any other pass through them. */
+    private readonly atOnce: i32,
   ) {
     let streams = 0;
     for (let index = 0; index < launches.length; index++) streams = max(streams, launches[index].stream + 1);
@@ -40,15 +46,29 @@ class Step {
     this.streamEndsUs = new StaticArray<f64>(streams);
   }
 
-  costOn(units: f64): StepCost {
-    const crowding = this.streamEndsUs.length > 1 ? this.crowdingWeight() : 0;
-    const filledUs = this.place(units);
-    const cost = new StepCost();
-    for (let index = 0; index < SLOWDOWNS; index++) {
+  /** Does a part of the work for `cost`, and tells whether more remains. After the last, it starts afresh. */
+  work(units: f64): bool {
+    const index = this.pass - 2;
+    if (this.pass === 0) {
+      this.cost = new StepCost();
+      this.crowding = f64(this.streamEndsUs.length > 1);
+      // Streams overlap only while the slice has room. Traced times already hold the crowding that the trace had.
+      if (this.crowding > 0 && this.launches[0].isTraced) {
+        if (this.placeMore(this.sizes[0])) return true;
+        this.crowding = min(1, this.run(1, false) / this.filledUs);
+      }
+    } else if (this.pass === 1) {
+      if (this.placeMore(units)) return true;
+    } else if (index < SLOWDOWNS) {
       const slowdown = slowdownAt(index);
-      cost.us[index] = max(this.run(slowdown, false), slowdown * crowding * filledUs);
-    }
+      this.cost.us[index] = max(this.run(slowdown, false), slowdown * this.crowding * this.filledUs);
+    } else this.sumUp(units);
+    this.pass = index < SLOWDOWNS ? this.pass + 1 : 0;
+    return this.pass > 0;
+  }
 
+  private sumUp(units: f64): void {
+    const cost = this.cost;
     const card = this.card;
     let launches = 0.0;
     let busyUs = 0.0;
@@ -81,15 +101,15 @@ class Step {
       (LEAST_SENSITIVITY * workingUs + EXPOSED_SENSITIVITY * exposedUs + sensitiveUs) / busyUs;
     cost.demand = cost.duty * (rootDemandUs / busyUs) * (rootDemandUs / busyUs);
     cost.cardShare = (cost.duty * (workingUs / busyUs) * units) / card.own.units;
-    cost.kernelUs = max(LEAST_KERNEL_US, filledUs / launches);
+    cost.kernelUs = max(LEAST_KERNEL_US, this.filledUs / launches);
     cost.waveUs = waveUs / launches;
-    return cost;
   }
 
   /** The time until all launches have ended. If `lists`, it writes when each is launched, starts and ends. */
   run(slowdown: f64, lists: bool): f64 {
     const streamEndsUs = this.streamEndsUs;
     streamEndsUs.fill(-Infinity);
+    const listed = lists ? extendResult(<usize>this.launches.length * 24) : 0;
     let lastEndUs = 0.0;
     let launchedUs = 0.0;
     let lastAtUs = 0.0;
@@ -101,86 +121,31 @@ class Step {
       lastAtUs = launch.atUs;
       const gapUs = slowdown * this.card.gapUs * (hostUs > 0 ? EAGER_GAPS : 1);
       let readyUs = streamEndsUs[launch.stream];
-      for (let at = 0; at < launch.after.length; at++) readyUs = max(readyUs, this.endsUs[launch.after[at]]);
+      for (let at = 0; at < launch.waitCount; at++) readyUs = max(readyUs, this.endsUs[launch.awaited(at)]);
       const startUs = max(launchedUs, readyUs + gapUs);
       const us = launch.us * (launch.kind === LaunchKind.HostCopy ? 1 : slowdown);
       const endUs = startUs + launch.repeats * (us + gapUs) - gapUs;
       this.endsUs[index] = streamEndsUs[launch.stream] = endUs;
       lastEndUs = max(lastEndUs, endUs);
       if (!lists) continue;
-      writeFloat(launchedUs);
-      writeFloat(startUs);
-      writeFloat(endUs);
+      store<f64>(listed + <usize>index * 24, launchedUs);
+      store<f64>(listed + <usize>index * 24, startUs, 8);
+      store<f64>(listed + <usize>index * 24, endUs, 16);
     }
     return lastEndUs + (this.launches[0].isTraced ? slowdown * REPLAY_US : 0);
   }
 
-  /** Times each launch, and gives the time for which they would fill the slice if they were packed. */
-  private place(units: f64): f64 {
-    let filledUs = 0.0;
-    for (let index = 0; index < this.launches.length; index++) {
+  /** Times the next launches, and tells whether more remain. */
+  private placeMore(units: f64): bool {
+    const end = min(this.launches.length, this.placed + this.atOnce);
+    if (this.placed === 0) this.filledUs = 0;
+    for (let index = this.placed; index < end; index++) {
       const launch = this.launches[index];
       launch.place(this.card, this.sizes, units);
       if (launch.kind !== LaunchKind.HostCopy)
-        filledUs += launch.repeats * launch.us * min(1, launch.wavesOn(units));
+        this.filledUs += launch.repeats * launch.us * min(1, launch.wavesOn(units));
     }
-    return filledUs;
+    this.placed = end % this.launches.length;
+    return this.placed > 0;
   }
-
-  /** Streams overlap only while the slice has room. Traced times already hold the crowding that the trace had. */
-  private crowdingWeight(): f64 {
-    if (!this.launches[0].isTraced) return 1;
-    const filledUs = this.place(this.sizes[0]);
-    return min(1, this.run(1, false) / filledUs);
-  }
-}
-
-/**
- * Predicts one step alone on a slice.
- *
- * Input: the slice's effective units; the host's scale as a float; a flag to list the launches; a `Card`;
- * `MeasuredTimes`; a count of traces and their units, which must fall; a count of launches, and each `Launch`.
- * Result: a `StepCost`; then, if asked for, when each launch is launched, starts and ends, as floats.
- */
-export function stepCost(): Status {
-  beginJob();
-  const units: f64 = readInt(1, MAX_MASK_BITS);
-  const hostScale = readFloat(0, 1000);
-  const lists = readFlag();
-  const card = Card.read();
-  const measured = MeasuredTimes.read();
-  const sizes: f64[] = [];
-  for (let left = readInt(1, MAX_STEP_POINTS), size = MAX_MASK_BITS + 1; left > 0; left--) {
-    size = readInt(1, size - 1);
-    sizes.push(size);
-  }
-  const launches: Launch[] = [];
-  for (
-    let left = readInt(<i32>(measured.sizes.length === 0), MAX_KERNELS);
-    left > 0 && inputIsValid();
-    left--
-  )
-    launches.push(Launch.read(launches.length, sizes.length));
-  if (!inputIsValid()) return Status.BadArgument;
-
-  if (launches.length === 0) {
-    measured.costOn(card, units).write();
-    return Status.Ok;
-  }
-  const step = new Step(card, sizes, launches, hostScale);
-  // Measured times set the level, and the kernels the shape between them.
-  let correction = 1.0;
-  if (measured.sizes.length > 0) {
-    const at = bracketOf(measured.sizes, units);
-    correction = measured.us[at] / step.costOn(measured.sizes[at]).us[0];
-    if (at + 1 < measured.sizes.length) {
-      const other = measured.us[at + 1] / step.costOn(measured.sizes[at + 1]).us[0];
-      correction *= (other / correction) ** placeBetween(measured.sizes[at], measured.sizes[at + 1], units);
-    }
-  }
-  const cost = step.costOn(units);
-  for (let index = 0; index < SLOWDOWNS; index++) cost.us[index] *= correction;
-  cost.write();
-  if (lists) step.run(1, true);
-  return Status.Ok;
 }

@@ -26,8 +26,10 @@ class Account {
   usual: Circle | null = null;
   first: Stint | null = null;
   last: Stint | null = null;
-  /** That of the last stint, while it goes on. */
+  /** The circle whose leaders it now blames, and that stint. */
   circle: Circle | null = null;
+  stint: Stint | null = null;
+  /** The stream that it blames beside those, and since when. */
   culprit: i32 = NOBODY;
   sinceUs: f64 = 0;
 }
@@ -56,13 +58,14 @@ export class Blame {
     this.addSpell(circle, now);
   }
 
-  /** From `now` on the stream blames the circle's leaders. Without a circle, it blames the culprit. */
+  /** From `now` on the stream blames the circle's leaders, if not itself, and the culprit. */
   assign(stream: i32, circle: Circle | null, culprit: i32, now: f64): void {
     const account = this.accounts[stream];
-    if (circle !== null && circle === account.circle) return;
+    this.bookCulprit(account, now);
+    account.culprit = culprit;
+    if (circle === account.circle) return;
     this.closeStint(account, now);
     account.circle = circle;
-    account.culprit = culprit;
     this.openStint(account, now);
   }
 
@@ -101,7 +104,7 @@ export class Blame {
       let mostUs = 0.0;
       let culprit = NOBODY;
       for (let other = 0; other < this.streams; other++) {
-        if (row[other + 1] <= mostUs) continue;
+        if (row[other + 1] <= mostUs || other === stream) continue;
         mostUs = row[other + 1];
         culprit = other;
       }
@@ -122,31 +125,38 @@ export class Blame {
 
   private openStint(account: Account, now: f64): void {
     const circle = account.circle;
-    account.sinceUs = now;
     if (circle === null) return;
-    const stint = this.addStint(account);
+    const stint = this.addStint(account, circle, now);
     stint.firstSpell = circle.lastSpell;
     stint.spells = -circle.spells;
+    account.stint = stint;
   }
 
   private closeStint(account: Account, now: f64): void {
     const circle = account.circle;
-    const row = account.blamedUs;
-    if (circle !== null) {
-      const stint = account.last as Stint;
-      stint.toUs = now;
-      stint.lastSpell = circle.lastSpell;
-      stint.spells += circle.spells;
-    } else if (row !== null) row[account.culprit + 1] += now - account.sinceUs;
-    else if (account.culprit !== NOBODY) this.addStint(account).toUs = now;
+    if (circle === null) return;
+    const stint = account.stint as Stint;
+    stint.toUs = now;
+    stint.lastSpell = circle.lastSpell;
+    stint.spells += circle.spells;
   }
 
-  private addStint(account: Account): Stint {
+  @inline
+  private bookCulprit(account: Account, now: f64): void {
+    const row = account.blamedUs;
+    if (account.culprit !== NOBODY && now > account.sinceUs) {
+      if (row !== null) row[account.culprit + 1] += now - account.sinceUs;
+      else this.addStint(account, null, account.sinceUs).toUs = now;
+    }
+    account.sinceUs = now;
+  }
+
+  private addStint(account: Account, circle: Circle | null, fromUs: f64): Stint {
     if (this.stintsInUse === this.stints.length) this.stints.push(new Stint());
     const stint = this.stints[this.stintsInUse++];
-    stint.circle = account.circle;
+    stint.circle = circle;
     stint.culprit = account.culprit;
-    stint.fromUs = account.sinceUs;
+    stint.fromUs = fromUs;
     stint.spells = 0;
     stint.next = null;
     if (account.last === null) account.first = stint;
@@ -158,6 +168,7 @@ export class Blame {
   private closeAll(now: f64): void {
     for (let stream = 0; stream < this.streams; stream++) {
       const account = this.accounts[stream];
+      this.bookCulprit(account, now);
       this.closeStint(account, now);
       const usual = this.usualOf(account);
       if (usual === account.usual) continue;

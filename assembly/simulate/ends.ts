@@ -1,9 +1,11 @@
 import { ENTRY_BYTES, EventHeap, precedes } from "./heap";
-import { sortEvents } from "./sort";
+import { FEWEST_DIGITS, MOST_DIGITS, sortEvents } from "./sort";
 import { earlier } from "./time";
 
 /** Fewer are quicker through the heap. */
 const LEAST_SORTED_BYTES: usize = 64 * ENTRY_BYTES;
+/** After a sort for which the fewest digits were too few, so many use the most. */
+const FINE_SORTS = 32;
 
 /**
  * Blocks' ends, in the order of `EventHeap`. Most come in waves, long before they are due, so they wait unsorted and
@@ -15,13 +17,14 @@ export class EndQueue {
   private readonly others: EventHeap = new EventHeap();
   /** For the fresh and the sorted events together. */
   private roomBytes: usize;
-  private readonly fresh: usize;
+  private fresh: usize;
   private freshBytes: usize = 0;
   private firstFreshTime: f64 = Infinity;
-  private readonly sorted: usize;
+  private sorted: usize;
+  private fineSortsLeft: i32 = 0;
   /** The addresses between which sorted events are left. */
-  private next: usize = 0;
-  private end: usize = 0;
+  next: usize = 0;
+  end: usize = 0;
 
   /** @param mostSorted With 0, it is only a heap. */
   constructor(mostSorted: i32) {
@@ -57,9 +60,21 @@ export class EndQueue {
       payload = others.firstPayload;
       others.pop();
     }
-    const firstSortedTime = this.next < this.end ? load<f64>(this.next) : Infinity;
-    this.firstTime = earlier(earlier(this.firstFreshTime, others.firstTime), firstSortedTime);
+    this.skipTo(this.next);
     return payload;
+  }
+
+  /** The sorted events come in their order until this time. */
+  @inline
+  get firstUnsortedTime(): f64 {
+    return earlier(this.firstFreshTime, this.others.firstTime);
+  }
+
+  /** Takes out the sorted events before this address. */
+  @inline
+  skipTo(next: usize): void {
+    this.next = next;
+    this.firstTime = earlier(this.firstUnsortedTime, next < this.end ? load<f64>(next) : Infinity);
   }
 
   /** See `EventHeap.hasten`. */
@@ -89,14 +104,32 @@ export class EndQueue {
       const bytes = this.freshBytes + leftBytes;
       memory.copy(this.fresh + this.freshBytes, this.next, leftBytes);
       this.freshBytes = 0;
-      this.next = this.sorted;
-      this.end = this.sorted + bytes;
-      if (!sortEvents(this.fresh, this.sorted, bytes, this.firstTime)) {
+      const isFine = this.fineSortsLeft > 0;
+      this.fineSortsLeft -= i32(isFine);
+      let isSorted = this.sortFresh(bytes, isFine ? MOST_DIGITS : FEWEST_DIGITS);
+      if (!isSorted && !isFine) {
+        this.fineSortsLeft = FINE_SORTS;
+        memory.copy(this.fresh, this.sorted, bytes);
+        isSorted = this.sortFresh(bytes, MOST_DIGITS);
+      }
+      if (!isSorted) {
         this.sortedToHeap();
         this.roomBytes = 0;
       }
     }
     this.freshToHeap();
+  }
+
+  private sortFresh(bytes: usize, digits: i32): bool {
+    const events = this.fresh;
+    const other = this.sorted;
+    if ((digits & 1) === 0) {
+      this.fresh = other;
+      this.sorted = events;
+    }
+    this.next = this.sorted;
+    this.end = this.sorted + bytes;
+    return sortEvents(events, other, bytes, this.firstTime, digits);
   }
 
   private freshToHeap(): void {

@@ -32,7 +32,7 @@ export class Engine {
 
   private arrivals: i32 = 0;
   private policy: Policy | null = null;
-  private readonly timers: EventHeap = new EventHeap();
+  readonly timers: EventHeap = new EventHeap();
   // When and which each traced block is, by slot.
   private readonly slotStartUs: f64[] = [];
   private readonly slotIndex: i32[] = [];
@@ -57,6 +57,7 @@ export class Engine {
 
   start(policy: Policy): void {
     this.policy = policy;
+    policy.onStart();
     this.unfinished = this.streams.length;
     for (let index = 0; index < this.streams.length; index++) this.queueNext(this.streams[index], 0);
   }
@@ -73,7 +74,8 @@ export class Engine {
       for (; this.residents.nextEndUs <= now; left--) this.endFirstBlock(true);
       for (; this.timers.firstTime <= now; left--) this.fireFirstTimer();
       policy.dispatch();
-      if (this.waits.areStale) this.waits.update(policy, now);
+      if (policy.runsAhead && !this.waits.areStale) left -= policy.runAhead(left);
+      if (this.waits.areStale) this.waits.update(policy, this.now);
     }
     return true;
   }
@@ -106,6 +108,17 @@ export class Engine {
     const slot = this.recording & Recording.Blocks ? this.takeSlot(index, startUs) : 0;
     const payload = ((<u64>stream.index) << STREAM_SHIFT) | ((<u64>unit) << UNIT_SHIFT) | <u64>slot;
     this.residents.ends.push(this.residents.workTimeAt(this.now) + workUs, payload);
+  }
+
+  /** Of a block's end. */
+  @inline
+  streamOf(payload: u64): i32 {
+    return <i32>(payload >> STREAM_SHIFT);
+  }
+
+  @inline
+  unitOf(payload: u64): i32 {
+    return <i32>(payload >> UNIT_SHIFT) & 0xffff;
   }
 
   /** Ends the stream's launch now, and with it all its blocks. */
@@ -152,10 +165,10 @@ export class Engine {
   private endFirstBlock(mayEndLaunch: bool): void {
     const residents = this.residents;
     const payload = residents.ends.pop();
-    const stream = this.streams[<i32>(payload >> STREAM_SHIFT)];
-    const unit = <i32>(payload >> UNIT_SHIFT) & 0xffff;
+    const stream = this.streams[this.streamOf(payload)];
+    const unit = this.unitOf(payload);
     if (this.recording & Recording.Blocks) this.recordBlock(stream, unit, <i32>payload);
-    residents.busyUnits -= <i32>(--residents.blocksOn[unit] === 0);
+    residents.vacate(unit);
     this.blocksEnded += 1;
     stream.resident--;
     (this.policy as Policy).onBlockEnd(stream, unit);

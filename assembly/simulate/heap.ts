@@ -47,6 +47,11 @@ export class EventHeap {
     if (size > 0) this.siftUp(hole, time, payload);
   }
 
+  clear(): void {
+    for (; this.size > 0; this.size--)
+      v128.store(this.entries + <usize>(this.size - 1) * ENTRY_BYTES, i8x16.splat(<i8>VACANT_BYTE));
+  }
+
   /** Moves the events whose payload has these bits under `mask` to time zero, so that they come first. */
   hasten(mask: u64, bits: u64): void {
     for (let index = 0; index < this.size; index++) {

@@ -1,5 +1,5 @@
 import { MAX_TENANTS } from "../abi/limits";
-import { MAX_SIMULATED_BLOCKS, MAX_SIMULATION_BYTES, MAX_STEP_EVENTS, Recording } from "../abi/simulate";
+import { MAX_SIMULATION_BYTES, MAX_STEP_EVENTS, Recording } from "../abi/simulate";
 import { Status } from "../abi/status";
 import {
   beginJob,
@@ -7,64 +7,57 @@ import {
   closeRecord,
   heapGeneration,
   inputBytes,
-  inputIsValid,
-  leaveRecord,
   nextRecord,
   openRecord,
   readInt,
+  rejectInput,
   useSizedRecords,
   writeFloat,
   writeInt,
 } from "../job";
 import { Engine } from "./engine";
+import { Intake } from "./intake";
 import { Policy } from "./policy";
-import { Stream } from "./stream";
 
-/** Exact percentiles keep every latency, so later streams of a run with more launches get approximate ones. */
-const MOST_EXACT_LAUNCHES = 16_000_000.0;
-
+let intake: Intake | null = null;
 let engine: Engine | null = null;
-let engineGeneration: i64 = -1;
+let runGeneration: i64 = -1;
 
 /** Null after `reserve` or another job, which frees it. */
 function currentEngine(): Engine | null {
-  return engineGeneration === heapGeneration() ? engine : null;
+  return runGeneration === heapGeneration() ? engine : null;
 }
 
 /**
- * Begins to simulate one device. All times are microseconds.
+ * Begins to read the simulation of one device. All times are microseconds.
  *
  * Input: `Recording` flags; a seed; a count of streams, and for each what `Stream.read` reads;
- * a `PolicyKind`, and what that policy reads. A policy calls `nextRecord` before each stream and each of its kernels,
- * even if it has no words for them.
+ * a `PolicyKind`, and what that policy reads of the device; then for each stream what its `readStream` reads, and for
+ * each kernel of that what its `readKernel` reads.
  */
-export function beginSimulation(readPolicy: (engine: Engine) => Policy | null, isSized: bool): Status {
+export function openSimulation(isSized: bool): void {
   beginJob();
   if (isSized) useSizedRecords();
-  if (inputBytes() > <usize>MAX_SIMULATION_BYTES) return Status.BadArgument;
+  if (inputBytes() > <usize>MAX_SIMULATION_BYTES) rejectInput();
   nextRecord();
   const recording = readInt(0, Recording.Launches | Recording.Blocks);
   const seed = readInt(i32.MIN_VALUE, i32.MAX_VALUE);
-  const streams: Stream[] = [];
-  let kernels = 0;
-  let launches: f64 = 0;
-  const mostExact = recording & Recording.Launches ? MOST_EXACT_LAUNCHES : 0;
-  for (let left = readInt(1, MAX_TENANTS); left > 0 && inputIsValid(); left--) {
-    const stream = Stream.read(streams.length, kernels, seed, mostExact - launches);
-    for (let at = 0; at < stream.kernels.length; at++) launches += stream.kernels[at].launchesLeft;
-    kernels += stream.kernels.length;
-    streams.push(stream);
-  }
-  if (!inputIsValid() || launches > MAX_SIMULATED_BLOCKS) return Status.BadArgument;
-  const begun = new Engine(streams, recording);
-  nextRecord();
-  const policy = readPolicy(begun);
-  leaveRecord();
-  if (policy === null || !inputIsValid()) return Status.BadArgument;
-  begun.start(policy);
-  engine = begun;
-  engineGeneration = heapGeneration();
-  return Status.Running;
+  intake = new Intake(recording, seed, readInt(1, MAX_TENANTS));
+  engine = null;
+  runGeneration = heapGeneration();
+}
+
+/**
+ * Reads about `budget` more kernels of what `openSimulation` began. It returns `Running` while more remain, and `Ok`
+ * once the run has started.
+ */
+export function readSimulation(budget: i32, readPolicy: (engine: Engine) => Policy | null): Status {
+  const current = runGeneration === heapGeneration() ? intake : null;
+  if (current === null || budget < 1) return Status.BadArgument;
+  if (current.read(budget, readPolicy)) return Status.Running;
+  intake = null;
+  engine = current.start();
+  return engine === null ? Status.BadArgument : Status.Ok;
 }
 
 /** Handles about `budget` events, and returns `Running` if more remain. Result: their records (`RecordKind`). */

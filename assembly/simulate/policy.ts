@@ -1,5 +1,6 @@
 import { Wait } from "../abi/simulate";
 import { Circle } from "./circle";
+import { Kernel } from "./kernel";
 import { Stream } from "./stream";
 
 /**
@@ -9,6 +10,16 @@ import { Stream } from "./stream";
 export abstract class Policy {
   /** From the end of a launch until the next one of its stream can start. */
   launchGapUs: f64 = 0;
+  /** Whether `runAhead` is worth a call. */
+  runsAhead: bool = false;
+
+  /** Reads the policy's words for a stream. `readKernel` follows for each of its kernels. Either may reject the input. */
+  abstract readStream(stream: Stream): void;
+
+  abstract readKernel(kernel: Kernel): void;
+
+  /** All the input has been read, and is good. */
+  onStart(): void {}
 
   /** The stream's launch has reached the device. */
   abstract onReady(stream: Stream): void;
@@ -17,6 +28,11 @@ export abstract class Policy {
 
   /** Starts every block that can start now. */
   abstract dispatch(): void;
+
+  /** Handles the next events in a quicker way than the engine's, and returns how many: fewer than `budget`. */
+  runAhead(_budget: i32): i32 {
+    return 0;
+  }
 
   /** Whether the stream has work that cannot go on. */
   isHeldUp(stream: Stream): bool {

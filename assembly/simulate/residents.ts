@@ -31,6 +31,12 @@ export class Residents {
     return this.realOriginUs + realUs;
   }
 
+  /** A block leaves the unit. */
+  @inline
+  vacate(unit: i32): void {
+    this.busyUnits -= <i32>(this.blocksOn[unit]-- === 1);
+  }
+
   workTimeAt(now: f64): f64 {
     return this.workOriginUs + (now - this.realOriginUs) * this.speed;
   }

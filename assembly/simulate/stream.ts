@@ -1,10 +1,9 @@
 import { MAX_KERNELS, MAX_TIME_US } from "../abi/simulate";
 import { mixPair } from "../hash";
-import { inputIsValid, nextRecord, readFloat, readInt } from "../job";
+import { nextRecord, readFloat, readInt } from "../job";
 import { Circle } from "./circle";
 import { EventHeap } from "./heap";
 import { Kernel } from "./kernel";
-import { Latencies } from "./latencies";
 import { Random } from "./random";
 import { Tally } from "./tally";
 
@@ -27,6 +26,10 @@ export class Stream {
   /** Those in which it counts while it is active. A policy sets them. */
   circles: Circle[] = [];
   readonly random: Random;
+  readonly kernels: Kernel[] = [];
+  /** Of all the kernels that have been read. */
+  launches: f64 = 0;
+  readonly tally: Tally = new Tally();
   /** Each kernel's next submission. */
   private readonly upcoming: EventHeap = new EventHeap();
 
@@ -40,41 +43,46 @@ export class Stream {
 
   /**
    * Input: a seed, a priority where higher is more urgent, a deadline as a float or 0 for none,
-   * a count of kernels, and for each what `Kernel.read` reads.
+   * a count of kernels, and for each what `Kernel.read` reads. This reads up to the first, and `readKernel` the others.
    */
-  static read(index: i32, firstKernelId: i32, seed: u64, mostExactLaunches: f64): Stream {
+  static read(index: i32, firstKernelId: i32, seed: u64): Stream {
     nextRecord();
     const ownSeed = mixPair(seed, readInt(i32.MIN_VALUE, i32.MAX_VALUE));
     const priority = readInt(0, MOST_PRIORITY);
     const deadlineUs = readFloat(0, MAX_TIME_US);
     const count = readInt(1, MAX_KERNELS);
-    const kernels: Kernel[] = [];
-    let launches: f64 = 0;
-    do {
-      kernels.push(Kernel.read(kernels.length, firstKernelId + kernels.length, ownSeed));
-      launches += kernels[kernels.length - 1].launchesLeft;
-    } while (kernels.length < count && inputIsValid());
-    return new Stream(
+    const stream = new Stream(
       index,
       priority,
       deadlineUs,
-      kernels,
-      new Tally(new Latencies(launches, launches <= mostExactLaunches)),
+      count,
+      Kernel.read(0, firstKernelId, ownSeed),
       ownSeed,
     );
+    stream.addKernel(stream.kernel);
+    return stream;
   }
 
   constructor(
     readonly index: i32,
     readonly priority: i32,
     readonly deadlineUs: f64,
-    readonly kernels: Kernel[],
-    readonly tally: Tally,
+    readonly kernelCount: i32,
+    first: Kernel,
     readonly seed: u64,
   ) {
-    this.kernel = kernels[0];
+    this.kernel = first;
     this.random = new Random(seed);
-    for (let at = 0; at < kernels.length; at++) this.upcoming.push(kernels[at].firstSubmission(), at);
+  }
+
+  readKernel(): void {
+    this.addKernel(Kernel.read(this.kernels.length, this.kernel.id + this.kernels.length, this.seed));
+  }
+
+  private addKernel(kernel: Kernel): void {
+    this.kernels.push(kernel);
+    this.launches += kernel.launchesLeft;
+    this.upcoming.push(kernel.firstSubmission(), kernel.index);
   }
 
   /** Makes the earliest submission the next launch. False if none is left. */

@@ -8,6 +8,7 @@ const LEAST_WAIT_US = 0.001;
 
 /** All that is counted about one stream. */
 export class Tally {
+  readonly latencies: Latencies = new Latencies();
   missedDeadlines: i32 = 0;
   timedOut: i32 = 0;
   /** Summed over launches: behind the stream's own earlier launches. */
@@ -18,10 +19,8 @@ export class Tally {
   readonly running: Timeline = new Timeline();
 
   private readonly waitedUs: StaticArray<f64> = new StaticArray<f64>(WAIT_KINDS);
-  private wait: Wait = Wait.None;
+  wait: Wait = Wait.None;
   private sinceUs: f64 = 0;
-
-  constructor(readonly latencies: Latencies) {}
 
   /** From `now` on, this is what keeps the stream's next block from starting. */
   @inline
@@ -32,8 +31,10 @@ export class Tally {
   }
 
   /** For a run that knows how long it waited, and not when. */
+  @inline
   addWait(wait: Wait, us: f64): void {
-    if (us > LEAST_WAIT_US) this.waitedUs[wait] += us;
+    // Without a branch, which would follow no pattern.
+    this.waitedUs[wait] += reinterpret<f64>(reinterpret<i64>(us) & -i64(us > LEAST_WAIT_US));
   }
 
   /**

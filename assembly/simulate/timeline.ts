@@ -1,5 +1,6 @@
 import { TIMELINE_BUCKETS } from "../abi/simulate";
 import { writeFloat } from "../job";
+import { earlier, later } from "./time";
 
 /** How much of each stretch of time was spent in some state. The stretches double as the run gets longer. */
 export class Timeline {
@@ -18,9 +19,10 @@ export class Timeline {
   }
 
   add(fromUs: f64, toUs: f64): void {
-    const width = this.reach(toUs);
+    if (toUs > this.bucketUs * TIMELINE_BUCKETS) this.reach(toUs);
+    const width = this.bucketUs;
     for (let bucket = <i32>(fromUs / width); bucket * width < toUs; bucket++) {
-      this.spentUs[bucket] += min(toUs, (bucket + 1) * width) - max(fromUs, bucket * width);
+      this.spentUs[bucket] += earlier(toUs, (bucket + 1) * width) - later(fromUs, bucket * width);
     }
   }
 

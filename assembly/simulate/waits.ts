@@ -150,15 +150,16 @@ export class Waits {
       wait = policy.causeOfWait(stream, rival !== NOBODY);
     }
     this.watch(stream, circle);
-    stream.tally.waitFor(wait, now);
+    const isFew = this.streams.length <= FEW_STREAMS;
+    if (isFew || wait !== stream.tally.wait) stream.tally.waitFor(wait, now);
     if (circle === null || wait === Wait.OwnBlocks || wait === Wait.FullEngine)
       this.blame.assign(stream.index, null, NOBODY, now);
-    else if (circle.leader === stream.index || this.streams.length <= FEW_STREAMS)
-      this.blame.assign(stream.index, null, rival, now);
-    else this.blame.assign(stream.index, circle, NOBODY, now);
+    else if (isFew) this.blame.assign(stream.index, null, rival, now);
+    else this.blame.assign(stream.index, circle, rival === circle.leader ? NOBODY : rival, now);
   }
 
   private watch(stream: Stream, circle: Circle | null): void {
+    if (stream.watched === circle) return;
     if (stream.watched !== null) (stream.watched as Circle).watchers--;
     if (circle !== null) circle.watchers++;
     stream.watched = circle;

@@ -4,7 +4,7 @@ import type { Steps } from "./steps.ts";
 const RUN = 65_536;
 
 /** The numbers in rising order. It sorts short runs, and merges them. */
-export function* sortInSteps(values: readonly number[]): Steps<Float64Array> {
+export function* sortInSteps(values: readonly number[] | Float64Array): Steps<Float64Array> {
   const { length } = values;
   let from = new Float64Array(length);
   let isSorted = true;

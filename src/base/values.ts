@@ -1,6 +1,7 @@
 // Small helpers for plain values.
-import { Pacer, type Steps } from "./steps.ts";
+
 import type { Diagnostic } from "./diagnostic.ts";
+import { Pacer, type Steps } from "./steps.ts";
 
 /** Copying or freezing this many members takes a few milliseconds. */
 const MEMBERS_AT_ONCE = 32_768;
@@ -14,7 +15,10 @@ export function* freezeInSteps<T>(value: T): Steps<T> {
     const next = open.pop();
     if (!isObject(next) || ArrayBuffer.isView(next)) continue;
     const members = Array.isArray(next) ? next : Object.values(next);
-    for (const member of members) if (typeof member === "object") open.push(member);
+    if (members.length > MEMBERS_AT_ONCE) {
+      for (let at = 0; at < members.length; at += MEMBERS_AT_ONCE)
+        yield* freezeInSteps(members.slice(at, at + MEMBERS_AT_ONCE));
+    } else for (const member of members) if (typeof member === "object") open.push(member);
     Object.freeze(next);
     if (pacer.isDue(members.length)) yield 1;
   }

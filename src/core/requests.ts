@@ -1,18 +1,21 @@
 // The core's model of whole steps, and of requests that are served beside each other.
-import { type Arrivals, type LaunchKind, SLOWDOWNS } from "../../assembly/abi/requests.ts";
+import { type Arrivals, type LaunchKind, Listing, SLOWDOWNS } from "../../assembly/abi/requests.ts";
 import { Status } from "../../assembly/abi/status.ts";
+import { Pacer, type Steps } from "../base/steps.ts";
 import type { Core } from "./instance.ts";
-import { JobInput, type JobResult } from "./job.ts";
+import { JobInput, type JobResult, type Words } from "./job.ts";
+import { LongInput } from "./long-input.ts";
 import { readStream, returnCore, type StreamCounts, type StreamSummary, takeCore } from "./simulation.ts";
 
-export { Arrivals, LaunchKind } from "../../assembly/abi/requests.ts";
+export { Arrivals, LaunchKind, Listing } from "../../assembly/abi/requests.ts";
 
 interface RequestExports {
-  _stepCost(): Status;
+  _stepCost(atOnce: number): Status;
+  _stepResume(): Status;
   _requestsBegin(): Status;
   _requestsStep(budget: number): Status;
-  _requestsProgress(): Status;
-  _requestsFinish(): Status;
+  _requestsProgress(server: number): Status;
+  _requestsSummary(server: number, blames: boolean): Status;
 }
 
 export interface Capacity {
@@ -31,7 +34,8 @@ export interface StepInput {
   /** Here and in `tracedUnits`, the most units come first. */
   readonly measured: readonly { readonly units: number; readonly us: number }[];
   readonly tracedUnits: readonly number[];
-  readonly launches: readonly {
+  readonly launchCount: number;
+  readonly launches: Iterable<{
     readonly kind: LaunchKind;
     readonly blocks: number;
     readonly blocksPerUnit: number;
@@ -44,7 +48,7 @@ export interface StepInput {
     readonly afterWaitUs: number | undefined;
     readonly tracedUs: readonly number[] | undefined;
     readonly after: readonly number[] | undefined;
-  }[];
+  }>;
 }
 
 /** A step alone on a slice. */
@@ -72,19 +76,27 @@ function readTimes(result: JobResult): LaunchTimes {
 const FURTHER_FIGURES = 7;
 const [DUTY, WAVE_US] = [SLOWDOWNS + 4, SLOWDOWNS + 6];
 const UNKNOWN = -1;
+const LAUNCHES_AT_ONCE = 16_384;
+/** A summary sorts up to 16,384 latencies, and looks at every other server. */
+const SUMMARIES_AT_ONCE = 32;
+/** A listener may record a block on each unit for every one. */
+const REQUESTS_AT_ONCE = 16;
 
 /** A step on one card. It is encoded once, since a search asks for many slices. */
 export class CoreStep {
-  readonly #words: Int32Array;
+  readonly #input = new LongInput();
 
-  constructor(step: StepInput) {
-    const input = new JobInput();
+  private constructor() {}
+
+  static *of(step: StepInput): Steps<CoreStep> {
+    const encoded = new CoreStep();
+    const input = encoded.#input;
     for (const { units, bytesPerSecond } of [step.own, step.traced])
       input.ints(units).floats(Math.min(1e12, Math.max(1, bytesPerSecond / 1e6)));
     input.floats(step.unitWidth, step.gapUs, step.profilerBlockUs).ints(step.hasWholeCardGrids);
     input.ints(step.measured.length);
     for (const { units, us } of step.measured) input.ints(units).floats(us);
-    input.ints(step.tracedUnits.length, ...step.tracedUnits, step.launches.length);
+    input.ints(step.tracedUnits.length, ...step.tracedUnits, step.launchCount);
     const untraced = step.tracedUnits.map(() => 0);
     for (const launch of step.launches) {
       const {
@@ -97,25 +109,28 @@ export class CoreStep {
       } = launch;
       input.ints(launch.kind, launch.blocks, launch.blocksPerUnit, launch.repeats, launch.stream);
       input.floats(blockUs, bytes, atUs, afterWaitUs, ...tracedUs).ints(after.length, ...after);
+      if (input.endPart()) yield 0;
     }
-    this.#words = Int32Array.from(input.words);
+    return encoded;
   }
 
   /** @param hostScale What the host's times are multiplied by. */
-  on(units: number, hostScale: number, lists = false): StepCost & { readonly launches: LaunchTimes[] } {
+  *on(
+    units: number,
+    hostScale: number,
+    lists = false,
+  ): Steps<StepCost & { readonly launches: LaunchTimes[] }> {
     const core = takeCore<RequestExports>();
-    core.load(new JobInput().ints(units).floats(hostScale).ints(lists), this.#words);
-    const result = core.result(core.exports._stepCost());
+    yield* this.#input.loadInto(core, new JobInput().ints(units).floats(hostScale).ints(lists).words);
+    let status = core.exports._stepCost(LAUNCHES_AT_ONCE);
+    for (; status === Status.Running; status = core.exports._stepResume()) yield 0;
+    const result = core.result(status);
     const figures = Array.from({ length: SLOWDOWNS + FURTHER_FIGURES }, () => result.float());
-    const cost = {
-      us: figures[0] as number,
-      duty: figures[DUTY] as number,
-      waveUs: figures[WAVE_US] as number,
-      figures,
-      launches: result.rest(() => readTimes(result)),
-    };
+    const launches: LaunchTimes[] = [];
+    while (!result.done) if (launches.push(readTimes(result)) % LAUNCHES_AT_ONCE === 0) yield 0;
     returnCore(core);
-    return cost;
+    const [us, duty, waveUs] = [figures[0], figures[DUTY], figures[WAVE_US]] as [number, number, number];
+    return { us, duty, waveUs, figures, launches };
   }
 }
 
@@ -136,14 +151,19 @@ export interface ServerInput {
   /** A request takes the step's time multiplied by this, and then `addedUs`. */
   readonly scale: number;
   readonly addedUs: number;
-  /** By server: the part of this one's units that the other also has. */
-  readonly sharing: readonly number[];
+  readonly units: Words;
+  /** Whether the user chose its units, and whether its work can get past them. */
+  readonly isChosen: boolean;
+  readonly leaks: boolean;
   readonly arrivals: Arrivals;
   /** Each arrival of a log, or else the mean time between two. */
   readonly timesUs: Iterable<number>;
 }
 
 export interface ServiceInput {
+  /** What a listener hears of. */
+  readonly listing: Listing;
+  readonly keepsTimelines: boolean;
   readonly seed: number;
   /** What the losses to neighbours, and to those on the same units, are multiplied by. */
   readonly neighbourScale: number;
@@ -153,11 +173,8 @@ export interface ServiceInput {
   readonly servers: readonly ServerInput[];
 }
 
-export interface ServiceSummary {
-  readonly bucketUs: number;
-  /** Their `launches` count requests. */
-  readonly servers: readonly StreamSummary[];
-}
+/** Its `launches` count requests. */
+export type ServerSummary = StreamSummary & { readonly bucketUs: number };
 
 export type RequestListener = (server: number, request: LaunchTimes) => void;
 
@@ -166,41 +183,58 @@ export class CoreService {
   readonly #core: Core<RequestExports> = takeCore();
   readonly #onRequest: RequestListener | undefined;
 
-  constructor(service: ServiceInput, onRequest?: RequestListener) {
+  private constructor(onRequest: RequestListener | undefined) {
     this.#onRequest = onRequest;
-    const input = new JobInput().ints(onRequest !== undefined, service.seed);
+  }
+
+  static *begin(service: ServiceInput, onRequest?: RequestListener): Steps<CoreService> {
+    const input = new LongInput().ints(
+      onRequest ? service.listing : Listing.None,
+      service.keepsTimelines,
+      service.seed,
+    );
     input.floats(service.neighbourScale, service.sharingScale, service.turnUs, service.switchUs);
     input.ints(service.servers.length);
     for (const server of service.servers) {
       input.ints(server.count).floats(...server.cost.figures);
       input.ints(server.seed, server.process, server.priority, server.extra, server.staysBusy);
-      input
-        .floats(server.deadlineUs, server.scale, server.addedUs, server.stretch, ...server.sharing)
-        .ints(server.arrivals);
-      for (const timeUs of server.timesUs) input.floats(timeUs);
+      input.floats(server.deadlineUs, server.scale, server.addedUs, server.stretch);
+      input.mask(server.units).ints(server.isChosen, server.leaks, server.arrivals);
+      for (const timeUs of server.timesUs) if (input.floats(timeUs).endPart()) yield 0;
     }
-    this.#core.load(input);
-    this.#core.check(this.#core.exports._requestsBegin());
+    const begun = new CoreService(onRequest);
+    yield* input.loadInto(begun.#core);
+    begun.#core.check(begun.#core.exports._requestsBegin());
+    return begun;
   }
 
-  /** Handles `budget` events, and tells whether more remain. */
-  step(budget: number): boolean {
+  /** Handles `budget` events, and tells whether more remain. It pauses while the listener hears of many. */
+  *step(budget: number): Generator<void, boolean> {
     const status = this.#core.exports._requestsStep(budget);
     const result = this.#core.result(status);
-    while (!result.done) this.#onRequest?.(result.int(), readTimes(result));
+    for (let heard = 1; !result.done; heard++) {
+      this.#onRequest?.(result.int(), readTimes(result));
+      if (heard % REQUESTS_AT_ONCE === 0) yield;
+    }
     return status === Status.Running;
   }
 
-  progress(): StreamCounts[] {
-    const result = this.#core.result(this.#core.exports._requestsProgress());
-    return result.rest(() => ({ launches: result.int(), missedDeadlines: result.int() }));
+  /** One server's counts, and the requests of all that count and have ended. */
+  progress(server: number): StreamCounts & { readonly ofAll: number } {
+    const result = this.#core.result(this.#core.exports._requestsProgress(server));
+    return { ofAll: result.float(), launches: result.int(), missedDeadlines: result.int() };
   }
 
-  /** Ends it wherever it is. */
-  finish(): ServiceSummary {
-    const result = this.#core.result(this.#core.exports._requestsFinish());
-    const summary = { bucketUs: result.float(), servers: result.rest(() => readStream(result)) };
+  /** Ends it wherever it is, and sums up these servers. Finding each one's `culprit` takes a look at all others. */
+  *finish(servers: readonly number[], blames: boolean): Steps<ServerSummary[]> {
+    const summaries: ServerSummary[] = [];
+    const pacer = new Pacer(SUMMARIES_AT_ONCE);
+    for (const server of servers) {
+      const result = this.#core.result(this.#core.exports._requestsSummary(server, blames));
+      summaries.push({ bucketUs: result.float(), ...readStream(result) });
+      if (pacer.isDue()) yield 1;
+    }
     returnCore(this.#core);
-    return summary;
+    return summaries;
   }
 }

@@ -1,5 +1,6 @@
 import {
   type LaunchStatus,
+  MAX_SIMULATION_BYTES,
   type PolicyKind,
   Recording,
   RecordKind,
@@ -7,14 +8,18 @@ import {
   WAIT_KINDS,
 } from "../../assembly/abi/simulate.ts";
 import { Status } from "../../assembly/abi/status.ts";
+import { checkLimit } from "../base/limits.ts";
+import { Pacer, type Steps } from "../base/steps.ts";
 import { simulatorBytes } from "./binary.ts";
 import { Core } from "./instance.ts";
 import { JobInput, type JobResult } from "./job.ts";
+import { LongInput } from "./long-input.ts";
 
 export { LaunchStatus, PolicyKind, Wait } from "../../assembly/abi/simulate.ts";
 
 interface SimulateExports {
-  simulateBegin(): Status;
+  _simulateOpen(): Status;
+  _simulateRead(budget: number): Status;
   simulateStep(budget: number): Status;
   simulateProgress(): Status;
   simulateFinish(): Status;
@@ -115,23 +120,29 @@ export interface RunSummary {
   readonly streams: readonly StreamSummary[];
 }
 
-/** WASM memory never shrinks, so an instance that grew past this is not kept for the next run. */
+/** WASM memory never shrinks, so an instance that grew past this is kept only until the collector wants it. */
 const MOST_SPARE_BYTES = 16 * 1024 * 1024;
 let spare: Core | undefined;
+let largeSpare: WeakRef<Core> | undefined;
 
 /** An instance for one run, so that other jobs can go on between its steps. */
 export function takeCore<Exports>(): Core<Exports> {
-  const core = spare ?? new Core(simulatorBytes);
-  spare = undefined;
+  const core = spare ?? largeSpare?.deref() ?? new Core(simulatorBytes);
+  spare = largeSpare = undefined;
   return core as Core<Exports>;
 }
 
 export function returnCore(core: Core): void {
   if (core.words.byteLength <= MOST_SPARE_BYTES) spare = core;
+  else largeSpare = new WeakRef(core);
 }
 
-function encode(streams: readonly StreamInput[], seed: number, recording: number): JobInput {
-  const input = new JobInput().ints(recording, seed, streams.length);
+const KERNELS_READ_AT_ONCE = 16_384;
+/** A listener may write each into a trace. */
+const RECORDS_AT_ONCE = 2048;
+
+function* encode(streams: readonly StreamInput[], policy: PolicyInput): Steps<LongInput> {
+  const input = new LongInput();
   for (const stream of streams) {
     input.ints(stream.seed, stream.priority).floats(stream.deadlineUs).ints(stream.kernels.length);
     for (const kernel of stream.kernels) {
@@ -139,13 +150,22 @@ function encode(streams: readonly StreamInput[], seed: number, recording: number
       const { blockUs, blockJitter = 0, atUs, everyUs = 0, pauseUs = 0, jitterUs = 0 } = kernel;
       input.ints(blocks, threads, sharedBytes, blocksPerUnit, count, arrivals === "poisson");
       input.floats(blockUs, blockJitter, atUs, everyUs, pauseUs, jitterUs);
+      if (input.endPart()) yield 0;
     }
+  }
+  for (let at = 0; at < policy.length; at++) {
+    input.words.push(policy[at] as number);
+    if (input.endPart()) yield 0;
   }
   return input;
 }
 
 export function readStream(result: JobResult): StreamSummary {
-  const floats = (length: number): number[] => Array.from({ length }, () => result.float());
+  const floats = (length: number): number[] => {
+    const values = [];
+    while (values.length < length) values.push(result.float());
+    return values;
+  };
   return {
     launches: result.int(),
     missedDeadlines: result.int(),
@@ -166,28 +186,42 @@ export function readStream(result: JobResult): StreamSummary {
 
 /** One device's simulation, block by block. */
 export class CoreSimulation {
-  readonly #core: Core<SimulateExports>;
+  readonly #core: Core<SimulateExports> = takeCore();
   readonly #listeners: Listeners;
   readonly #streamCount: number;
 
-  constructor(streams: readonly StreamInput[], policy: PolicyInput, seed: number, listeners: Listeners) {
-    this.#core = takeCore();
+  private constructor(streamCount: number, listeners: Listeners) {
     this.#listeners = listeners;
-    this.#streamCount = streams.length;
-    const recording =
-      (listeners.onLaunch ? Recording.Launches : 0) | (listeners.onBlock ? Recording.Blocks : 0);
-    const input = encode(streams, seed, recording);
-    for (const word of policy) input.words.push(word);
-    this.#core.load(input);
-    this.#core.check(this.#core.exports.simulateBegin());
+    this.#streamCount = streamCount;
   }
 
-  /** Handles about `budget` events, and tells whether more remain. */
-  step(budget: number): boolean {
+  static *begin(
+    streams: readonly StreamInput[],
+    policy: PolicyInput,
+    seed: number,
+    listeners: Listeners,
+  ): Steps<CoreSimulation> {
+    const input = yield* encode(streams, policy);
+    const recording =
+      (listeners.onLaunch ? Recording.Launches : 0) | (listeners.onBlock ? Recording.Blocks : 0);
+    const head = [recording, seed, streams.length];
+    checkLimit("bytes for the kernels of one GPU", 4 * head.length + input.bytes, MAX_SIMULATION_BYTES);
+    const simulation = new CoreSimulation(streams.length, listeners);
+    const core = simulation.#core;
+    yield* input.loadInto(core, head);
+    core.exports._simulateOpen();
+    while (core.check(core.exports._simulateRead(KERNELS_READ_AT_ONCE)) === Status.Running) yield 0;
+    return simulation;
+  }
+
+  /** Handles about `budget` events, and tells whether more remain. It pauses while the listeners hear of many. */
+  *step(budget: number): Generator<void, boolean> {
     const status = this.#core.exports.simulateStep(budget);
     const result = this.#core.result(status);
     const { onLaunch, onBlock, onNote } = this.#listeners;
+    const pacer = new Pacer(RECORDS_AT_ONCE);
     while (!result.done) {
+      if (pacer.isDue()) yield;
       const kind = result.int();
       const [a, b, c] = [result.int(), result.int(), result.int()];
       if (kind === RecordKind.Launch) {
@@ -206,12 +240,15 @@ export class CoreSimulation {
     return status === Status.Running;
   }
 
-  /** Call `streams` before the next step, if at all. */
-  progress(): { readonly blocksEnded: number; streams(): readonly StreamCounts[] } {
+  /** Call `countsOf` before the next step, if at all. */
+  progress(): { readonly blocksEnded: number; countsOf(stream: number): StreamCounts } {
     const result = this.#core.result(this.#core.exports.simulateProgress());
     return {
       blocksEnded: result.float(),
-      streams: () => result.rest(() => ({ launches: result.int(), missedDeadlines: result.int() })),
+      countsOf: (stream) => ({
+        launches: result.intBefore(-2 * stream),
+        missedDeadlines: result.intBefore(-2 * stream - 1),
+      }),
     };
   }
 

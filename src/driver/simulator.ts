@@ -1,10 +1,12 @@
 import type { Diagnostic } from "../base/diagnostic.ts";
 import { inputError } from "../base/errors.ts";
+import { Pacer, type Steps } from "../base/steps.ts";
 import { quote } from "../base/text.ts";
 import type { UnitRoom } from "../core/occupancy.ts";
 import type { NoteRecord, PolicyInput } from "../core/simulation.ts";
 import type { ControlValues } from "../model/control.ts";
 import type { Device } from "../model/device.ts";
+import type { Mask } from "../model/mask.ts";
 import type { TenantOnGpu } from "../model/tenant.ts";
 
 /** An instant, or a change of some quantity, to show in the trace. */
@@ -65,9 +67,12 @@ export interface Turns {
 /** What the simulator needs of a vendor. */
 export interface Simulator<D extends Device = Device> {
   /** @throws InputError if a kernel could not run on the device. */
-  begin(device: D, tenants: readonly TenantOnGpu<D>[]): PolicyRun;
-  /** True only if neither can ever hold the other up, so that a search may leave one out. */
-  areIndependent(device: D, a: TenantOnGpu<D>, b: TenantOnGpu<D>): boolean;
+  begin(device: D, tenants: readonly TenantOnGpu<D>[]): Steps<PolicyRun>;
+  /**
+   * The units to which a tenant is sure to keep, or null. Tenants with none in common never hold each other up, unless
+   * their processes take `turns`, so a search may leave one out.
+   */
+  confinementOf(device: D, tenant: TenantOnGpu<D>): Mask | null;
   /** Whether a finding of the plan only repeats what the runs `found`, or contradicts what the model assumes. */
   isRedundant?(finding: Diagnostic, found: readonly Diagnostic[]): boolean;
   stepTraits(device: D): StepTraits;
@@ -78,27 +83,33 @@ export interface Simulator<D extends Device = Device> {
   evidence(device: D): string;
 }
 
+const KERNELS_CHECKED_AT_ONCE = 65_536;
+
 /** For devices whose units hold blocks by threads and shared memory. Refuses a block that fits on none. */
-export function checkBlocks(
+export function* checkBlocks(
   device: Device,
   tenants: readonly Pick<TenantOnGpu, "path" | "kernels">[],
   { threads, waveThreads, sharedBytes, sharedGrain, reservedBytes }: UnitRoom,
-): void {
+): Steps<void> {
   const limits = {
     threads: threads - (threads % waveThreads),
     sharedBytes: sharedBytes - (sharedBytes % sharedGrain) - reservedBytes,
   };
+  const pacer = new Pacer(KERNELS_CHECKED_AT_ONCE);
   for (const { path: tenantPath, kernels } of tenants) {
     for (const [index, kernel] of kernels.entries()) {
-      const path = `${tenantPath}.kernels[${index}]`;
+      if (pacer.isDue()) yield 0;
+      const path = () => `${tenantPath}.kernels[${index}]`;
       if (kernel.threads === undefined) {
-        throw inputError("missing-member", `"threads" is required on ${quote(device.name)}.`, { path });
+        throw inputError("missing-member", `"threads" is required on ${quote(device.name)}.`, {
+          path: path(),
+        });
       }
       for (const member of ["threads", "sharedBytes"] as const) {
         if ((kernel[member] ?? 0) <= limits[member]) continue;
         const room = `${limits[member]} ${member === "threads" ? "threads" : "bytes of shared memory"}`;
         const message = `On ${quote(device.name)} a unit has room for ${room}, so such a block could never start.`;
-        throw inputError("block-too-large", message, { path: `${path}.${member}` });
+        throw inputError("block-too-large", message, { path: `${path()}.${member}` });
       }
     }
   }

@@ -3,6 +3,7 @@
 
 import { ABI_VERSION } from "../../assembly/abi/status.ts";
 import { InputError } from "../base/errors.ts";
+import { complete } from "../base/steps.ts";
 import type { CatalogueEntry, Device } from "../model/device.ts";
 import { Mask } from "../model/mask.ts";
 import type { CheckedKernel } from "../model/scenario.ts";
@@ -28,7 +29,7 @@ function planWords(device: Device) {
 /** A policy's input is the device's words, then each stream's, each followed by those of its kernels. */
 function simulationWords(device: Device) {
   const simulator = vendorOf(device).simulator({});
-  const wordsFor = (...tenants: TenantOnGpu[]) => simulator.begin(device, tenants).policy;
+  const wordsFor = (...tenants: TenantOnGpu[]) => complete(simulator.begin(device, tenants)).policy;
   try {
     const policy = wordsFor();
     const withStream = wordsFor(looseTenant(device, []));

@@ -114,9 +114,10 @@ const LAUNCHES = [
 const COST = floatWords(100, 125, 150, 200, 300, 500, 0.4, 0.5, 0.14, 0.25, 1, 10, 5);
 const server = (process, arrivals, ...timesUs) => [
   ...[3, ...COST, 7, process, 1, 2, 1],
-  ...[...floatWords(150, 1, 20, 2, 0, 0.5, 1), arrivals, ...floatWords(...timesUs)],
+  ...[...floatWords(150, 1, 20, 2), 1, 1 << arrivals, 1, process, arrivals, ...floatWords(...timesUs)],
 ];
 const SERVICE = [
+  2,
   1,
   0,
   ...floatWords(1, 1, 60, 9),
@@ -134,19 +135,51 @@ const LEASE_MODELS = [
   [4, 15, 8, 12, 1, 0xffff],
 ];
 
+/** Nine servers, of which several are alike, and two that share no units. */
+const services = [
+  [9, ...Array.from({ length: 9 }, (_, at) => server(0, 2, 90 + at)).flat()],
+  [2, ...server(0, 1, 90), ...server(0, 3, 0, 5, 900)],
+].map((servers) => [1, 0, 0, ...floatWords(1, 1, 60, 9), ...servers]);
+
+/** More streams than the core looks at one by one, read in parts. */
+function crowd(name, wordsOf, kernelWords) {
+  const kernels = [{ blocks: 30, threads: 1024, blockUs: 30, count: 3, words: kernelWords }];
+  const streams = Array.from({ length: 9 }, (_, at) => ({ words: wordsOf(at), kernels }));
+  return [
+    ...withWords("_simulateOpen", simulationRecords(entryOf(name).simulate, streams, 0).flat()),
+    ...withArgs("_simulateRead", 5),
+    ...withArgs("_simulateRead", 100_000),
+    ...withArgs("simulateStep", 5000),
+    ...withArgs("simulateFinish"),
+  ];
+}
+
 export const otherSessions = [
+  crowd("mi210", (at) => [1, 1, 0xff << at]),
+  crowd("l4", (at) => [at % 2, 1, 0xff << at]),
+  crowd("l4", () => [0, 1, 0xffff]),
+  crowd("ascend-310p3", () => [4, 3, 0], [0, 20, 0, 0, 0, ...floatWords(500)]),
+  ...services.map((words) => [
+    ...withWords("_requestsBegin", words),
+    ...withArgs("_requestsStep", 500),
+    ...withArgs("_requestsSummary", 1, 1),
+  ]),
   ...LEASE_MODELS.flatMap((model) => ASKS.map((ask) => planCalls(planInput(model, [ask, ask], 2, [16])))),
-  withWords("_stepCost", [16, ...floatWords(0.5), 1, ...CARD, ...TIMES, ...LAUNCHES]),
-  withWords("_stepCost", [48, ...floatWords(0), 0, ...CARD, ...TIMES, 1, 132, 0]),
+  withWords("_stepCost", [16, ...floatWords(0.5), 1, ...CARD, ...TIMES, ...LAUNCHES], 3),
+  [
+    ...withWords("_stepCost", [16, ...floatWords(1), 0, ...CARD, ...TIMES, ...LAUNCHES], 2),
+    ...Array(12).fill({ job: "_stepResume" }),
+  ],
+  withWords("_stepCost", [48, ...floatWords(0), 0, ...CARD, ...TIMES, 1, 132, 0], 1),
   [
     ...withWords("_requestsBegin", SERVICE),
     ...withArgs("_requestsStep", 5),
-    ...withArgs("_requestsProgress"),
+    ...withArgs("_requestsProgress", 1),
     ...withArgs("_requestsStep", 500),
-    ...withArgs("_requestsFinish"),
+    ...withArgs("_requestsSummary", 2, 1),
   ],
-  // One damaged argument can make this address null.
-  withArgs("ascendPackConfig", 1, 0, 2),
+  // One damaged argument can make this address null. Few do, so it comes several times.
+  ...Array(6).fill(withArgs("ascendPackConfig", 1, 0, 2)),
   withWords("_amdBitMap", RDNA),
   withWords("_amdFastestSubset", [...MI300X, ...MASK]),
   withWords("_amdFastestSubset", [...RDNA, ...MASK]),

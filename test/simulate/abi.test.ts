@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { Status } from "../../assembly/abi/status.ts";
-import { Core } from "../../src/core/instance.ts";
+import { LongInput } from "../../src/core/long-input.ts";
 import { simulate } from "../../src/index.ts";
 import { fromRoot } from "../support/files.ts";
 import { kernel, scenarioOn } from "./gpu-support.ts";
@@ -18,7 +18,7 @@ function loaded(words) {
 
 /** What the library hands to `simulateBegin`. */
 function inputOf(device, count, options) {
-  const load = vi.spyOn(Core.prototype, "load");
+  const load = vi.spyOn(LongInput.prototype, "loadInto");
   const repeats = { count, blockJitter: 0.1, jitterUs: 5 };
   const tenants = [
     {
@@ -35,7 +35,7 @@ function inputOf(device, count, options) {
     },
   ];
   simulate(scenarioOn(device, tenants), options);
-  const inputs = load.mock.calls.map(([{ words }]) => words);
+  const inputs = load.mock.calls.map(([, head], at) => [...head, ...load.mock.contexts[at].words]);
   load.mockRestore();
   return inputs.findLast((words) => loaded(words).simulateBegin() === Status.Running);
 }

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { complete } from "../../src/base/steps.ts";
 import { groupAlike } from "../../src/base/values.ts";
 import { CoreSimulation, PolicyKind, policyInput } from "../../src/core/simulation.ts";
 import { CoremaskError } from "../../src/index.ts";
@@ -97,7 +98,9 @@ test("a damaged policy is refused or runs to its end", () => {
       for (const [at, value] of edits) words[at] = value;
       try {
         outcomes.add(
-          new CoreSimulation([stream, stream], words, 0, { onNote() {} }).step(1000) ? "endless" : "ended",
+          complete(complete(CoreSimulation.begin([stream, stream], words, 0, { onNote() {} })).step(1000))
+            ? "endless"
+            : "ended",
         );
       } catch (thrown) {
         outcomes.add(thrown instanceof CoremaskError ? "refused" : thrown);

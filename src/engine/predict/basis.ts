@@ -47,8 +47,8 @@ function cardOf({ simulator }: Testbed, device: Device): string {
 /** What every simulated result rests on. */
 export function modelLimits(testbed: Testbed, tenants: readonly PlacedTenant[]): Diagnostic[] {
   const { simulator, devices } = testbed;
-  const serving = tenants.flatMap(({ name, requests, slices: [slice] }) =>
-    requests && slice ? [{ name, ...requests, device: slice.device }] : [],
+  const serving = tenants.flatMap(({ name, requests, slices }) =>
+    requests && slices[0] ? [{ name, ...requests, slices, device: slices[0].device }] : [],
   );
   const others = tenants.filter(({ requests }) => requests === undefined);
   const sentences = (of: (device: Device) => string) => [...new Set(devices.map(of))].join(" ");
@@ -59,13 +59,8 @@ export function modelLimits(testbed: Testbed, tenants: readonly PlacedTenant[]):
     info("prediction-basis", `The prediction for ${namesOf(group)} rests on ${group[0].words}`),
   );
   const real = serving.filter(({ step, device }) => modelOf(step, device).isReal);
-  const unknown = others.filter(({ slices }) =>
-    tenants.some(
-      (own) =>
-        real.some(({ name }) => name === own.name) &&
-        own.slices.some(({ gpu }) => slices.some((slice) => slice.gpu === gpu)),
-    ),
-  );
+  const realGpus = new Set(real.flatMap(({ slices }) => slices.map(({ gpu }) => gpu)));
+  const unknown = others.filter(({ slices }) => slices.some(({ gpu }) => realGpus.has(gpu)));
   if (unknown.length > 0) {
     const message = `Nothing describes the memory traffic of ${namesOf(unknown)}, so the top of each range assumes a typical model there that is always busy. A profile or measured times would replace that guess.`;
     findings.push(info("neighbour-assumed", message));

@@ -8,19 +8,23 @@ import { LaunchStatus, type StreamSummary } from "../../core/simulation.ts";
 import type { Device } from "../../model/device.ts";
 import type { TenantOnGpu } from "../../model/tenant.ts";
 import { figuresOf, type GpuPart, type PartOptions } from "./figures.ts";
-import { asLaunches, isServing, unitsOf } from "./neighbours.ts";
+import { asLaunches, isServing, prepare, unitsOf } from "./neighbours.ts";
+import { rivalsOf } from "./reach.ts";
 import type { SimulatedLaunch } from "./result.ts";
 import { blocksOf, type GpuOutcome, launchesOf, runGpu, type Testbed } from "./run.ts";
 
 export const isLaunching = (tenant: TenantOnGpu): boolean => !isServing(tenant) && tenant.kernels.length > 0;
 
 /** Those that launch, then stand-ins for the tenants with requests that can hold them up. */
-export function streamsAmong(testbed: Testbed, gpu: number, here: readonly TenantOnGpu[]): TenantOnGpu[] {
+export function* streamsAmong(
+  testbed: Testbed,
+  gpu: number,
+  here: readonly TenantOnGpu[],
+): Steps<TenantOnGpu[]> {
   const device = testbed.devices[gpu] as Device;
   const launching = here.filter(isLaunching);
-  const rivals = here
-    .filter(isServing)
-    .filter((other) => launching.some((own) => !testbed.simulator.areIndependent(device, own, other)));
+  const rivals = yield* rivalsOf(testbed, device, launching, here.filter(isServing));
+  yield* prepare(rivals, device, "likely");
   return [...launching, ...rivals.map((rival) => asLaunches(testbed, device, rival))];
 }
 
@@ -74,8 +78,10 @@ export function* measureLaunches(
   { kernels, timeline, observers }: PartOptions,
 ): Steps<GpuPart> {
   const own = here.filter(isLaunching);
-  const streams = streamsAmong(testbed, gpu, here);
+  const streams = yield* streamsAmong(testbed, gpu, here);
   const launches = own.map((): SimulatedLaunch[] => []);
+  const due = own.map(launchesOf);
+  let finished = 0;
   const run = runGpu(testbed, gpu, streams, {
     observers,
     observed: own.length,
@@ -86,7 +92,10 @@ export function* measureLaunches(
           launches[stream]?.push(status === LaunchStatus.TimedOut ? { ...launch, timedOut: true } : launch);
         },
     ...(streams.length > own.length && {
-      isEnough: (counts) => own.every((tenant, index) => counts[index]?.launches === launchesOf(tenant)),
+      isEnough(countsOf) {
+        while (finished < own.length && countsOf(finished).launches === due[finished]) finished++;
+        return finished === own.length;
+      },
     }),
   });
   const totalBlocks = sum(streams.map(blocksOf));
@@ -97,7 +106,7 @@ export function* measureLaunches(
       const stream = outcome.streams[index] as StreamSummary;
       const { waiting, running, culprit } = stream;
       return {
-        ...figuresOf(tenant, gpu, launchesOf(tenant), stream),
+        ...figuresOf(tenant, gpu, due[index], stream),
         load: loadOf(tenant, testbed.devices[gpu] as Device, stream, launchGapUs),
         waitedFor: streams[culprit]?.name ?? null,
         kernels: launches[index] ?? [],

@@ -1,39 +1,41 @@
 // The tenants of one GPU whose latencies are those of requests.
 import { type Diagnostic, info } from "../../base/diagnostic.ts";
 import { sum } from "../../base/numbers.ts";
-import { type Steps, scaled } from "../../base/steps.ts";
+import { Pacer, type Steps, scaled } from "../../base/steps.ts";
 import { inMicroseconds, namesOf, quote } from "../../base/text.ts";
 import { groupAlike } from "../../base/values.ts";
-import type { LaunchTimes } from "../../core/requests.ts";
+import { type LaunchTimes, Listing } from "../../core/requests.ts";
 import type { Device } from "../../model/device.ts";
 import type { TenantOnGpu } from "../../model/tenant.ts";
 import { type Figures, figuresOf, type GpuPart, type PartOptions } from "./figures.ts";
 import { effectiveUnitsOf, isServing, type ServingTenant, unitsOf } from "./neighbours.ts";
-import { aloneUs, processesOf, type Served, serve } from "./requests.ts";
+import { aloneUs, processesOf } from "./requests.ts";
 import type { SimulatedLaunch } from "./result.ts";
-import type { Testbed } from "./run.ts";
+import { launchesOf, type Testbed } from "./run.ts";
+import { type Served, serve } from "./serve.ts";
 import { BOUNDS, modelOf } from "./step.ts";
 
+const LAUNCHES_AT_ONCE = 16_384;
+
+type FirstStep = Pick<Figures, "kernels" | "copies">;
+
 /** The launches of the first request's first step, stretched as its neighbours stretched that request. */
-function firstStepOf(
-  tenant: ServingTenant,
-  device: Device,
-  request: LaunchTimes,
-): Pick<Figures, "kernels" | "copies"> {
+function* firstStepOf(tenant: ServingTenant, device: Device, request: LaunchTimes): Steps<FirstStep> {
   const { step } = tenant.requests;
   const stretch = (request.endUs - request.startUs) / aloneUs(tenant, device, "likely");
   const at = (us: number): number => request.startUs + stretch * us;
-  const launches = modelOf(step, device)
-    .launchesOn(effectiveUnitsOf(tenant, step, device))
-    .map(({ submitUs, startUs, endUs }, kernel) => ({
-      kernel,
-      submitUs: at(submitUs),
-      startUs: at(startUs),
-      endUs: at(endUs),
-    }));
-  const isCopy = ({ kernel }: SimulatedLaunch): boolean =>
-    ["copy", "transfer"].includes(step.kernels[kernel]?.kind ?? "");
-  return { kernels: launches.filter((launch) => !isCopy(launch)), copies: launches.filter(isCopy) };
+  const launches = yield* modelOf(step, device).launchesOn(effectiveUnitsOf(tenant, step, device));
+  const kernels: SimulatedLaunch[] = [];
+  const copies: SimulatedLaunch[] = [];
+  const pacer = new Pacer(LAUNCHES_AT_ONCE);
+  for (const [kernel, { submitUs, startUs, endUs }] of launches.entries()) {
+    const kind = step.kernels[kernel]?.kind;
+    const list = kind === "copy" || kind === "transfer" ? copies : kernels;
+    list.push({ kernel, submitUs: at(submitUs), startUs: at(startUs), endUs: at(endUs) });
+    if (pacer.isDue()) yield 0;
+  }
+  yield 0;
+  return { kernels, copies };
 }
 
 /** A neighbour that runs out of requests early flatters a tenant's percentiles, though not the top of its range. */
@@ -74,21 +76,33 @@ export function* measureRequests(
     firsts[server] ??= request;
     for (const tell of watching) tell(server, request);
   };
+  const listing = watching.length > 0 ? Listing.All : Listing.First;
   const runs: Served[][] = [];
   for (const [index, bound] of BOUNDS.entries()) {
     const lists = bound === "likely" && (kernels || watching.length > 0);
-    const run = serve(testbed, gpu, here, { bound, onRequest: lists ? onRequest : undefined });
+    const run = serve(testbed, gpu, here, {
+      bound,
+      timeline,
+      listing,
+      onRequest: lists ? onRequest : undefined,
+    });
     runs.push(yield* scaled(run, (fraction) => (index + fraction) / BOUNDS.length));
   }
   const [low = [], likely = [], high = []] = runs;
+  const firstSteps: FirstStep[] = [];
+  for (const [index, tenant] of own.entries()) {
+    const first = kernels ? firsts[index] : undefined;
+    firstSteps.push(
+      first ? yield* scaled(firstStepOf(tenant, device, first), () => 1) : { kernels: [], copies: [] },
+    );
+  }
 
   const tenants = likely.map((served, index): Figures => {
     const { tenant, launches: count, p99Us, bucketUs, waiting, running, load, waitedFor } = served;
     const { step, steps } = tenant.requests;
     const { basis, isCalibrated } = modelOf(step, device);
     const figures = figuresOf(tenant, gpu, count, served);
-    const launchesEach = steps * Math.max(1, sum(step.kernels.map((kernel) => kernel.count)));
-    const first = firsts[index];
+    const launchesEach = steps * Math.max(1, launchesOf(step));
     return {
       ...figures,
       launches: count * launchesEach,
@@ -103,7 +117,7 @@ export function* measureRequests(
         basis,
         isCalibrated,
       },
-      ...(kernels && first !== undefined ? firstStepOf(tenant, device, first) : { copies: [] }),
+      ...firstSteps[index],
       ...(timeline && { timeline: { bucketUs, waiting, running } }),
     };
   });

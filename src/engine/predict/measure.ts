@@ -3,17 +3,18 @@ import { type Diagnostic, error, info, warning } from "../../base/diagnostic.ts"
 import { inputError } from "../../base/errors.ts";
 import { checkLimit, limits } from "../../base/limits.ts";
 import { sum } from "../../base/numbers.ts";
-import { type Steps, scaled } from "../../base/steps.ts";
+import { Pacer, type Steps, scaled } from "../../base/steps.ts";
 import { counted, inMicroseconds, namesOf, quote } from "../../base/text.ts";
 import { distinctFindings } from "../../base/values.ts";
 import { checkBlocks } from "../../driver/simulator.ts";
+import type { CheckedKernel } from "../../model/scenario.ts";
 import type { Slice } from "../../model/slice.ts";
 import type { PlacedTenant } from "../../model/tenant.ts";
 import { vendorOf } from "../../vendors/registry.ts";
 import { badness, type Figures, figuresOf, type GpuPart, isOverloaded } from "./figures.ts";
 import { isLaunching, measureLaunches } from "./measure-launches.ts";
 import { measureRequests } from "./measure-requests.ts";
-import { isServing } from "./neighbours.ts";
+import { isServing, prepare } from "./neighbours.ts";
 import { Recorder } from "./recorder.ts";
 import { aloneUs } from "./requests.ts";
 import type { SimulatedGpu, Simulation } from "./result.ts";
@@ -31,9 +32,14 @@ export interface Measurement extends Omit<Simulation, "tenants"> {
   readonly tenants: readonly Figures[];
 }
 
+/** Checking a tenant costs about as much as checking so many kernels. */
+const KERNELS_IN_A_TENANT = 256;
+const KERNELS_AT_ONCE = 16_384;
+
 /** Much later the clock is too coarse for a short block, which would seem to take no time. */
 function checkKernels({ kernels, path }: PlacedTenant): void {
-  for (const [index, { atUs, count, everyUs, blockUs, pauseUs = 0, jitterUs = 0 }] of kernels.entries()) {
+  for (let index = 0; index < kernels.length; index++) {
+    const { atUs, count, everyUs, blockUs, pauseUs = 0, jitterUs = 0 } = kernels[index] as CheckedKernel;
     const lastUs = atUs + (count - 1) * (everyUs ?? blockUs + pauseUs + jitterUs / 2);
     if (lastUs <= limits.timeUs) continue;
     const message = `Its last launch would come after ${inMicroseconds(lastUs)}, and the limit is ${inMicroseconds(limits.timeUs)}. Times are in microseconds.`;
@@ -42,17 +48,17 @@ function checkKernels({ kernels, path }: PlacedTenant): void {
 }
 
 /** A traced kernel ran, so only those that were written by hand can fail to fit. */
-function checkStep({ simulator }: Testbed, tenant: PlacedTenant): void {
+function* checkStep({ simulator }: Testbed, tenant: PlacedTenant): Steps<void> {
   const { path, kernels, slices } = tenant;
-  for (const [index, { blocks, count }] of kernels.entries())
-    if (Math.max(blocks, count) > limits.simulatedBlocks)
-      throw inputError(
-        "limit-exceeded",
-        `A kernel of a step can have ${limits.simulatedBlocks} blocks, and as many launches.`,
-        { path: `${path}.kernels[${index}]` },
-      );
+  const tooLarge = kernels.findIndex(({ blocks, count }) => Math.max(blocks, count) > limits.simulatedBlocks);
+  if (tooLarge >= 0) {
+    const message = `A kernel of a step can have ${limits.simulatedBlocks} blocks, and as many launches.`;
+    throw inputError("limit-exceeded", message, { path: `${path}.kernels[${tooLarge}]` });
+  }
   for (const here of slices.flatMap(({ gpu }) => tenantsOn(gpu, [tenant])).filter(isServing)) {
-    const us = aloneUs(here, (here.slices[0] as Slice).device, "likely");
+    const { device } = here.slices[0] as Slice;
+    yield* prepare([here], device, "likely");
+    const us = aloneUs(here, device, "likely");
     if (us <= limits.timeUs) continue;
     const message = `One request would take ${inMicroseconds(us)}, and the limit is ${inMicroseconds(limits.timeUs)}. Times are in microseconds.`;
     throw inputError("limit-exceeded", message, { path });
@@ -60,16 +66,16 @@ function checkStep({ simulator }: Testbed, tenant: PlacedTenant): void {
   if (kernels.some(({ tracedUs }) => tracedUs !== undefined)) return;
   for (const { device } of slices) {
     const { room } = simulator.stepTraits(device);
-    if (room !== undefined) checkBlocks(device, [tenant], room);
+    if (room !== undefined) yield* checkBlocks(device, [tenant], room);
   }
 }
 
 /** A quick refusal, before anything runs. */
-export function checkSize(
+export function* checkSize(
   testbed: Testbed,
   tenants: readonly PlacedTenant[],
   recordsLaunches: boolean,
-): void {
+): Steps<void> {
   const launching = tenants.filter(({ requests }) => requests === undefined);
   const overSlices = (some: readonly PlacedTenant[], count: (tenant: PlacedTenant) => number): number =>
     sum(some.map((tenant) => count(tenant) * tenant.slices.length));
@@ -79,10 +85,13 @@ export function checkSize(
     overSlices(tenants, ({ requests }) => requests?.count ?? 0),
     limits.simulatedBlocks,
   );
+  const pacer = new Pacer(KERNELS_AT_ONCE);
   for (const tenant of tenants) {
+    if (pacer.isDue(KERNELS_IN_A_TENANT + tenant.kernels.length)) yield 0;
     checkLimit("kernels in a tenant", tenant.kernels.length, limits.kernels);
     if (tenant.requests === undefined) checkKernels(tenant);
-    else checkStep(testbed, tenant);
+    else yield* checkStep(testbed, tenant);
+    if (tenant.kernels.length > KERNELS_AT_ONCE) yield 0;
   }
   if (recordsLaunches) {
     checkLimit(
@@ -110,7 +119,7 @@ export function* measure(
   tenants: readonly PlacedTenant[],
   options: MeasureOptions,
 ): Steps<Measurement> {
-  checkSize(testbed, tenants, options.kernels);
+  yield* checkSize(testbed, tenants, options.kernels);
   const jobs = testbed.devices.flatMap((device, gpu) => {
     const here = tenantsOn(gpu, tenants);
     const parts = [
@@ -125,6 +134,7 @@ export function* measure(
   const runs = sum(jobs.map(({ parts }) => parts.length));
   const names = tenants.map(({ name }) => name);
   for (const [done, { device, gpu, here, parts }] of jobs.entries()) {
+    yield done / jobs.length;
     const recorder = options.record ? new Recorder(names, runs, vendorOf(device).unit) : undefined;
     const observers = [options.trace, recorder].filter((observer) => observer !== undefined);
     const results: GpuPart[] = [];

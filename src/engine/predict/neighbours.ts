@@ -1,12 +1,12 @@
 // Requests are simulated by whole steps, and launches block by block. Each kind of run sees the other kind as stand-ins.
-import { sum } from "../../base/numbers.ts";
+import { Pacer, type Steps } from "../../base/steps.ts";
 import { blocksThatFit } from "../../core/occupancy.ts";
 import type { Device } from "../../model/device.ts";
 import { Mask } from "../../model/mask.ts";
 import type { CheckedRequests, Pace, Step } from "../../model/scenario.ts";
 import type { TenantOnGpu } from "../../model/tenant.ts";
 import { launchesOf, type Testbed } from "./run.ts";
-import { modelOf } from "./step.ts";
+import { type Bound, modelOf } from "./step.ts";
 
 export type ServingTenant = TenantOnGpu & { readonly requests: CheckedRequests };
 
@@ -15,11 +15,22 @@ const MOST_WAVES = 16;
 const STAND_IN_THREADS = 1024;
 /** One time alone gives a step the traffic of a typical model. */
 const TYPICAL_STEP: Step = { kernels: [], measured: [{ units: 1, us: 10 }], graph: true };
+const STEPS_AT_ONCE = 64;
 
 export const isServing = (tenant: TenantOnGpu): tenant is ServingTenant => tenant.requests !== undefined;
 
 export function effectiveUnitsOf({ slices: [slice], mask }: TenantOnGpu, step: Step, device: Device): number {
   return (mask !== null && slice?.effectiveUnits) || modelOf(step, device).capacity.units;
+}
+
+/** Predicts their steps on their slices, which can take long, so that `on` of their models has the answer. */
+export function* prepare(tenants: readonly ServingTenant[], device: Device, bound: Bound): Steps<void> {
+  const pacer = new Pacer(STEPS_AT_ONCE);
+  for (const tenant of tenants) {
+    const { step } = tenant.requests;
+    yield* modelOf(step, device).predict(effectiveUnitsOf(tenant, step, device), bound);
+    if (pacer.isDue(1 + step.kernels.length / STEPS_AT_ONCE)) yield 0;
+  }
 }
 
 /** Those that its work reaches. */
@@ -67,18 +78,20 @@ export function asLaunches({ simulator }: Testbed, device: Device, tenant: Servi
 const stepsOfLaunches = new WeakMap<object, Step>();
 
 /** Each launch as a request of the mean length. */
-export function asRequests(tenant: TenantOnGpu, device: Device): ServingTenant {
+export function* asRequests(tenant: TenantOnGpu, device: Device): Steps<ServingTenant> {
   const { kernels } = tenant;
   const step = stepsOfLaunches.get(kernels) ?? { kernels, measured: [], graph: true };
   stepsOfLaunches.set(kernels, step);
   const count = launchesOf(tenant);
-  const busyUs = modelOf(step, device).on(effectiveUnitsOf(tenant, step, device), "likely").cost.us;
+  const { us: busyUs } = yield* modelOf(step, device).predict(
+    effectiveUnitsOf(tenant, step, device),
+    "likely",
+  );
   const endOf = ({ atUs, count, everyUs, pauseUs = 0, jitterUs = 0 }: (typeof kernels)[number]): number =>
     atUs + (everyUs === undefined ? busyUs + (count - 1) * (pauseUs + jitterUs / 2) : count * everyUs);
   const spanUs = kernels.reduce((last, kernel) => Math.max(last, endOf(kernel)), 0);
   const isPaced = spanUs > busyUs;
-  const isRandom =
-    sum(kernels.map(({ arrivals, jitterUs = 0 }) => jitterUs + Number(arrivals === "poisson"))) > 0;
+  const isRandom = kernels.some(({ arrivals, jitterUs = 0 }) => jitterUs > 0 || arrivals === "poisson");
   const pace: Pace = isPaced
     ? { arrivals: isRandom ? "poisson" : "periodic", perSecond: (count * 1e6) / spanUs }
     : { arrivals: "back-to-back" };

@@ -4,9 +4,11 @@ import type { Device } from "../../model/device.ts";
 import type { PlacedTenant, TenantOnGpu } from "../../model/tenant.ts";
 import { badness, isOverloaded } from "./figures.ts";
 import { loadOf, streamsAmong } from "./measure-launches.ts";
-import { isServing, type ServingTenant } from "./neighbours.ts";
-import { aloneUs, type Served, serve, steadyRateOf } from "./requests.ts";
+import { isServing, prepare, type ServingTenant } from "./neighbours.ts";
+import { withNeighbours } from "./reach.ts";
+import { aloneUs, steadyRateOf } from "./requests.ts";
 import { launchesOf, mayMiss, runGpu, type Testbed, tenantsOn } from "./run.ts";
+import { type Served, serve } from "./serve.ts";
 import type { Bound } from "./step.ts";
 
 const NEVER = Number.POSITIVE_INFINITY;
@@ -14,22 +16,6 @@ const NEVER = Number.POSITIVE_INFINITY;
 const RATE_PRECISION = 1.02;
 /** A slice that keeps no more than this part of what it can serve keeps nothing. */
 const LEAST_LOAD = 1e-3;
-
-/** The tenant, and all who can hold it up, directly or through each other. */
-function withNeighbours(
-  { simulator }: Testbed,
-  device: Device,
-  here: readonly TenantOnGpu[],
-  name: string,
-): TenantOnGpu[] {
-  const reached = new Set(here.filter((tenant) => tenant.name === name));
-  for (const member of reached) {
-    for (const other of here) {
-      if (!reached.has(other) && !simulator.areIndependent(device, member, other)) reached.add(other);
-    }
-  }
-  return here.filter((tenant) => reached.has(tenant));
-}
 
 function* ofLaunches(
   testbed: Testbed,
@@ -40,10 +26,10 @@ function* ofLaunches(
 ): Generator<unknown, number> {
   const device = testbed.devices[gpu] as Device;
   const launches = launchesOf(own);
-  const rivals = withNeighbours(testbed, device, streamsAmong(testbed, gpu, here), own.name);
+  const rivals = yield* withNeighbours(testbed, device, yield* streamsAmong(testbed, gpu, here), own.name);
   const index = rivals.findIndex(({ name }) => name === own.name);
-  const isEnough = (streams: readonly StreamCounts[]): boolean =>
-    streams[index]?.launches === launches || (streams[index]?.missedDeadlines ?? 0) > mayMiss(launches);
+  const isEnough = (countsOf: (stream: number) => StreamCounts): boolean =>
+    countsOf(index).launches === launches || countsOf(index).missedDeadlines > mayMiss(launches);
   const timed = rivals.map((other) => ({ ...other, deadlineUs: giveUpAboveUs }));
   const { streams, launchGapUs } = yield* runGpu(testbed, gpu, timed, { isEnough });
   const stream = streams[index] as StreamSummary;
@@ -59,11 +45,12 @@ function* ofRequests(
   bound: Bound,
   giveUpAboveUs: number | undefined,
 ): Generator<unknown, number> {
+  yield* prepare([own], testbed.devices[gpu] as Device, bound);
   const leastUs = aloneUs(own, testbed.devices[gpu] as Device, bound);
   if (leastUs > (giveUpAboveUs ?? NEVER) || isOverloaded(((steadyRateOf(own) ?? 0) * leastUs) / 1e6))
     return NEVER;
-  const all = yield* serve(testbed, gpu, here, { bound, subject: own.name, giveUpAboveUs });
-  const { isComplete, load, p99Us } = all.find(({ tenant }) => tenant === own) as Served;
+  const served = yield* serve(testbed, gpu, here, { bound, subject: own.name, giveUpAboveUs });
+  const [{ isComplete, load, p99Us }] = served as [Served];
   return isComplete && !isOverloaded(load) ? p99Us : NEVER;
 }
 
@@ -110,6 +97,7 @@ export function* highestRate(
   const own = tenantsOn(gpu, [tenant])[0] as ServingTenant;
   const { pace } = own.requests;
   const arrivals = pace.arrivals === "periodic" ? pace.arrivals : "poisson";
+  yield* prepare([own], testbed.devices[gpu] as Device, "high");
   let above = 1e6 / aloneUs(own, testbed.devices[gpu] as Device, "high");
   const least = LEAST_LOAD * above;
   let kept = "perSecond" in pace ? pace.perSecond : 0;

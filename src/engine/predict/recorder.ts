@@ -1,5 +1,6 @@
 import { limits } from "../../base/limits.ts";
-import type { Steps } from "../../base/steps.ts";
+import { sortInSteps } from "../../base/sort.ts";
+import { Pacer, type Steps } from "../../base/steps.ts";
 import type { RequestListener } from "../../core/requests.ts";
 import type { BlockRecord, LaunchRecord, NoteRecord } from "../../core/simulation.ts";
 import type { PolicyRun, TraceMark } from "../../driver/simulator.ts";
@@ -16,16 +17,22 @@ const BLOCK_WIDTH = 4;
 const SPELL_WIDTH = 3;
 const LAUNCH_WIDTH = 4;
 
-function column<Column extends Float64Array | Uint32Array | Uint16Array>(
+const ENTRIES_AT_ONCE = 131_072;
+/** Finding a track in memory costs as much as copying so many entries. */
+const ENTRIES_IN_A_TRACK = 16;
+
+function* column<Column extends Float64Array | Uint32Array | Uint16Array>(
   kind: new (length: number) => Column,
   tracks: readonly Track[],
   width: number,
   member: number,
-): Column {
+): Steps<Column> {
   const values = new kind(tracks.reduce((sum, { length }) => sum + length, 0) / width);
+  const pacer = new Pacer(ENTRIES_AT_ONCE);
   let next = 0;
   for (const track of tracks) {
     for (let at = member; at < track.length; at += width) values[next++] = track[at] as number;
+    if (pacer.isDue(ENTRIES_IN_A_TRACK + track.length / width)) yield 0;
   }
   return values;
 }
@@ -52,21 +59,24 @@ function busyUs(spells: Track): number {
   return total;
 }
 
-function launchesIn(track: Track): RecordedLaunches {
-  const [startUs, endUs, submitUs] = [0, 1, 2].map((member) =>
-    column(Float64Array, [track], LAUNCH_WIDTH, member),
-  ) as [Float64Array, Float64Array, Float64Array];
-  const sorted = endUs.map((end, index) => end - (submitUs[index] as number)).sort();
+function* launchesIn(track: Track): Steps<RecordedLaunches> {
+  const startUs = yield* column(Float64Array, [track], LAUNCH_WIDTH, 0);
+  const endUs = yield* column(Float64Array, [track], LAUNCH_WIDTH, 1);
+  const submitUs = yield* column(Float64Array, [track], LAUNCH_WIDTH, 2);
+  const kernel = yield* column(Uint32Array, [track], LAUNCH_WIDTH, 3);
+  const latencies = new Float64Array(endUs.length);
+  for (let at = 0; at < endUs.length; at++) latencies[at] = (endUs[at] as number) - (submitUs[at] as number);
+  const sorted = yield* sortInSteps(latencies);
   const percentilesUs = Array.from(
     { length: sorted.length > 0 ? 101 : 0 },
     (_, percentile) => sorted[Math.max(0, Math.ceil((percentile * sorted.length) / 100) - 1)] as number,
   );
-  return { kernel: column(Uint32Array, [track], LAUNCH_WIDTH, 3), submitUs, startUs, endUs, percentilesUs };
+  return { kernel, submitUs, startUs, endUs, percentilesUs };
 }
 
 /** Keeps what happens on one GPU, until it has had its part of `limits.recordedBlocks`. */
 export class Recorder implements Observer, GpuObserver {
-  readonly #names: readonly string[];
+  readonly #indexes: ReadonlyMap<string, number>;
   readonly #launches: Track[];
   readonly #lanes = new Lanes();
   /** By unit, and then by lane or by tenant. */
@@ -85,13 +95,13 @@ export class Recorder implements Observer, GpuObserver {
    */
   constructor(names: readonly string[], runs: number, unit: string) {
     this.#unitName = (index) => `${unit} ${index}`;
-    this.#names = names;
+    this.#indexes = new Map(names.map((name, index) => [name, index]));
     this.#launches = names.map(() => []);
     this.#roomOfEach = Math.floor(limits.recordedBlocks / runs);
   }
 
   #begin(tenants: readonly { readonly name: string }[]): void {
-    this.#tenantOfStream = tenants.map(({ name }) => this.#names.indexOf(name));
+    this.#tenantOfStream = tenants.map(({ name }) => this.#indexes.get(name) as number);
     this.#room = this.#roomOfEach;
   }
 
@@ -144,16 +154,24 @@ export class Recorder implements Observer, GpuObserver {
       this.#marks.push({ ...mark, atUs, tenant: this.#tenantOfStream[stream] ?? null });
   }
 
-  /** Yields 0 between the columns. */
+  /** Yields 0 now and then. */
   *finish(unitCount: number): Steps<Recording> {
     const lanes = Array.from({ length: unitCount }, (_, unit) => this.#blocks[unit] ?? []);
-    const spells = Array.from({ length: unitCount }, (_, unit) =>
-      Object.values(this.#spells[unit] ?? [])
-        .map((track) => ({ track, totalUs: busyUs(track) }))
-        .sort((a, b) => b.totalUs - a.totalUs)
-        .map(({ track }) => track),
-    );
+    const spells: Track[][] = [];
+    for (let unit = 0; unit < unitCount; unit++) {
+      const tracks = Object.values(this.#spells[unit] ?? []).map((track) => ({
+        track,
+        totalUs: busyUs(track),
+      }));
+      spells.push(tracks.sort((a, b) => b.totalUs - a.totalUs).map(({ track }) => track));
+      if (tracks.length > 0) yield 0;
+    }
     const [laneBounds, spellBounds] = [boundsOf(lanes, BLOCK_WIDTH), boundsOf(spells, SPELL_WIDTH)];
+    const launches: RecordedLaunches[] = [];
+    for (const track of this.#launches) {
+      launches.push(yield* launchesIn(track));
+      if (track.length > 0) yield 0;
+    }
     return {
       units: laneBounds.map((bounds, unit) => ({
         name: this.#unitName(unit),
@@ -162,10 +180,10 @@ export class Recorder implements Observer, GpuObserver {
       })),
       blocks: {
         ...(yield* intervalsIn(lanes.flat(), BLOCK_WIDTH)),
-        index: column(Uint32Array, lanes.flat(), BLOCK_WIDTH, 3),
+        index: yield* column(Uint32Array, lanes.flat(), BLOCK_WIDTH, 3),
       },
       spells: yield* intervalsIn(spells.flat(), SPELL_WIDTH),
-      launches: this.#launches.map(launchesIn),
+      launches,
       marks: this.#marks,
       cutAtUs: this.#cutAtUs,
     };
@@ -179,9 +197,7 @@ function trackAt(units: Track[][], unit: number, index: number): Track {
 }
 
 function* intervalsIn(tracks: readonly Track[], width: number): Steps<Recording["spells"]> {
-  const startUs = column(Float64Array, tracks, width, 0);
-  yield 0;
-  const endUs = column(Float64Array, tracks, width, 1);
-  yield 0;
-  return { startUs, endUs, tenant: column(Uint16Array, tracks, width, 2) };
+  const startUs = yield* column(Float64Array, tracks, width, 0);
+  const endUs = yield* column(Float64Array, tracks, width, 1);
+  return { startUs, endUs, tenant: yield* column(Uint16Array, tracks, width, 2) };
 }

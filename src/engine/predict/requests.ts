@@ -1,7 +1,14 @@
-// Serves the requests of one GPU: as predicted, and at either end of the range.
-import { Arrivals, CoreService, type RequestListener, type ServerInput } from "../../core/requests.ts";
-import type { StreamSummary } from "../../core/simulation.ts";
+// What the core is told of one GPU's requests: as predicted, and at either end of the range.
+import type { Steps } from "../../base/steps.ts";
+import {
+  Arrivals,
+  Listing,
+  type RequestListener,
+  type ServerInput,
+  type ServiceInput,
+} from "../../core/requests.ts";
 import type { Device } from "../../model/device.ts";
+import { wordsOf } from "../../model/mask.ts";
 import type { Pace } from "../../model/scenario.ts";
 import type { TenantOnGpu } from "../../model/tenant.ts";
 import {
@@ -9,15 +16,14 @@ import {
   asTypicalModel,
   effectiveUnitsOf,
   isServing,
+  prepare,
   rateOf,
   type ServingTenant,
   unitsOf,
 } from "./neighbours.ts";
-import { mayMiss, seedOf, type Testbed } from "./run.ts";
+import { confinementsOf, rivalsOf } from "./reach.ts";
+import { seedOf, type Testbed } from "./run.ts";
 import { type Bound, modelOf } from "./step.ts";
-
-/** Events in one step, times the tenants that each looks through: a few milliseconds of work. */
-const STEP_WORK = 32_768;
 
 /** What the losses to busy neighbours are multiplied by. The rule for shared units is far rougher. */
 const NEIGHBOUR_SCALES = { low: 0.7, likely: 1, high: 1.55 };
@@ -35,8 +41,6 @@ const MOST_TO_COVER_A_LOG = 2_000_000;
 const EXTRA_REQUESTS = 50_000;
 /** A log of fewer arrivals, or of under a second, is a burst, and has no rate to outrun its service. */
 const LEAST_STEADY_LOG = 100;
-/** What two faulty masks share at least, where they reach each other's units without having the same bits. */
-const HIDDEN_OVERLAP = 0.5;
 
 const ARRIVALS: Readonly<Record<Pace["arrivals"], Arrivals>> = {
   "back-to-back": Arrivals.BackToBack,
@@ -47,24 +51,13 @@ const ARRIVALS: Readonly<Record<Pace["arrivals"], Arrivals>> = {
 
 export interface ServeOptions {
   readonly bound: Bound;
+  readonly timeline?: boolean;
   /** Its server is an index into the tenants that have requests. Stand-ins come after those. */
   readonly onRequest?: RequestListener | undefined;
-  /** The run ends once this tenant's p99 is known, or is sure to be above `giveUpAboveUs`. */
+  readonly listing?: Listing;
+  /** Only this tenant is reported. The run ends once its p99 is known, or is sure to be above `giveUpAboveUs`. */
   readonly subject?: string;
   readonly giveUpAboveUs?: number | undefined;
-}
-
-export interface Served extends StreamSummary {
-  readonly tenant: ServingTenant;
-  readonly bucketUs: number;
-  /** The name of the neighbour that cost it most. */
-  readonly waitedFor: string | null;
-  /** False if the run was given up first. */
-  readonly isComplete: boolean;
-  /** The time spent serving, added up. */
-  readonly busyUs: number;
-  /** The rate of arrivals times the mean time to serve one. Null without a rate. */
-  readonly load: number | null;
 }
 
 /** One request with no other in its way. */
@@ -129,68 +122,57 @@ function pacesOf(tenants: readonly ServingTenant[], own: number, device: Device,
 }
 
 /** Those with requests, then stand-ins for the others that can slow them. */
-function serversAmong(
-  { simulator }: Testbed,
+function* serversAmong(
+  testbed: Testbed,
   device: Device,
   here: readonly TenantOnGpu[],
   bound: Bound,
-): ServingTenant[] {
+): Steps<ServingTenant[]> {
   const serving = here.filter(isServing);
   const isAnyReal = serving.some(({ requests }) => modelOf(requests.step, device).isReal);
-  const standIns = here.flatMap((other) => {
-    if (isServing(other)) return [];
-    const isRival =
-      other.kernels.length > 0 && serving.some((own) => !simulator.areIndependent(device, own, other));
-    if (isRival) return [asRequests(other, device)];
-    return bound === "high" && isAnyReal ? [asTypicalModel(other)] : [];
-  });
-  return [...serving, ...standIns];
-}
-
-/** By tenant, the part of its units that each other one also has. */
-function sharingAmong({ simulator }: Testbed, device: Device, tenants: readonly TenantOnGpu[]): number[][] {
-  const masks = tenants.map((tenant) => ({ tenant, mask: unitsOf(tenant, device) }));
-  return masks.map((own) =>
-    masks.map((other) => {
-      const part = own.mask.overlapCount(other.mask) / own.mask.count();
-      const isChosen = own.tenant.ask.kind === "mask" || other.tenant.ask.kind === "mask";
-      return part === 0 && isChosen && !simulator.areIndependent(device, own.tenant, other.tenant)
-        ? HIDDEN_OVERLAP
-        : part;
-    }),
-  );
+  const others = here.filter((other) => !isServing(other));
+  const launching = others.filter(({ kernels }) => kernels.length > 0);
+  const rivals = new Set(yield* rivalsOf(testbed, device, serving, launching));
+  const servers = [...serving];
+  for (const other of others) {
+    if (rivals.has(other)) servers.push(yield* asRequests(other, device));
+    else if (bound === "high" && isAnyReal) servers.push(asTypicalModel(other));
+    yield 0;
+  }
+  yield* prepare(servers, device, bound);
+  return servers;
 }
 
 /** The processes that take turns, or just one. */
 export const processesOf = ({ simulator }: Testbed, tenants: readonly TenantOnGpu[]): string[] =>
   simulator.turns ? [...new Set(tenants.map(({ process }) => process))] : [""];
 
-/**
- * Yields the part of the requests that have ended, and gives the results of the tenants that have requests.
- * @param here All with a slice of the GPU, whatever their work.
- */
-export function* serve(
+/** What the core is to run, and the tenant or stand-in of each server. */
+export function* serviceOf(
   testbed: Testbed,
   gpu: number,
   here: readonly TenantOnGpu[],
-  { bound, onRequest, subject, giveUpAboveUs }: ServeOptions,
-): Generator<number, Served[]> {
+  { bound, timeline = false, listing = Listing.All, subject, giveUpAboveUs }: ServeOptions,
+): Steps<ServiceInput & { readonly tenants: readonly ServingTenant[] }> {
   const { simulator, seed } = testbed;
   const device = testbed.devices[gpu] as Device;
-  const tenants = serversAmong(testbed, device, here, bound);
+  const tenants = yield* serversAmong(testbed, device, here, bound);
   const own = here.filter(isServing).length;
-  const sharing = sharingAmong(testbed, device, tenants);
-  const processes = processesOf(testbed, tenants);
+  const processes = new Map(processesOf(testbed, tenants).map((name, index) => [name, index]));
+  const isAnyChosen = tenants.some(({ ask }) => ask.kind === "mask");
+  const confinements = isAnyChosen ? yield* confinementsOf(testbed, device, tenants) : [];
   const paces = pacesOf(tenants, own, device, bound);
   const servers = tenants.map(
     (tenant, index): ServerInput => ({
       ...requestOn(tenant, device, bound),
       ...(paces[index] as ServerPace),
       seed: seedOf(tenant.name),
-      process: Math.max(0, processes.indexOf(tenant.process)),
+      process: processes.get(tenant.process) ?? 0,
       priority: simulator.urgencyOf?.(tenant.controls) ?? 0,
       deadlineUs: (subject === undefined ? tenant.deadlineUs : giveUpAboveUs) ?? 0,
-      sharing: sharing[index] as number[],
+      units: wordsOf(unitsOf(tenant, device)),
+      isChosen: tenant.ask.kind === "mask",
+      leaks: confinements[index] === null,
     }),
   );
   const isRough =
@@ -198,38 +180,16 @@ export function* serve(
     tenants.some(({ requests }) => requests.step.kernels.length === 0);
   const scales = isRough ? ROUGH_NEIGHBOUR_SCALES : NEIGHBOUR_SCALES;
   const { turnUs = 1, switchUs = 0 } = simulator.turns ?? {};
-  const service = new CoreService(
-    { seed, neighbourScale: scales[bound], sharingScale: SHARING_SCALES[bound], turnUs, switchUs, servers },
-    onRequest,
-  );
-
-  const awaited = servers
-    .map(({ count }, index) => ({ count, index }))
-    .filter(({ index }) => (subject === undefined ? index < own : tenants[index]?.name === subject));
-  for (let isRunning = true; isRunning; ) {
-    isRunning = service.step(Math.ceil(STEP_WORK / servers.length));
-    const progress = service.progress();
-    const done = Math.min(...awaited.map(({ count, index }) => (progress[index]?.launches ?? 0) / count));
-    const isLost = ({ count, index }: (typeof awaited)[number]) =>
-      (progress[index]?.missedDeadlines ?? 0) > mayMiss(count);
-    isRunning &&= done < 1 && !(subject !== undefined && awaited.some(isLost));
-    yield done;
-  }
-
-  const { bucketUs, servers: summaries } = service.finish();
-  return summaries.slice(0, own).map((summary, index) => {
-    const tenant = tenants[index] as ServingTenant;
-    const { launches, meanUs, backlogUs, culprit } = summary;
-    const busyUs = launches * meanUs - backlogUs;
-    const perSecond = steadyRateOf(tenant);
-    return {
-      ...summary,
-      tenant,
-      bucketUs,
-      waitedFor: tenants[culprit]?.name ?? null,
-      isComplete: launches === servers[index]?.count,
-      busyUs,
-      load: perSecond === null ? null : (perSecond * busyUs) / Math.max(1, launches) / 1e6,
-    };
-  });
+  const [neighbourScale, sharingScale] = [scales[bound], SHARING_SCALES[bound]];
+  return {
+    listing,
+    keepsTimelines: timeline,
+    seed,
+    neighbourScale,
+    sharingScale,
+    turnUs,
+    switchUs,
+    servers,
+    tenants,
+  };
 }

@@ -1,4 +1,5 @@
 import { hashOf } from "../../base/numbers.ts";
+import { Pacer, scaled } from "../../base/steps.ts";
 import {
   type BlockRecord,
   CoreSimulation,
@@ -8,12 +9,13 @@ import {
 } from "../../core/simulation.ts";
 import type { RunReport, Simulator } from "../../driver/simulator.ts";
 import type { Device } from "../../model/device.ts";
+import type { Step } from "../../model/scenario.ts";
 import type { PlacedTenant, TenantOnGpu } from "../../model/tenant.ts";
 import type { Observer } from "./observer.ts";
 
 /** Events in one step: a few milliseconds of work. */
 const STEP_EVENTS = 32_768;
-/** An event costs more the more tenants there are to look through, so from here on steps have fewer. */
+/** An event can cost more the more tenants have masks of their own, so from here on steps have fewer. */
 const FEW_TENANTS = 8;
 
 /** What tenants are simulated on. */
@@ -29,7 +31,7 @@ export interface RunOptions {
   /** The observers hear only of so many tenants. The others are stand-ins. */
   readonly observed?: number;
   /** Ends the run early. */
-  readonly isEnough?: (streams: readonly StreamCounts[]) => boolean;
+  readonly isEnough?: (countsOf: (stream: number) => StreamCounts) => boolean;
 }
 
 export type GpuOutcome = RunSummary & RunReport & { readonly launchGapUs: number };
@@ -40,7 +42,7 @@ export const hasWork = ({ kernels, requests }: Pick<PlacedTenant, "kernels" | "r
 /** How many of so many can be late, with the p99 still on time. */
 export const mayMiss = (count: number): number => count - Math.ceil((count * 99) / 100);
 
-export const launchesOf = ({ kernels }: PlacedTenant): number =>
+export const launchesOf = ({ kernels }: Pick<Step, "kernels">): number =>
   kernels.reduce((sum, { count }) => sum + count, 0);
 
 export const blocksOf = ({ kernels }: PlacedTenant): number =>
@@ -64,7 +66,7 @@ export function* runGpu(
   tenants: readonly TenantOnGpu[],
   { onLaunch, observers = [], observed = tenants.length, isEnough }: RunOptions = {},
 ): Generator<number, GpuOutcome> {
-  const run = simulator.begin(devices[gpu] as Device, tenants);
+  const run = yield* simulator.begin(devices[gpu] as Device, tenants);
   const streams = tenants.map(({ name, kernels, deadlineUs = 0 }, index) => ({
     seed: seedOf(name),
     priority: run.priorities?.[index] ?? 0,
@@ -79,7 +81,7 @@ export function* runGpu(
   const tellBlock = (block: BlockRecord): void => {
     if (block.stream < observed) for (const observer of watching) observer.block(block);
   };
-  const simulation = new CoreSimulation(streams, run.policy, seed, {
+  const simulation = yield* CoreSimulation.begin(streams, run.policy, seed, {
     onLaunch: onLaunch || watching.length > 0 ? tellLaunch : undefined,
     onBlock: watching.length > 0 ? tellBlock : undefined,
     onNote(note) {
@@ -88,12 +90,15 @@ export function* runGpu(
     },
   });
   const budget = Math.ceil(STEP_EVENTS * Math.min(1, FEW_TENANTS / tenants.length));
+  // Asking for the progress takes a look at every tenant.
+  const pacer = new Pacer(STEP_EVENTS);
+  let blocksEnded = 0;
   // The last step yields too, or a search of many short runs could not be cancelled.
   for (let isRunning = true; isRunning; ) {
-    isRunning = simulation.step(budget);
-    const progress = simulation.progress();
-    isRunning &&= !isEnough?.(progress.streams());
-    yield progress.blocksEnded;
+    isRunning = yield* scaled(simulation.step(budget), () => blocksEnded);
+    isRunning &&= !isEnough?.(simulation.progress().countsOf);
+    if (pacer.isDue(budget) || !isRunning) ({ blocksEnded } = simulation.progress());
+    yield blocksEnded;
   }
   const { figures, ...summary } = simulation.finish();
   return { ...summary, ...run.finish(figures), launchGapUs: run.launchGapUs ?? 0 };

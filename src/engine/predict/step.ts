@@ -1,7 +1,15 @@
 // A step alone on a slice: the core's prediction, what that rests on, and how far to trust it.
 
+import { complete, type Steps } from "../../base/steps.ts";
 import { blocksThatFit } from "../../core/occupancy.ts";
-import { type Capacity, CoreStep, LaunchKind, type LaunchTimes, type StepCost } from "../../core/requests.ts";
+import {
+  type Capacity,
+  CoreStep,
+  LaunchKind,
+  type LaunchTimes,
+  type StepCost,
+  type StepInput,
+} from "../../core/requests.ts";
 import type { StepTraits } from "../../driver/simulator.ts";
 import type { Device } from "../../model/device.ts";
 import type { Step } from "../../model/scenario.ts";
@@ -50,6 +58,22 @@ function capacityOf(device: Device): Capacity {
 
 const traitsOf = (device: Device): StepTraits => vendorOf(device).simulator({}).stepTraits(device);
 
+function* launchesOf({ kernels }: Step, { room }: StepTraits): StepInput["launches"] {
+  let atUs = 0;
+  for (const kernel of kernels) {
+    const { kind, blocks, count, stream = 0, blockUs, bytes, afterWaitUs, tracedUs, after } = kernel;
+    atUs = Math.max(atUs, kernel.atUs);
+    yield {
+      kind: kind === undefined ? LaunchKind.Kernel : KINDS[kind],
+      blocks,
+      // On another card, a library would have chosen blocks that fit.
+      blocksPerUnit: Math.max(1, blocksThatFit(room, kernel)),
+      repeats: count,
+      ...{ stream, blockUs, bytes, atUs, afterWaitUs, tracedUs, after },
+    };
+  }
+}
+
 /** One step on one model of card. */
 class StepModel {
   readonly basis: Basis;
@@ -59,7 +83,8 @@ class StepModel {
   /** False for kernels with neither times nor bytes, which hold their units and touch no memory. */
   readonly isReal: boolean;
   readonly capacity: Capacity;
-  readonly #core: CoreStep;
+  readonly #input: () => StepInput;
+  #core: CoreStep | undefined;
   readonly #step: Step;
   /** The times that were seen, the most units first. Those of traces are 0. */
   readonly #seen: Step["measured"];
@@ -102,8 +127,7 @@ class StepModel {
         ? MARGIN_ON_A_SIBLING
         : MARGIN_ON_ANOTHER_CARD;
 
-    let atUs = 0;
-    this.#core = new CoreStep({
+    this.#input = () => ({
       own: this.capacity,
       traced: tracedCapacity,
       unitWidth: traits.unitWidth ?? 1,
@@ -112,18 +136,8 @@ class StepModel {
       hasWholeCardGrids: traits.hasWholeCardGrids ?? false,
       measured,
       tracedUnits,
-      launches: kernels.map((kernel) => {
-        const { kind, blocks, count, stream = 0, blockUs, bytes, afterWaitUs, tracedUs, after } = kernel;
-        atUs = Math.max(atUs, kernel.atUs);
-        return {
-          kind: kind === undefined ? LaunchKind.Kernel : KINDS[kind],
-          blocks,
-          // On another card, a library would have chosen blocks that fit.
-          blocksPerUnit: Math.max(1, blocksThatFit(traits.room, kernel)),
-          repeats: count,
-          ...{ stream, blockUs, bytes, atUs, afterWaitUs, tracedUs, after },
-        };
-      }),
+      launchCount: kernels.length,
+      launches: launchesOf(step, traits),
     });
   }
 
@@ -143,11 +157,18 @@ class StepModel {
     return bound === "high" ? 1 : 1 / (overhead * OVERHEAD_SPREAD);
   }
 
-  on(units: number, bound: Bound): StepOnSlice {
+  *predict(units: number, bound: Bound): Steps<StepCost> {
     const hostScale = this.#hostScale(bound);
     const key = `${units} ${hostScale}`;
-    const cost = this.#costs.get(key) ?? this.#core.on(units, hostScale);
+    this.#core ??= yield* CoreStep.of(this.#input());
+    const cost = this.#costs.get(key) ?? (yield* this.#core.on(units, hostScale));
     this.#costs.set(key, cost);
+    return cost;
+  }
+
+  /** Quick once `predict` has run. */
+  on(units: number, bound: Bound): StepOnSlice {
+    const cost = complete(this.predict(units, bound));
     if (bound === "likely") return { cost, scale: 1 };
     const factor = this.#factorOn(units, cost.us);
     return { cost, scale: bound === "high" ? factor : 1 / factor };
@@ -172,8 +193,9 @@ class StepModel {
   }
 
   /** Each of the step's kernels, from the step's start. */
-  launchesOn(units: number): LaunchTimes[] {
-    return this.#core.on(units, this.#hostScale("likely"), true).launches;
+  *launchesOn(units: number): Steps<LaunchTimes[]> {
+    this.#core ??= yield* CoreStep.of(this.#input());
+    return (yield* this.#core.on(units, this.#hostScale("likely"), true)).launches;
   }
 }
 

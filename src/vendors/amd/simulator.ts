@@ -1,4 +1,5 @@
 import { warning } from "../../base/diagnostic.ts";
+import { remembering } from "../../base/values.ts";
 import type { UnitRoom } from "../../core/occupancy.ts";
 import { PolicyKind, policyInput } from "../../core/simulation.ts";
 import { checkBlocks, type Simulator } from "../../driver/simulator.ts";
@@ -36,10 +37,12 @@ function roomOf({
   };
 }
 
+const leakingOn = /* @__PURE__ */ remembering<boolean>();
+
 export const amdSimulator: Simulator<AmdDevice> = {
-  begin(device, tenants) {
+  *begin(device, tenants) {
     const room = roomOf(device);
-    checkBlocks(device, tenants, room);
+    yield* checkBlocks(device, tenants, room);
     const input = withTopology(policyInput(PolicyKind.Amd), device);
     input.ints(room.waveThreads, room.blocks, room.sharedBytes).floats(CONTENTION_JITTER);
     for (const mask of tenants.map(({ mask }) => maskInForce(device, mask))) {
@@ -62,10 +65,15 @@ export const amdSimulator: Simulator<AmdDevice> = {
     };
   },
 
-  areIndependent(device, ...tenants) {
-    const [a, b] = tenants.map(({ mask }) => maskInForce(device, mask));
-    if (!a || !b || a.overlaps(b)) return false;
-    return [a, b].every((mask) => unrestrictedDies(layOutMask(device, mask)).length === 0);
+  confinementOf(device, tenant) {
+    const mask = maskInForce(device, tenant.mask);
+    if (mask === null) return null;
+    const leaks = leakingOn(
+      device,
+      mask.toHex(),
+      () => unrestrictedDies(layOutMask(device, mask)).length > 0,
+    );
+    return leaks ? null : mask;
   },
 
   stepTraits: (device) => ({ room: roomOf(device), unitWidth: CU_WIDTH, architecture: device.gfx }),

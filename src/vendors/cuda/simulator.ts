@@ -82,30 +82,29 @@ export function cudaSimulator({ mps }: ControlValues): Simulator<CudaDevice> {
   // Under MPS the clients' work runs as if it came from one process.
   const processOf = ({ process }: TenantOnGpu<CudaDevice>): string => (mps ? "" : process);
   return {
-    begin(device, tenants) {
+    *begin(device, tenants) {
       const { threadsPerSm, blocksPerSm, sharedBytesPerSm, computeCapability } = device;
       const room = roomOf(device);
-      checkBlocks(device, tenants, room);
+      yield* checkBlocks(device, tenants, room);
       const smaller = computeCapability === "9.0" ? HOPPER_CARVE_OUTS_KIB.map((kib) => kib * 1024) : [];
       const carveOuts = [...smaller.filter((bytes) => bytes < sharedBytesPerSm), sharedBytesPerSm];
       const input = policyInput(PolicyKind.Cuda).ints(device.units, ...tieOrder(device));
       input.ints(threadsPerSm, blocksPerSm, room.reservedBytes, carveOuts.length, ...carveOuts);
       input.floats(...Object.values(DELAYS_US), LAUNCH_GAP_US, TIME_SLICE_US, SWITCH_US);
-      const processes = [...new Set(tenants.map(processOf))];
+      const processes = new Map([...new Set(tenants.map(processOf))].map((name, index) => [name, index]));
       for (const tenant of tenants)
-        input.ints(processes.indexOf(processOf(tenant))).mask(wordsOf(smsOf(device, tenant)));
+        input.ints(processes.get(processOf(tenant)) as number).mask(wordsOf(smsOf(device, tenant)));
 
       return {
         policy: input.words,
         priorities: tenants.map(({ controls }) => urgencyOf(controls)),
         launchGapUs: LAUNCH_GAP_US,
         unitName: (unit) => `SM ${unit}`,
-        finish: () => ({ diagnostics: processes.length > 1 ? [TURNS.warn(processes.length)] : [] }),
+        finish: () => ({ diagnostics: processes.size > 1 ? [TURNS.warn(processes.size)] : [] }),
       };
     },
 
-    areIndependent: (device, a, b) =>
-      processOf(a) === processOf(b) && !smsOf(device, a).overlaps(smsOf(device, b)),
+    confinementOf: smsOf,
 
     isRedundant: ({ code }, found) =>
       code === "needs-mps" && found.some((finding) => finding.code === "time-sliced"),

@@ -29,7 +29,7 @@ export function* forecast(
   granted: readonly PlacedTenant[],
 ): Generator<unknown, Outlook> {
   const targets = targetsOf(scenario);
-  if (targets.length > 0) checkSize(testbed, granted, false);
+  if (targets.length > 0) yield* checkSize(testbed, granted, false);
   const predict = (index: number, bounds: readonly Bound[]) =>
     predictP99(testbed, granted, granted[index] as PlacedTenant, bounds);
   const tops: Miss[] = [];

@@ -256,7 +256,7 @@ export function* sizeTargets(
   if (targets.length === 0) return problem;
   const smallest = yield* sizeFrom(planning, scenario, problem, (targets[0] as Target).index);
   if (smallest === undefined) return problem;
-  checkSize(planning.testbed, smallest.granted, false);
+  yield* checkSize(planning.testbed, smallest.granted, false);
 
   // How many runs a search takes is not known, so its progress only nears the end.
   let steps = 0;

@@ -72,7 +72,9 @@ export class Timeline {
   check(lane: Lane, workload: Workload): void {
     checkLimit("blocks in a simulated launch", workload.blocks, limits.simulatedBlocks);
     try {
-      this.#simulator.begin(this.#device, [this.#tenant(lane, [{ ...workload, atUs: 0, count: 1 }])]);
+      complete(
+        this.#simulator.begin(this.#device, [this.#tenant(lane, [{ ...workload, atUs: 0, count: 1 }])]),
+      );
     } catch (failure) {
       // Its places are those of a scenario, and there is none here.
       throw failure instanceof InputError

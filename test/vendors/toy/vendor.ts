@@ -38,15 +38,16 @@ const planner = {
 
 /** Tiles run one block at a time, so it borrows the core's policy for counted cores. */
 const simulator = {
-  begin({ units }, tenants) {
+  *begin({ units }, tenants) {
     const input = policyInput(PolicyKind.Ascend).ints(units, 0, 0);
     for (const { mask, kernels } of tenants) {
       input.ints(mask?.count() ?? units, 0, 0);
       for (const { blocks } of kernels) input.ints(0, blocks, 0, 0, 0).floats(Number.POSITIVE_INFINITY);
+      yield 0;
     }
     return { policy: input.words, unitName: (unit) => `tile ${unit}`, finish: () => ({ diagnostics: [] }) };
   },
-  areIndependent: () => false,
+  confinementOf: () => null,
   stepTraits: () => ({}),
   evidence: () => "It is made up.",
 };

@@ -33,8 +33,3 @@ export function kernelOn(
   const launches = isBlockDim(blocks) ? planLaunch(cores, { blockDim: blocks, ...settings }).launches : [];
   return { ...settings, blocks, launches };
 }
-
-export function kernelsOn(slice: Slice<AscendDevice>, tenant: PlacedTenant<AscendDevice>): SlicedKernel[] {
-  const cores = coresOfSlice(slice);
-  return tenant.kernels.map((kernel) => kernelOn(cores, tenant, kernel));
-}

@@ -1,9 +1,10 @@
 import { inputError } from "../../../base/errors.ts";
+import { mapInSteps, type Steps } from "../../../base/steps.ts";
 import { quote } from "../../../base/text.ts";
 import type { Slice } from "../../../model/slice.ts";
 import type { TenantOnGpu } from "../../../model/tenant.ts";
 import type { AscendDevice } from "../device.ts";
-import { kernelsOn, type SlicedKernel } from "../plan/slices.ts";
+import { coresOfSlice, kernelOn, type SlicedKernel } from "../plan/slices.ts";
 import { CORE_NOUNS, coresOf, type Engine, prefetchNoOps, takesBothEngines } from "../rules/families.ts";
 import { blockDimError, isBatch } from "../rules/findings.ts";
 import { type EffectiveTimeout, effectiveTimeout } from "../rules/timeout.ts";
@@ -25,9 +26,11 @@ export interface SimulatedKernel extends SlicedKernel {
 export const sliceOf = ({ slices }: AscendTenant): Slice<AscendDevice> => slices[0] as Slice<AscendDevice>;
 
 /** @throws InputError for a kernel that cannot be launched. */
-export function simulatedKernels(device: AscendDevice, tenant: AscendTenant): SimulatedKernel[] {
+export function simulatedKernels(device: AscendDevice, tenant: AscendTenant): Steps<SimulatedKernel[]> {
   const { family, units, vectorCores } = device;
-  return kernelsOn(sliceOf(tenant), tenant).map((kernel, index) => {
+  const cores = coresOfSlice(sliceOf(tenant));
+  return mapInSteps(tenant.kernels, (written, index) => {
+    const kernel = kernelOn(cores, tenant, written);
     const { kernelType, attrs, blocks, launches } = kernel;
     const path = `${tenant.path}.kernels[${index}]`;
     const [main] = launches;

@@ -1,8 +1,8 @@
 import { type Diagnostic, info, warning } from "../../../base/diagnostic.ts";
+import { mapInSteps } from "../../../base/steps.ts";
 import { counted, quote } from "../../../base/text.ts";
 import { PolicyKind, policyInput } from "../../../core/simulation.ts";
 import type { Simulator } from "../../../driver/simulator.ts";
-import { resolveControls } from "../controls.ts";
 import { AscendNote } from "../core.ts";
 import type { AscendDevice, Cores } from "../device.ts";
 import { coresOfSlice } from "../plan/slices.ts";
@@ -43,15 +43,19 @@ function ignoredLimit(
 function keepsToLimits(device: AscendDevice, tenant: AscendTenant): boolean {
   if (device.vectorCores > 0 && limitsOf(tenant).vectorCores === 0) return false;
   return tenant.kernels.every(({ controls }) => {
-    const { barrier, kernelType } = resolveControls(tenant.controls, controls);
+    const { barrier, kernelType } = { ...tenant.controls, ...controls };
     return !barrier && kernelType !== "aicpu";
   });
 }
 
 export const ascendSimulator: Simulator<AscendDevice> = {
-  begin(device, tenants) {
+  *begin(device, tenants) {
     const { units, vectorCores } = device;
-    const kernels = tenants.map((tenant) => simulatedKernels(device, tenant));
+    const kernels: SimulatedKernel[][] = [];
+    for (const tenant of tenants) {
+      kernels.push(yield* simulatedKernels(device, tenant));
+      yield 0;
+    }
     // Unused AI CPUs would only dilute the utilisation.
     const cpus = kernels.some((own) => own.some(({ engine }) => engine === "aicpu")) ? ASSUMED_AI_CPUS : 0;
     const input = policyInput(PolicyKind.Ascend).ints(units, vectorCores, cpus);
@@ -59,10 +63,13 @@ export const ascendSimulator: Simulator<AscendDevice> = {
       const limits = limitsOf(tenant);
       // No launch has fewer than one block, even under a limit of 0.
       input.ints(limits.units, Math.max(limits.vectorCores, Math.min(1, vectorCores)), cpus);
-      for (const { engine, mainBlocks, partners, isBatch, barrier, timeout } of kernels[stream] ?? []) {
-        input.ints(ENGINES.indexOf(engine), mainBlocks, partners, isBatch, barrier);
-        input.floats(timeout.us ?? Number.POSITIVE_INFINITY);
-      }
+      yield* mapInSteps(
+        kernels[stream] ?? [],
+        ({ engine, mainBlocks, partners, isBatch, barrier, timeout }) => {
+          input.ints(ENGINES.indexOf(engine), mainBlocks, partners, isBatch, barrier);
+          input.floats(timeout.us ?? Number.POSITIVE_INFINITY);
+        },
+      );
     }
     const kernelAt = (stream: number, index: number) => kernels[stream]?.[index] as SimulatedKernel;
     const failures = new Failures();
@@ -91,12 +98,7 @@ export const ascendSimulator: Simulator<AscendDevice> = {
     };
   },
 
-  areIndependent: (device, a, b) =>
-    a.mask !== null &&
-    b.mask !== null &&
-    !a.mask.overlaps(b.mask) &&
-    keepsToLimits(device, a) &&
-    keepsToLimits(device, b),
+  confinementOf: (device, tenant) => (keepsToLimits(device, tenant) ? tenant.mask : null),
 
   isRedundant({ code, gpu, tenant }, found) {
     const deadlocks = found.filter((finding) => finding.code === "deadlock");

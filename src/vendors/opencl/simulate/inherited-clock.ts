@@ -9,21 +9,24 @@ const LAPSE_US = 100_000;
 /** Watches a run for a top clock that stays after the last hint of high has gone. */
 export class InheritedClock {
   readonly #contexts: { readonly name: string; level: Level }[];
+  #highs: number;
   #isTop = false;
   #suspect: { readonly sinceUs: number; readonly keepers: string } | undefined;
   #isConfirmed = false;
 
   constructor(contexts: { readonly name: string; level: Level }[]) {
     this.#contexts = contexts;
+    this.#highs = contexts.filter(({ level }) => level === "high").length;
   }
 
   onHint(stream: number, level: Level, atUs: number): void {
     const own = this.#contexts[stream];
     if (own === undefined || this.#isConfirmed) return;
     const leavesHigh = own.level === "high" && level !== "high";
+    this.#highs += Number(level === "high") - Number(own.level === "high");
     own.level = level;
     if (level === "high") this.#end(atUs);
-    if (!leavesHigh || !this.#isTop || this.#contexts.some((context) => context.level === "high")) return;
+    if (!leavesHigh || !this.#isTop || this.#highs > 0) return;
     const keepers = this.#contexts.filter((context) => context !== own && context.level === "low");
     if (keepers.length > 0) this.#suspect = { sinceUs: atUs, keepers: namesOf(keepers) };
   }

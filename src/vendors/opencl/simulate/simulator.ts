@@ -15,7 +15,8 @@ import { clockFigures, energyAssumption } from "./energy.ts";
 import { InheritedClock } from "./inherited-clock.ts";
 
 interface PlacedChange extends HintChange {
-  readonly path: string;
+  /** As it was listed. */
+  readonly index: number;
 }
 
 /** One tenant's hint changes, and what became of them in a run. */
@@ -23,14 +24,16 @@ class HintChanges {
   /** By time; those at the same time stay as listed. */
   readonly inOrder: readonly PlacedChange[];
   readonly #tenant: string;
+  readonly #path: string;
   #made = 0;
   #inFlight = 0;
   #firstInFlight: PlacedChange | undefined;
 
   constructor({ name, path, controls }: TenantOnGpu) {
     this.#tenant = name;
+    this.#path = path;
     this.inOrder = ((controls as OpenClTenantControls).hintChanges ?? [])
-      .map((change, index) => ({ ...change, path: `${path}.hintChanges[${index}]` }))
+      .map(({ atUs, perfHint, finish = false }, index) => ({ atUs, perfHint, finish, index }))
       .sort((a, b) => a.atUs - b.atUs);
   }
 
@@ -46,17 +49,18 @@ class HintChanges {
 
   findings(): Diagnostic[] {
     const tenant = this.#tenant;
+    const pathOf = ({ index }: PlacedChange) => `${this.#path}.hintChanges[${index}]`;
     const findings: Diagnostic[] = [];
     if (this.#firstInFlight !== undefined) {
-      const { perfHint, atUs, path } = this.#firstInFlight;
+      const { perfHint, atUs } = this.#firstInFlight;
       const others = this.#inFlight > 1 ? `, as at ${counted(this.#inFlight - 1, "later change")}` : "";
       const message = `${quote(tenant)} has work in flight when its hint changes to ${perfHint} at ${inMicroseconds(atUs)}${others}. A driver may run that work at either level. Add "finish: true", and call clFinish first.`;
-      findings.push(warning("hint-in-flight", message, { tenant, path }));
+      findings.push(warning("hint-in-flight", message, { tenant, path: pathOf(this.#firstInFlight) }));
     }
     const unused = this.inOrder[this.#made];
     if (unused !== undefined) {
       const message = `The run ends before ${counted(this.inOrder.length - this.#made, "hint change")} of ${quote(tenant)}, from ${inMicroseconds(unused.atUs)} on.`;
-      findings.push(info("hint-change-unused", message, { tenant, path: unused.path }));
+      findings.push(info("hint-change-unused", message, { tenant, path: pathOf(unused) }));
     }
     return findings;
   }
@@ -91,27 +95,29 @@ function governorAssumption(): Diagnostic {
 }
 
 export const openclSimulator: Simulator<OpenClDevice> = {
-  begin(device, tenants) {
+  *begin(device, tenants) {
     if (device.family !== "adreno") {
       const message = `Of OpenCL devices only an Adreno can be simulated, and ${quote(device.name)} is not described as one. Its latencies cannot be predicted, for a run or for targetP99Us.`;
       throw inputError("unsupported-device", message, { path: "device" });
     }
-    checkBlocks(device, tenants, CU);
+    yield* checkBlocks(device, tenants, CU);
     const steps = usableSteps(device);
     const clock = steps.length > 0 ? steps : FIXED_CLOCK;
     const lack = missingHint([device], "perfHint");
     const given = tenants.map((tenant) => controlsOf(device, tenant));
-    const changes = lack === undefined ? tenants.map((tenant) => new HintChanges(tenant)) : [];
+    const changes: HintChanges[] = [];
 
     const input = policyInput(PolicyKind.Adreno);
     input.ints(device.units, CU.waveThreads, CU.threads / CU.waveThreads, CU.sharedBytes);
     input.ints(clock.length).floats(...clock.map(({ mhz }) => mhz));
     for (const [stream, { perfHint }] of given.entries()) {
       const level = lack === undefined ? (perfHint ?? DEFAULT_PERF_HINT) : "normal";
+      if (lack === undefined) changes.push(new HintChanges(tenants[stream] as TenantOnGpu));
       const later = changes[stream]?.inOrder ?? [];
       input.ints(constraintOf(level), later.length);
       for (const { atUs, perfHint, finish = false } of later)
         input.floats(atUs).ints(constraintOf(perfHint), finish);
+      if (later.length > 0) yield 0;
     }
 
     const inherited = new InheritedClock(
@@ -153,7 +159,7 @@ export const openclSimulator: Simulator<OpenClDevice> = {
     };
   },
 
-  areIndependent: () => false,
+  confinementOf: () => null,
 
   stepTraits: () => ({ room: CU }),
 
