@@ -5,6 +5,7 @@ import {
   findDevice,
   planInSteps,
   type Scenario,
+  type SimulateOptions,
   simulateInSteps,
   sweepInSteps,
   type Tenant,
@@ -24,10 +25,22 @@ const shares = (gpus: number, each: number, load: number): Tenant[] =>
 const kernels = (count: number) =>
   times(count, (atUs) => ({ name: `k${atUs % 50}`, blocks: 1, threads: 64, blockUs: 5, atUs }));
 
+const manyLaunches = (): Scenario => ({
+  device: "adreno-740",
+  tenants: named([{ kernels: [{ blocks: 1, threads: 64, blockUs: 5, count: 2e6 }] }]),
+});
+
 const planning = (make: () => Scenario) => () => {
   const scenario = make();
   return () => planInSteps(scenario);
 };
+
+const simulating =
+  (make: () => Scenario, options: SimulateOptions = {}) =>
+  () => {
+    const scenario = make();
+    return () => simulateInSteps(scenario, options);
+  };
 
 const DEVICES = ["mi300x", "rx7900xtx", "h100", "ascend-910b2", "adreno-740"];
 
@@ -91,12 +104,34 @@ const ROWS: Record<string, readonly (() => () => Steps)[]> = {
     const scenario = { device: "h100", tenants: named([{ units: 16, kernels: kernels(1e5) }, {}]) };
     return () => verb(scenario);
   }),
+  "Simulate 1,024 tenants that share one GPU": DEVICES.map((device) =>
+    simulating(() => ({ device, tenants: named(times(1024, () => ({ kernels: kernels(20) }))) })),
+  ),
+  "Simulate 1,024 tenants with different masks, with launches or requests": [undefined, { count: 10 }].map(
+    (requests) =>
+      simulating(() => {
+        const tenant = (at: number) => ({
+          mask: `${at % 97}-${100 + (at % 101)}`,
+          kernels: kernels(5),
+          ...(requests && { requests }),
+        });
+        return { device: "mi300x", tenants: named(times(1024, tenant)) };
+      }),
+  ),
+  "Simulate a million kernels, as launches or as one step": [undefined, { count: 10 }].map((requests) =>
+    simulating(() => ({
+      device: "h100",
+      tenants: named([{ kernels: kernels(1e6), ...(requests && { requests }) }]),
+    })),
+  ),
+  "Simulate and list two million launches": [simulating(manyLaunches)],
+  "Simulate, list and record two million launches": [simulating(manyLaunches, { record: true })],
 };
 
 /** Other programs lengthen a step by the clock, and the collector's threads by its CPU time, so the lesser counts. */
-function longestStep(steps: Steps): number {
+function longestStep(steps: Steps, mostMs: number): number {
   let longest = 0;
-  const endMs = cpuClock() + LONGEST_RUN_MS;
+  const endMs = cpuClock() + mostMs;
   for (let isDone = false; !isDone && cpuClock() < endMs; ) {
     const [wallMs, cpuMs] = [performance.now(), cpuClock()];
     isDone = steps.next().done === true;
@@ -113,7 +148,11 @@ export function cancel(): void {
       const worst = Math.max(
         ...cases.map((prepare) => {
           const begin = prepare();
-          return Math.min(...times(RUNS, () => longestStep(begin())));
+          return Math.min(
+            ...times(RUNS, () =>
+              longestStep(begin(), name.startsWith("Simulate") ? Infinity : LONGEST_RUN_MS),
+            ),
+          );
         }),
       );
       return [name, `${worst.toFixed(0)}${worst > MOST_MS ? ", over" : ""}`];

@@ -1,3 +1,4 @@
+import type { Scenario } from "coremask";
 import { median, peakMebibytes, printTable, runNode } from "../measure.ts";
 
 /** Each with its rate and target. Their slices fill most of the card, and their rates differ sixfold. */
@@ -9,9 +10,8 @@ const MODELS = [
 ] as const;
 const SLICE_SMS = 32;
 
-/** Wall time in milliseconds and peak memory in MiB of a fresh process, which first imports two traces of each model. */
-function run(verb: "simulate" | "plan", requests: number): { time: number; memory: number } {
-  const program = `import { ${verb} } from "coremask";
+/** The start of a program, which imports two traces of each model as `tenants`. */
+const importing = (verb: "simulate" | "plan", requests: number): string => `
     import { readProfile } from "coremask/node";
     const tenants = [];
     for (const [name, perSecond, targetP99Us] of ${JSON.stringify(MODELS)}) {
@@ -19,7 +19,16 @@ function run(verb: "simulate" | "plan", requests: number): { time: number; memor
       const { tenant } = await readProfile(traces, { name });
       const ask = ${verb === "plan"} ? { targetP99Us } : { units: ${SLICE_SMS} };
       tenants.push({ ...tenant, ...ask, requests: { perSecond, count: ${requests / MODELS.length} } });
-    }
+    }`;
+
+export function fourModels(requests: number): Scenario {
+  const program = `${importing("simulate", requests)} console.log(JSON.stringify(tenants));`;
+  return { device: "h200", tenants: JSON.parse(runNode("--input-type=module", "-e", program)) };
+}
+
+/** Wall time in milliseconds and peak memory in MiB of a fresh process, which first imports the models. */
+function run(verb: "simulate" | "plan", requests: number): { time: number; memory: number } {
+  const program = `import { ${verb} } from "coremask"; ${importing(verb, requests)}
     const start = performance.now();
     const result = ${verb}({ device: "h200", tenants });
     const time = performance.now() - start;

@@ -4,7 +4,7 @@ import { batchBitsets, batchC, batchFixedC, batchHwloc, batchJs } from "./batch.
 import { pack, packWithKoffi } from "./pack.ts";
 import { parse, parseBySplitting } from "./parse.ts";
 import { MissingPeer, type Outcome, type Race, run } from "./race.ts";
-import { simulate } from "./simulate.ts";
+import { requests, simulate } from "./simulate.ts";
 import { single } from "./single.ts";
 import { start } from "./start.ts";
 
@@ -21,7 +21,8 @@ const CONTESTS = {
   "parse-split": { races: parseBySplitting, target: 0 },
   pack: { races: pack, target: 1.2 },
   "pack-koffi": { races: packWithKoffi, target: 0 },
-  simulate: { races: simulate, target: 200 },
+  simulate: { races: simulate, target: 100 },
+  requests: { races: requests, target: 100 },
   start: { races: start, target: 0.6 },
 } satisfies Record<string, { races(): Race[]; target: number }>;
 

@@ -2,11 +2,19 @@ import { spawnSync } from "node:child_process";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { simulate as predict } from "coremask";
+import { complete } from "../../src/base/steps.ts";
+import { serviceOf } from "../../src/engine/predict/requests.ts";
+import { tenantsOn } from "../../src/engine/predict/run.ts";
+import { BOUNDS } from "../../src/engine/predict/step.ts";
+import { checkScenario } from "../../src/input/scenario/check.ts";
+import { arrange } from "../../src/verbs/plan/plan.ts";
 import { cpuMilliseconds, median, runProgram } from "../measure.ts";
+import { fourModels } from "../models/speed.ts";
 import { sharingTenants } from "../workloads.ts";
 import { MissingPeer, type Race } from "./race.ts";
 
 const BLOCKS = 1e6;
+const REQUESTS = 1e6;
 const OWN_RUNS_IN_A_ROUND = 9;
 
 function findPython(): string {
@@ -18,6 +26,9 @@ function findPython(): string {
   if (python !== undefined) return python;
   throw new MissingPeer("It needs SimPy: python3 -m pip install simpy");
 }
+
+const typicalTime = (work: () => unknown): number =>
+  median(Array.from({ length: OWN_RUNS_IN_A_ROUND }, () => cpuMilliseconds(work)));
 
 export function simulate(blocks = BLOCKS): Race[] {
   const python = findPython();
@@ -33,8 +44,34 @@ export function simulate(blocks = BLOCKS): Race[] {
       own().tenants.map(({ kernels }) =>
         kernels?.map(({ submitUs, startUs, endUs }) => [submitUs, startUs, endUs]),
       ),
-    time: () => median(Array.from({ length: OWN_RUNS_IN_A_ROUND }, () => cpuMilliseconds(own))),
+    time: () => typicalTime(own),
   };
   const simPy = { name: "SimPy", answer: () => peer().launches, time: () => peer().ms };
   return [{ work: "four tenants share all SMs", rounds: 3, ours, peers: [simPy] }];
+}
+
+/** coremask's time includes checking the scenario, planning it and predicting each step. SimPy is handed all that. */
+export function requests(count = REQUESTS): Race[] {
+  const python = findPython();
+  const scenario = fourModels(count);
+  const { planning, granted } = complete(arrange(scenario.tenants, checkScenario(scenario)));
+  const runs = BOUNDS.map((bound) => ({
+    ...complete(serviceOf(planning.testbed, 0, tenantsOn(0, granted), { bound })),
+    tenants: undefined,
+  }));
+  const own = () => predict(scenario);
+  const peer = (): { ms: number; tenants: number[][] } =>
+    JSON.parse(runProgram(python, ["-B", "bench/peers/requests_simpy.py"], JSON.stringify(runs)));
+  // Two libraries' logarithms can differ in the last bit.
+  const rounded = (times: readonly (number | null)[]) => times.map((us) => us?.toFixed(1));
+  const ours = {
+    name: "coremask",
+    answer: () =>
+      own().tenants.map(({ meanUs, p50Us, p99Us, maxUs, p99RangeUs }) =>
+        rounded([meanUs, p50Us, p99Us, maxUs, ...(p99RangeUs ?? [])]),
+      ),
+    time: () => typicalTime(own),
+  };
+  const simPy = { name: "SimPy", answer: () => peer().tenants.map(rounded), time: () => peer().ms };
+  return [{ work: "four real models on slices of an H200", rounds: 3, ours, peers: [simPy] }];
 }

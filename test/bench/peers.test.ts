@@ -6,7 +6,7 @@ import { pack, packWithDataView, packWithKoffi, scratchFor } from "../../bench/p
 import { parse, parseBySplitting } from "../../bench/peers/parse.ts";
 import { checkAnswers, MissingPeer } from "../../bench/peers/race.ts";
 import { scanHsaCuMask } from "../../bench/peers/scanner.ts";
-import { simulate } from "../../bench/peers/simulate.ts";
+import { requests, simulate } from "../../bench/peers/simulate.ts";
 import { single } from "../../bench/peers/single.ts";
 import { start } from "../../bench/peers/start.ts";
 import { readJsonLines } from "../../bench/vectors.ts";
@@ -24,6 +24,7 @@ test.for([
   ["parse", parse],
   ["pack", () => pack(50)],
   ["simulate", () => simulate(20_000)],
+  ["requests", () => requests(2000)],
   ["start", start],
 ])("both sides of %s give the same answer", ([, makeRaces], context) => {
   try {
