@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { findDevice } from "coremask";
+import type { ClaimName } from "../src/kubernetes/kubelet.node.ts";
 import { ControlPlane, isInstalled, NOT_INSTALLED } from "../test/cluster/control-plane.ts";
 import { ModelledNode, requestFor, scheduled } from "../test/cluster/modelled-node.ts";
 import { median, printTable } from "./measure.ts";
@@ -33,11 +34,10 @@ async function idleCost(node: ModelledNode): Promise<string[]> {
 async function row(plane: ControlPlane, model: string, gpus: number, count: number): Promise<string[]> {
   const node = await ModelledNode.add(plane, `${model}-${count}`, Array(gpus).fill(findDevice(model)));
   try {
-    const claims = await Promise.all(
-      Array.from({ length: count }, (_, at) =>
-        scheduled(node, `${node.name}-${at}`, { requests: [requestFor(8, "4Gi")] }),
-      ),
-    );
+    const claims: ClaimName[] = [];
+    // In a burst, the scheduler of 1.34 can overbook a card.
+    for (let at = 0; at < count; at++)
+      claims.push(await scheduled(node, `${node.name}-${at}`, { requests: [requestFor(8, "4Gi")] }));
     const start = performance.now();
     for (const claim of claims) await timed(() => node.prepare(claim));
     const allS = (performance.now() - start) / 1000;
