@@ -16,12 +16,13 @@ export interface JsonFault {
   readonly offset: number;
 }
 
-function faultOf(text: string, name: string, offset: number, length: number): JsonFault {
+/** @param isInside Whether a list or object is open. What follows the last bracket is no sign of a cut. */
+function faultOf(text: string, name: string, offset: number, length: number, isInside: boolean): JsonFault {
   // A missing end or a trailing comma is at the last thing that was written.
   const isAfterFault = /^[\]}]?$/.test(text.slice(offset, offset + length));
   const place = isAfterFault ? text.slice(0, offset).trimEnd().length : offset;
   const isAtEnd = offset + length >= text.trimEnd().length;
-  if (isAtEnd && (length === 0 || /^(?:UnexpectedEnd|InvalidSymbol)/.test(name)))
+  if (isAtEnd && (length === 0 || (isInside && /^(?:UnexpectedEnd|InvalidSymbol)/.test(name))))
     return { code: "truncated", message: "The JSON stops early: the file was cut short.", offset: place };
   const words = name.replace(/\B[A-Z]/g, " $&").toLowerCase();
   return { code: "invalid-json", message: `This is not valid JSON: ${words}.`, offset: place };
@@ -57,7 +58,7 @@ export function findJsonFault(text: string, onValue: () => void = () => {}): Jso
           open.at(-1)?.add(name);
         },
         onError(code, offset, length) {
-          fault = faultOf(text, printParseErrorCode(code), offset, length);
+          fault = faultOf(text, printParseErrorCode(code), offset, length, open.length > 0);
           throw fault;
         },
       },

@@ -229,6 +229,7 @@ describe("saved files", () => {
     ['"wgp": true', '"wgp": True', "invalid-json", 33],
     ["}\n  ]", "},\n  ]", "invalid-json", 34],
     ["  ]\n}", "", "truncated", 34],
+    ["  ]\n}", "  ]\n}%", "invalid-json", 36],
   ])("with %j as %j are refused at their line", (from, to, code, line) => {
     expect(refusal(() => importDevices(versionOne.replace(from, to)))).toMatchObject({ code, line });
   });

@@ -278,6 +278,14 @@ describe("JSON", () => {
   test("that is long may still have what YAML allows", () => {
     const text = long.replace('"atUs": 3999', "atUs: 3999, # the last");
     expect(readScenarioText(text).scenario).toEqual(JSON.parse(long));
+    for (const end of ["#end", "..."])
+      expect(readScenarioText(`{"seed":${" ".repeat(140_000)}1}\n${end}`).scenario).toEqual({ seed: 1 });
+  });
+
+  test("that is short and has no end is said to be cut short too", () => {
+    expect(problemsOf(() => readScenarioText('{"tenants": [\n{"name": "a"}\n'))).toMatchObject([
+      { message: expect.stringContaining("cut short"), line: 2 },
+    ]);
   });
 });
 

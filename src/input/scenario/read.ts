@@ -32,17 +32,18 @@ function countSeparators(text: string): number {
 const tenantsOf = ({ tenants }: Scenario): readonly unknown[] => (Array.isArray(tenants) ? tenants : []);
 
 /** YAML allows comments, a last comma and text without quotes. It does not allow a missing end, comma or colon. */
-const isFaultInYamlToo = (text: string, { code, message, offset }: JsonFault): boolean =>
-  code === "truncated" || (/(?:comma|colon) expected/.test(message) && /["{[]/.test(text.charAt(offset)));
+function isFinal(text: string, { code, message, offset }: JsonFault): boolean {
+  // The YAML reader has better words for an open quote.
+  if (code === "truncated") return offset > LONG_JSON || text[offset] !== '"';
+  return offset > LONG_JSON && /(?:comma|colon) expected/.test(message) && /["{[]/.test(text.charAt(offset));
+}
 
 /** Undefined for text that is not an object in JSON, and may be one in YAML. */
 function readJson(text: string, refuse: Refuse): { scenario: Scenario; root: Written } | undefined {
   if (!/^[ \t\n]*\{/.test(text)) return undefined;
   const fault = findJsonFault(text);
-  if (fault !== undefined) {
-    const isFinal = fault.offset > LONG_JSON && isFaultInYamlToo(text, fault);
-    return isFinal ? refuse("syntax-error", fault.message, fault.offset) : undefined;
-  }
+  if (fault !== undefined)
+    return isFinal(text, fault) ? refuse("syntax-error", fault.message, fault.offset) : undefined;
   const scenario: Scenario = JSON.parse(text);
   const root = new WrittenJson(text);
   for (const [index, tenant] of tenantsOf(scenario).entries()) {
