@@ -11,20 +11,26 @@ export interface Line {
   readonly number: number;
   /** Trimmed, with single spaces between words. */
   readonly text: string;
+  /** The same with its tabs, which divide the cells that a spreadsheet copies. */
+  readonly tabbed: string;
 }
 
+const MOST_CELLS = 1000;
 const INVISIBLE = /[\p{Cc}\p{Cf}]/gu;
 /** What Markdown adds to a pasted listing: a quotation mark before a line, a backslash after it. */
 const MARKUP = /^[> ]+|\\$/g;
+
+const tidied = (raw: string): string =>
+  withoutColours(raw).replace(/\s+/g, " ").replace(INVISIBLE, "").trim().replace(MARKUP, "").trim();
 
 /** The non-empty lines of a tool's output, without what terminals, editors and web pages add to them. */
 export function listingLines(listing: string): Line[] {
   const lines: Line[] = [];
   listing.split(/\r\r\n|\r\n|\r|\n/).forEach((raw, index) => {
     if (raw === "") return;
-    const plain = withoutColours(raw).replace(/\s+/g, " ").replace(INVISIBLE, "");
-    const text = plain.trim().replace(MARKUP, "").trim();
-    if (text !== "") lines.push({ number: index + 1, text });
+    const text = tidied(raw);
+    const tabbed = raw.includes("\t") ? raw.split("\t", MOST_CELLS).map(tidied).join("\t") : text;
+    if (text !== "") lines.push({ number: index + 1, text, tabbed });
   });
   return lines;
 }

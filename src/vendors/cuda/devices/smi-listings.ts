@@ -155,9 +155,11 @@ const isKnown = (cell: string): boolean => modelsNamed(cell, undefined).length >
 
 /** `nvidia-smi --query-gpu`, in any order of columns. Without the header, fields are told by their looks. */
 function readCsv(lines: readonly Line[], listing: Listing): void {
-  const rows = lines.map(({ text }) =>
-    (dsvFormat(text.includes(",") ? "," : ";").parseRows(text)[0] ?? []).map((cell) => cell.trim()),
-  );
+  const rows = lines.map(({ text, tabbed }) => {
+    const separator = [",", ";"].find((mark) => text.includes(mark));
+    const [cells = []] = dsvFormat(separator ?? "\t").parseRows(separator ? text : tabbed);
+    return cells.map((cell) => cell.trim());
+  });
   const indexOf = numbering();
   const isBare = rows.every((cells) => cells.some((cell) => looksNvidia(cell) && isKnown(cell)));
   let columns: string[] = [];
