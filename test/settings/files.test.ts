@@ -136,6 +136,8 @@ test.each([
     "2 setting-never-arrives",
   ],
   ["Dockerfile", "FROM a\nENV @=0:0-3\nRUN ./test\nENV @=0:0-7", "2 unrestricted-die"],
+  ["Dockerfile", "FROM a\nARG S=0:0-3\nRUN @=$S ./a", "2 unrestricted-die"],
+  ["Dockerfile", `FROM a\nENV S=0:0-3 E='$S'\nRUN sh -c "@=$E ./a"`, "2 unrestricted-die"],
   ["a.service", "[Service]\nExecStart=/a\n[Install]\nEnvironment=@=0:0-7", "4 setting-never-arrives"],
   ["a.yaml", "variables:\n  @:\n    value: 0:0-3\n    description: x", "3 unrestricted-die"],
   [

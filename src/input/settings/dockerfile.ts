@@ -36,12 +36,20 @@ interface Stage {
   readonly commands: Map<string, Instruction>;
 }
 
-/** An `ENV` hides an `ARG` of the same name. */
-function copyOfVariables({ environment, args }: Stage): Variables {
-  const variables = new Map(environment);
-  for (const [name, variable] of args) if (!variables.has(name)) variables.set(name, variable);
+/** The variables of these names, and those that their values name. An `ENV` hides an `ARG` of the same name. */
+function variablesNamed(wanted: readonly string[], { environment, args }: Stage): Variables {
+  const variables: Variables = new Map();
+  const names = new Set(wanted);
+  for (const name of names) {
+    const variable = environment.get(name) ?? args.get(name);
+    if (variable === undefined) continue;
+    variables.set(name, variable);
+    for (const word of namesIn(textOf(variable.value))) names.add(word);
+  }
   return variables;
 }
+
+const namesIn = (text: string): string[] => text.match(/\w+/g) ?? [];
 
 const inQuotes: Escape = (text) => (text.includes("\n") ? undefined : text.replace(/["\\$]/g, "\\$&"));
 const inJson: Escape = (text) => JSON.stringify(text).slice(1, -1);
@@ -117,6 +125,16 @@ class Dockerfile {
     this.#reading.read(slice(line, lead.length, end), { kind: "shell" }, around);
   }
 
+  /** It gets only the variables that it can use, since a copy of all would cost each `RUN` the file's length. */
+  #checkRun(instruction: Instruction, stage: Stage, at: number): void {
+    const reading = this.#reading;
+    const text = instruction.getTextContent();
+    const variables = variablesNamed([...reading.vocabulary.known, ...namesIn(text)], stage);
+    const settings = settingsIn(variables);
+    if (reading.mentionsSetting(text)) this.#run([instruction], { role: "check", variables }, at);
+    else if (settings.length > 0) reading.launch({ name: stage.name, at: stage.at, settings, role: "check" });
+  }
+
   read(around: Surroundings): void {
     const reading = this.#reading;
     const open = (name: string, at: number, base?: Stage): Stage => ({
@@ -146,10 +164,7 @@ class Dockerfile {
       const { environment, args, commands } = stage;
       if (keyword === "CMD" || keyword === "ENTRYPOINT") commands.set(keyword, instruction);
       else stage.end = this.#offset(end);
-      if (keyword === "RUN" && reading.mentionsSetting(instruction.getTextContent()))
-        this.#run([instruction], { role: "check", variables: copyOfVariables(stage) }, at);
-      else if (keyword === "RUN" && settingsIn(environment).length > 0)
-        reading.launch({ name: stage.name, at: stage.at, settings: settingsIn(environment), role: "check" });
+      if (keyword === "RUN") this.#checkRun(instruction, stage, at);
       const [, word, body] =
         (keyword === "COPY" && /^.*<<-?["']?(\w+).*\n([\s\S]*)$/.exec(instruction.getTextContent())) || [];
       if (word !== undefined && body !== undefined && reading.mentionsSetting(body))
