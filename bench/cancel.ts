@@ -89,6 +89,16 @@ const ROWS: Record<string, readonly (() => () => Steps)[]> = {
       return { device: "h100", tenants: named([{ kernels: kernels(1), requests }]) };
     }),
   ],
+  "Plan a million changes of an Adreno's hint, out of order": [
+    planning(() => {
+      const random = seededRandom(1);
+      const change = (at: number) => ({ atUs: 1e9 * random(), perfHint: at % 2 ? "low" : "high" }) as const;
+      return {
+        device: "adreno-740",
+        tenants: named(times(16, () => ({ hintChanges: times(62_500, change) }))),
+      };
+    }),
+  ],
   "Plan a latency target beside 63 shares on 8 GPUs": ["mi300x", "h100"].map((device) =>
     planning(() => ({
       device,

@@ -4,7 +4,7 @@ import { joinPath } from "./validate.ts";
 import { once } from "./values.ts";
 
 /** The index of the last of the rising `starts` that is at most `offset`. */
-export function indexAt(starts: readonly number[], offset: number): number {
+export function indexAt(starts: ArrayLike<number>, offset: number): number {
   let [low, high] = [0, starts.length - 1];
   while (low < high) {
     const middle = (low + high + 1) >> 1;

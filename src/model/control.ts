@@ -11,6 +11,8 @@ export interface Control {
   /** Where it may stand. A kernel's value overrides its tenant's. */
   readonly scopes: readonly ControlScope[];
   readonly schema: v.GenericSchema;
+  /** What `schema` asks of a tenant's list that may be long, so that it can be checked a piece at a time. */
+  readonly list?: { readonly item: v.GenericSchema; readonly most: number };
   readonly description: string;
   /** A control that cannot stand beside this one. */
   readonly excludes?: string;

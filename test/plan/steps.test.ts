@@ -37,11 +37,25 @@ test("a small plan takes one step", () => {
   ]).toEqual([]);
 });
 
+test("progress never falls", () => {
+  const target = {
+    targetP99Us: 4000,
+    measured: [{ units: 16, us: 900 }],
+    requests: { perSecond: 100, count: 300 },
+  };
+  const tenants = named([target, { units: 16, kernels: times(2000, () => KERNEL) }]);
+  const fractions = [...planInSteps({ device: "h100", tenants })];
+  expect(fractions).toContain(1);
+  expect(fractions).toEqual(fractions.toSorted((a, b) => a - b));
+});
+
 test("checking reads long lists a piece at a time", () => {
   const withKernels = (kernels) => ({ device: "h100", tenants: named([{ kernels }]) });
   expect(mostReadInAStep(10_000, KERNEL, withKernels)).toBeLessThan(2000);
   const withLog = (atUs) => ({ device: "h100", tenants: named([{ kernels: [KERNEL], requests: { atUs } }]) });
   expect(mostReadInAStep(300_000, 5, withLog)).toBeLessThan(100_000);
+  const withChanges = (hintChanges) => ({ device: "adreno-740", tenants: named([{ hintChanges }]) });
+  expect(mostReadInAStep(30_000, { atUs: 5, perfHint: "low" }, withChanges)).toBeLessThan(10_000);
 });
 
 test("a problem deep in a long list has its own path", () => {

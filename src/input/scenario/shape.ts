@@ -3,6 +3,8 @@ import { array, type GenericSchema, safeParse } from "valibot";
 import type { Diagnostic } from "../../base/diagnostic.ts";
 import { Pacer, type Steps } from "../../base/steps.ts";
 import { findProblems, isRecord, joinPath, MOST_PROBLEMS } from "../../base/validate.ts";
+import { once } from "../../base/values.ts";
+import { controlsFor } from "../../vendors/registry.ts";
 import { kernelSchema, scenarioSchema, tenantSchema, time } from "./schema.ts";
 
 const TENANTS_AT_ONCE = 128;
@@ -15,6 +17,8 @@ interface LongList {
   readonly schema: GenericSchema;
   readonly atOnce: number;
 }
+
+const tenantControls = /* @__PURE__ */ once(() => controlsFor("tenant"));
 
 /** Leaves a sound stand-in for each of a tenant's long lists, and adds those to `lists`. */
 function withoutLists(tenant: unknown, path: string, lists: LongList[]): unknown {
@@ -33,6 +37,12 @@ function withoutLists(tenant: unknown, path: string, lists: LongList[]): unknown
       atOnce: TIMES_AT_ONCE,
     });
     rest = withMember(rest, "requests", withMember(requests, "atUs", [0]));
+  }
+  for (const { name, list } of tenantControls()) {
+    const items = tenant[name];
+    if (list === undefined || !Array.isArray(items) || items.length > list.most) continue;
+    lists.push({ path: `${path}.${name}`, items, schema: list.item, atOnce: KERNELS_AT_ONCE });
+    rest = withMember(rest, name, []);
   }
   return rest;
 }

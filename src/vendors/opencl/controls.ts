@@ -37,6 +37,7 @@ export function openclControls(): Control[] {
       name: "hintChanges",
       scopes: ["tenant"],
       schema: v.pipe(v.array(change), v.maxLength(MAX_HINT_CHANGES)),
+      list: { item: change, most: MAX_HINT_CHANGES },
       description:
         "Changes of perfHint during a simulation. With finish, the work submitted before atUs ends under the old hint.",
     },

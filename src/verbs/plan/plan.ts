@@ -82,7 +82,13 @@ export function* arrange(
 /** `plan`, in steps of a few milliseconds. A small scenario without latency targets takes just one. */
 export function* planInSteps(scenario: Scenario): Steps<Plan> {
   const checked = yield* checkInSteps(scenario);
-  return yield* freezeInSteps((yield* arrange(scenario.tenants, checked)).plan);
+  // Only the search for targets knows how far it is. The work after it yields 0.
+  let furthest = 0;
+  const { plan } = yield* scaled(arrange(scenario.tenants, checked), (fraction) => {
+    furthest = Math.max(furthest, fraction);
+    return furthest;
+  });
+  return yield* freezeInSteps(plan);
 }
 
 /**

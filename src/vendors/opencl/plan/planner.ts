@@ -1,5 +1,5 @@
 import { type Diagnostic, info, warning } from "../../../base/diagnostic.ts";
-import { inOneStep } from "../../../base/steps.ts";
+import { inOneStep, type Steps } from "../../../base/steps.ts";
 import { namesOf, quote } from "../../../base/text.ts";
 import { countModel } from "../../../core/plan.ts";
 import type { Planner } from "../../../driver/planner.ts";
@@ -74,10 +74,10 @@ function partitionFindings(devices: readonly OpenClDevice[]): Diagnostic[] {
   return findings;
 }
 
-function review(
+function* review(
   devices: readonly OpenClDevice[],
   tenants: readonly PlacedTenant<OpenClDevice>[],
-): Diagnostic[] {
+): Steps<Diagnostic[]> {
   if (tenants.length === 0) return [];
   const seats = tenants.flatMap((tenant) =>
     tenant.slices.map(({ gpu, device }) => ({
@@ -89,11 +89,12 @@ function review(
     })),
   );
   const used = TENANT_HINTS.filter((hint) => seats.some(({ given }) => given[hint] !== null));
-  const perGpu = devices.flatMap((device, index) => {
+  const perGpu: Diagnostic[] = [];
+  for (const [index, device] of devices.entries()) {
     const here = seats.filter(({ gpu }) => gpu === index);
     const gpu = devices.length > 1 ? index : undefined;
-    return [...clockFindings(device, here, gpu), ...equalPriorities(here, gpu)];
-  });
+    perGpu.push(...(yield* clockFindings(device, here, gpu)), ...equalPriorities(here, gpu));
+  }
   return [
     ...unsupportedControls(seats),
     ...unknownSupport(devices, used),
@@ -113,5 +114,5 @@ export const openclPlanner: Planner<OpenClDevice, OpenClStreamControls> = {
   describeControls,
   summariseControls,
   needsCalls,
-  review: (devices, tenants) => inOneStep(review(devices, tenants)),
+  review,
 };

@@ -1,9 +1,12 @@
 // What the tenants of one Adreno do to each other through its one clock.
 import { type Diagnostic, info, warning } from "../../../base/diagnostic.ts";
+import { indexAt } from "../../../base/places.ts";
+import { sortInSteps } from "../../../base/sort.ts";
+import { Pacer, type Steps } from "../../../base/steps.ts";
 import { inMicroseconds, namesOf } from "../../../base/text.ts";
 import { groupAlike } from "../../../base/values.ts";
 import type { PlacedTenant } from "../../../model/tenant.ts";
-import type { OpenClTenantControls } from "../controls.ts";
+import type { HintChange, OpenClTenantControls } from "../controls.ts";
 import { clockRange, type OpenClDevice, rangeText } from "../device.ts";
 import { DEFAULT_PERF_HINT, type Level } from "../hints.ts";
 
@@ -39,22 +42,43 @@ function findingsAt(device: OpenClDevice, hints: Hints, when: string, gpu: numbe
   return [warning("low-beside-high", message, { gpu }), ...findings];
 }
 
+const CHANGES_AT_ONCE = 8192;
+
+type OwnChange = HintChange & { readonly context: Context };
+
+/** By time. Those at the same time stay as listed. */
+function* changesInOrder(contexts: readonly Context[], pacer: Pacer): Steps<OwnChange[]> {
+  const listed: OwnChange[] = [];
+  const times: number[] = [];
+  for (const context of contexts) {
+    for (const { atUs, perfHint } of (context.tenant.controls as OpenClTenantControls).hintChanges ?? []) {
+      listed.push({ atUs, perfHint, context });
+      times.push(atUs);
+      if (pacer.isDue()) yield 0;
+    }
+  }
+  const sorted = yield* sortInSteps(times);
+  // The places of one time are filled from the last.
+  const filled = new Uint32Array(sorted.length);
+  const changes = listed.slice();
+  for (const change of listed.reverse()) {
+    const last = indexAt(sorted, change.atUs);
+    changes[last - (filled[last] as number)++] = change;
+    if (pacer.isDue()) yield 0;
+  }
+  return changes;
+}
+
 /** Looks at the hints after every change, and says each thing for the first time that it holds. */
-export function clockFindings(
+export function* clockFindings(
   device: OpenClDevice,
   contexts: readonly Context[],
   gpu: number | undefined,
-): Diagnostic[] {
+): Steps<Diagnostic[]> {
   if (device.family !== "adreno") return [];
   const hints = new Map(contexts.map((context) => [context, context.given.perfHint]));
-  const changes = contexts
-    .flatMap((context) =>
-      ((context.tenant.controls as OpenClTenantControls).hintChanges ?? []).map((change) => ({
-        ...change,
-        context,
-      })),
-    )
-    .sort((a, b) => a.atUs - b.atUs);
+  const pacer = new Pacer(CHANGES_AT_ONCE);
+  const changes = yield* changesInOrder(contexts, pacer);
   const counts = { high: 0, normal: 0, low: 0 };
   for (const level of hints.values()) counts[level ?? DEFAULT_PERF_HINT]++;
   const seen = new Set<string>();
@@ -63,11 +87,11 @@ export function clockFindings(
   let wasBesideHigh = false;
   // Only a new combination of levels can give a new finding.
   const look = (atUs: number) => {
-    const from = atUs > 0 ? inMicroseconds(atUs) : "the start";
-    const when = changes.length > 0 ? ` The hints are like this from ${from}, until one changes.` : "";
     wasBesideHigh = changes.length > 0 && counts.low > 0 && (wasBesideHigh || counts.high > 0);
     const levels = [...Object.values(counts), wasBesideHigh].map(Boolean).join();
     if (seen.size === seen.add(levels).size) return;
+    const from = atUs > 0 ? inMicroseconds(atUs) : "the start";
+    const when = changes.length > 0 ? ` The hints are like this from ${from}, until one changes.` : "";
     const found = findingsAt(device, hints, when, gpu);
     findings.push(...found.filter(({ code }) => !wasBesideHigh || code !== "low-slows-others"));
   };
@@ -77,6 +101,7 @@ export function clockFindings(
     counts[perfHint]++;
     hints.set(context, perfHint);
     if (changes[index + 1]?.atUs !== atUs) look(atUs);
+    if (pacer.isDue()) yield 0;
   }
   const firsts = groupAlike(findings, ({ code, severity }) => [code, severity]).map(([first]) => first);
   const warned = firsts.filter(({ severity }) => severity === "warning");
