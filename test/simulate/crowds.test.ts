@@ -1,6 +1,8 @@
 // The core has short cuts for many tenants, and for long runs of few. Each must give what the long way gives.
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { complete } from "../../src/base/steps.ts";
+import { CoreSimulation } from "../../src/core/simulation.ts";
 import { simulate, simulateInSteps } from "../../src/index.ts";
 
 const named = (tenants) => tenants.map((tenant, index) => ({ name: `t${index}`, ...tenant }));
@@ -136,4 +138,13 @@ test("a long list of kernels is read in many steps, and gives what the same laun
     // A new kernel starts a little later than a repeated one.
     expect(listed.endUs / repeated.endUs).toBeCloseTo(1, 1);
   }
+});
+
+test("more kernels on one GPU than the core holds are refused, and the next run works", () => {
+  const kernel = { blocks: 1, threads: 64, blockUs: 5, count: 1, atUs: 0 };
+  const stream = { seed: 0, priority: 0, deadlineUs: 0, kernels: Array(1e6).fill(kernel) };
+  // Checking a scenario of this size would take many seconds.
+  const begin = CoreSimulation.begin(Array(4).fill(stream), [], 0, { onNote() {} });
+  expect(() => complete(begin)).toThrow(expect.objectContaining({ code: "limit-exceeded" }));
+  expect(simulate({ device: "h100", tenants: named([{ kernels: [kernel] }]) }).tenants[0].launches).toBe(1);
 });
