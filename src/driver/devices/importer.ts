@@ -11,8 +11,8 @@ export interface Line {
   readonly number: number;
   /** Trimmed, with single spaces between words. */
   readonly text: string;
-  /** The same with its tabs, which divide the cells that a spreadsheet copies. */
-  readonly tabbed: string;
+  /** The same with its tabs, if it has any. They divide the cells that a spreadsheet copies. */
+  readonly tabbed?: string | undefined;
 }
 
 const MOST_CELLS = 1000;
@@ -29,7 +29,7 @@ export function listingLines(listing: string): Line[] {
   listing.split(/\r\r\n|\r\n|\r|\n/).forEach((raw, index) => {
     if (raw === "") return;
     const text = tidied(raw);
-    const tabbed = raw.includes("\t") ? raw.split("\t", MOST_CELLS).map(tidied).join("\t") : text;
+    const tabbed = raw.includes("\t") ? raw.split("\t", MOST_CELLS).map(tidied).join("\t") : undefined;
     if (text !== "") lines.push({ number: index + 1, text, tabbed });
   });
   return lines;

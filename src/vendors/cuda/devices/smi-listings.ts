@@ -155,7 +155,7 @@ const isKnown = (cell: string): boolean => modelsNamed(cell, undefined).length >
 
 /** `nvidia-smi --query-gpu`, in any order of columns. Without the header, fields are told by their looks. */
 function readCsv(lines: readonly Line[], listing: Listing): void {
-  const rows = lines.map(({ text, tabbed }) => {
+  const rows = lines.map(({ text, tabbed = text }) => {
     const separator = [",", ";"].find((mark) => text.includes(mark));
     const [cells = []] = dsvFormat(separator ?? "\t").parseRows(separator ? text : tabbed);
     return cells.map((cell) => cell.trim());
