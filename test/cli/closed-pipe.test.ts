@@ -20,6 +20,7 @@ const LINES = {
   verify: "--backend simulated -d mi300x a=25%",
   devices: "--catalogue",
   studio: "--export page",
+  kubernetes: "--help",
   "build-native": "--help",
   help: "plan",
 };

@@ -194,7 +194,7 @@ describe("the command", () => {
       expect(stdout).toBe(planDeployment(scenario, { format: format.replace("k8s", "kubernetes") }).text);
       expect([status, stderr]).toEqual(
         format.startsWith("k")
-          ? [1, expect.stringMatching(/error.*Pass\s+--resource/s)]
+          ? [1, expect.stringMatching(/error.*Pass\s+--claims.*--resource/s)]
           : [0, expect.stringContaining("warning")],
       );
       expect(stderr).not.toContain("replaces-setting");

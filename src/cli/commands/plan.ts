@@ -115,7 +115,7 @@ async function runPlan(terminal: Terminal, args: readonly string[], options: Pla
   const isCappable = isDeployment(format) && format !== "kubernetes";
   const preload =
     options.preload ??
-    (isCappable ? (await import("../../driver/native/preload.node.ts")).findPreload() : undefined);
+    (isCappable ? (await import("../../host/leases/ground.node.ts")).usablePreload() : undefined);
   const details = { tenant, image, claims, resource, mpsPipeDirectory, preload };
   if (isDeployment(format)) checkDeploymentOptions({ format, ...details });
   else checkApplicable(format, details);
