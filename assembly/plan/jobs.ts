@@ -69,7 +69,8 @@ export function planStep(budget: i32): Status {
   const current = currentSearch();
   if (current === null || budget < 1) return Status.BadArgument;
   const most = current.effort.spent + NODES_PER_STEP;
-  for (let left = budget; left > 0 && !current.isDone && current.effort.spent < most; left--) current.advance();
+  for (let left = budget; left > 0 && !current.isDone && current.effort.spent < most; left--)
+    current.advance();
   return current.isDone ? Status.Ok : Status.Running;
 }
 

@@ -87,8 +87,7 @@ function* search(problem: PlanProblem): Steps<PlanSolution> {
   const core = sharedCore<PlanExports>();
   core.load(encode(problem));
   core.check(core.exports.planBegin());
-  while (core.check(core.exports.planStep(CANDIDATES_PER_STEP)) === Status.Running)
-    yield* pauseSharedJob();
+  while (core.check(core.exports.planStep(CANDIDATES_PER_STEP)) === Status.Running) yield* pauseSharedJob();
   const result = core.result(core.exports.planFinish());
   return {
     outcome: result.int(),

@@ -74,7 +74,10 @@ export function* simulateInSteps(scenario: Scenario, options: SimulateOptions = 
   trace?.end();
   const problems = problemsOf(arrangement, simulation.diagnostics);
   const limits = granted.length > 0 ? modelLimits(planning.testbed, granted) : [];
-  return yield* freezeInSteps({ ...simulation, diagnostics: [...problems, ...simulation.diagnostics, ...limits] });
+  return yield* freezeInSteps({
+    ...simulation,
+    diagnostics: [...problems, ...simulation.diagnostics, ...limits],
+  });
 }
 
 /**
