@@ -3,7 +3,7 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { CoremaskError } from "../../base/errors.ts";
-import { addressLimit } from "../../base/system.node.ts";
+import { addressLimit, statOf } from "../../base/system.node.ts";
 import { pagesOption } from "../ending.ts";
 import { calls } from "./calls.ts";
 import type { Caller } from "./leases.ts";
@@ -48,6 +48,7 @@ export async function serve(): Promise<void> {
     // A call that never waits has not seen that it was cancelled.
     if (await new Promise((done) => process.stdout.write(`${answer}\n`, done))) await caller?.undo?.();
   }
-  while (afterExit.size > 0 && process.ppid === parent) await sleep(EXIT_CHECK_MS);
+  // This process gets a new parent while Python's last thread is still ending, and so still holds its leases.
+  while (afterExit.size > 0 && statOf(parent)?.hasEnded === false) await sleep(EXIT_CHECK_MS);
   for (const tidy of afterExit.values()) await tidy();
 }
