@@ -35,6 +35,15 @@ export const resultsOf = (claim: Claim | undefined) =>
 /** A result names the alternative that was chosen as `request/alternative`, and a container names the request. */
 const requestOf = ({ request }: { request: string }): string => request.replace(/\/.*/, "");
 
+/** How the API server writes every whole number. */
+const WHOLE_QUANTITY = /^\d+(e\d+|[kMGTPE]|[KMGTPE]i)?$/;
+
+function amountOf(capacity: string, quantity: string, least: number): number {
+  const amount = WHOLE_QUANTITY.test(quantity) ? Number(quantityToScalar(quantity)) : Number.NaN;
+  if (Number.isSafeInteger(amount) && amount >= least) return amount;
+  throw unserved(`The claim was allocated ${quote(quantity)} of ${capacity}, which no card offers.`);
+}
+
 /** @throws RefusalError unless this node's driver can serve it. */
 export function sharesOf(claim: Claim, nodeName: string): Share[] {
   const results = resultsOf(claim);
@@ -53,8 +62,8 @@ export function sharesOf(claim: Claim, nodeName: string): Share[] {
       throw unserved(
         "The scheduler did not record the claim's amounts, so its feature gate DRAConsumableCapacity is off. Turn that on, and make the claim again.",
       );
-    const amount = (quantity: string): number => Number(quantityToScalar(quantity));
-    return { id, request: requestOf(result), device, units: amount(units), memoryBytes: amount(memory) };
+    const amounts = { units: amountOf("units", units, 1), memoryBytes: amountOf("memory", memory, 0) };
+    return { id, request: requestOf(result), device, ...amounts };
   });
 }
 

@@ -1,4 +1,5 @@
 import { benchmarkReaders } from "./targets/benchmarks.ts";
+import { claimReaders } from "./targets/claims.ts";
 import { cardReaders, deviceReaders } from "./targets/devices.ts";
 import { dumpReaders } from "./targets/dumps.ts";
 import { editReaders } from "./targets/edits.ts";
@@ -24,4 +25,5 @@ export const targets = {
   benchmarks: benchmarkReaders,
   workloads: workloadReaders,
   state: stateReaders,
+  claims: claimReaders,
 };
