@@ -74,9 +74,10 @@ const tasks = {
     runNode(["build/bench/index.js", ...args]);
   },
   fuzz: ([target = "", seconds = "60"]) => {
-    if (target === "abi") {
+    const folder = { abi: "embed", preload: "preload" }[target];
+    if (folder !== undefined) {
       process.env.COREMASK_FUZZ_SECONDS = seconds;
-      return runTool("vitest", ["run", "test/embed/fuzz.test.ts"]);
+      return runTool("vitest", ["run", `test/${folder}/fuzz.test.ts`]);
     }
     runTool("rolldown", ["-c", "scripts/fuzz.config.mjs"], { quiet: true });
     runNode(["build/fuzz/long-run.js", target, seconds]);

@@ -85,7 +85,7 @@ else if (existsSync(name)) {
   console.log(shown(input), await tryInput(targets[target]()[reader], input));
 } else {
   console.error(
-    `Give a target and seconds, or a saved input. Targets: ${Object.keys(targets).join(", ")}, abi.`,
+    `Give a target and seconds, or a saved input. Targets: ${Object.keys(targets).join(", ")}, abi, preload.`,
   );
   process.exitCode = 2;
 }

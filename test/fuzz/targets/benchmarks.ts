@@ -1,5 +1,6 @@
-// What a benchmark prints for `measure`.
+// What a benchmark prints for `measure`, and the load that its user gives.
 import { refusal } from "../../../src/base/errors.ts";
+import { loaded } from "../../../src/cli/python/torch.ts";
 import { printedTime } from "../../../src/host/measure/printed-time.ts";
 
 const readerOf = (pattern, samples) => ({
@@ -20,4 +21,11 @@ export const benchmarkReaders = () => ({
   ]),
   rates: readerOf(/([\d.]+) ?[a-z/]+\]/dg, ["50/50 [00:04<00:00, 12.50it/s]", "[142.37 tokens/sec]"]),
   fields: readerOf(/,([\d.]+),(\w+)/dg, ["resnet,12.5,ms,8"]),
+  loads: {
+    samples: [
+      { rate: "40/s", target: "30ms" },
+      { rate: 2.5, target: 1500 },
+    ],
+    read: (load) => loaded({ name: "a" }, load),
+  },
 });
