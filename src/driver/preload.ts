@@ -32,7 +32,7 @@ export function preloadEnvironment(
 ): Record<string, string> {
   if (!isPreloadable(library))
     throw invalidArgument(
-      `LD_PRELOAD cannot name ${quote(library)}. It needs an absolute path with no space or colon.`,
+      `LD_PRELOAD cannot name ${quote(library)}. It needs an absolute path with no space or colon. For a plan, copy the library to one, and give that with --preload.`,
     );
   const isCapped = cards.some(({ memory }) => memory !== undefined);
   if (isCapped && account === undefined) throw invalidArgument("A memory cap needs an account file.");

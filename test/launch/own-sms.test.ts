@@ -48,9 +48,11 @@ test("a package whose path has a space still confines a program", async (context
   const program = [programOf(context, "sms"), "dlsym", "children", "-", "32"];
   expect(await host.run("--units 32 --quiet", env, program).ended).toMatchObject(passes);
   expect(await host.command("plan --device h100 a=32:memory=1GiB --format compose", env)).toMatchObject({
-    status: 0,
-    stdout: expect.stringContaining(`LD_PRELOAD: ${COMMON_FOLDER}/coremask-`),
+    status: 2,
+    stdout: "",
+    stderr: expect.stringContaining("--preload"),
   });
+  expect(await host.command("plan --device h100 a=32 --format compose", env)).toMatchObject({ status: 0 });
 });
 
 test("a lease gets the remainder alone only when nothing else is free, and is then warned", async (context) => {

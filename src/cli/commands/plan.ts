@@ -113,9 +113,10 @@ async function runPlan(terminal: Terminal, args: readonly string[], options: Pla
   const format = options.format === "k8s" ? "kubernetes" : options.format;
   const { tenant, image, claims, resource, mpsPipeDirectory } = options;
   const isCappable = isDeployment(format) && format !== "kubernetes";
+  // Not a lease's link to it: a file would outlast that, and then any user could put a library in its place.
   const preload =
     options.preload ??
-    (isCappable ? (await import("../../host/leases/ground.node.ts")).usablePreload() : undefined);
+    (isCappable ? (await import("../../driver/native/preload.node.ts")).findPreload() : undefined);
   const details = { tenant, image, claims, resource, mpsPipeDirectory, preload };
   if (isDeployment(format)) checkDeploymentOptions({ format, ...details });
   else checkApplicable(format, details);

@@ -32,14 +32,9 @@ function standingFor(model: Identity, card: Identity | undefined): Device {
   return hostOf(model.vendor)?.service ? card : { ...model, ...Object.fromEntries(identity) };
 }
 
-/** The preloaded library, by a path that `LD_PRELOAD` can name. Undefined if it is not built. */
-export function usablePreload(): string | undefined {
-  const built = findPreload();
-  return built && preloadablePath(built, COMMON_FOLDER);
-}
-
 export async function groundOf({ device, gpus, env = process.env }: GroundOptions): Promise<Ground> {
-  const library = usablePreload();
+  const built = findPreload();
+  const library = built && preloadablePath(built, COMMON_FOLDER);
   const search = (vendor?: string) => hostDevices(env, undefined, thoroughly(env, library, vendor));
   if (device === undefined) {
     const { devices: real, diagnostics } = await search();
