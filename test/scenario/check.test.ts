@@ -104,6 +104,15 @@ test("reports every problem at once", () => {
   expect(problems[0]?.message).toContain('"units"?');
 });
 
+test("lists the faults of a tenant's kernels before those of the next tenant", () => {
+  const faulty = [
+    { name: "a", kernels: [{ blocks: 0, blockUs: 1 }] },
+    { name: "b", units: "x" },
+  ];
+  const problems = problemsOf(() => checkScenario({ device: "mi300x", tenants: faulty }));
+  expect(problems.map(({ path }) => path)).toEqual(["tenants[0].kernels[0].blocks", "tenants[1].units"]);
+});
+
 test("takes a device in each form", () => {
   const [large, small] = [findDevice("mi300x"), findDevice("mi210")];
   for (const [device, expected] of [

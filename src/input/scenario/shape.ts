@@ -54,6 +54,9 @@ const withMember = (object: object, name: string, value: unknown): Record<string
     [name]: { value, enumerable: true },
   });
 
+const tenantOf = ({ path = "" }: Diagnostic): number => Number(/^tenants\[(\d+)/.exec(path)?.[1] ?? -1);
+
+/** Those of the top level come first, and then each tenant's together. */
 export function* findShapeProblems(scenario: object & { readonly tenants?: unknown }): Steps<Diagnostic[]> {
   const lists: LongList[] = [];
   const { tenants } = scenario;
@@ -74,5 +77,5 @@ export function* findShapeProblems(scenario: object & { readonly tenants?: unkno
         problems.push(...findProblems(schema, piece[at], joinPath(path, start + at)));
     }
   }
-  return problems;
+  return problems.sort((a, b) => tenantOf(a) - tenantOf(b));
 }
