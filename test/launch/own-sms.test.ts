@@ -1,5 +1,5 @@
 // NVIDIA leases that have SMs of their own and a memory cap, from the command to the double of the driver.
-import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { localAddonPath } from "../../src/driver/native/addon.node.ts";
@@ -53,6 +53,11 @@ test("a package whose path has a space still confines a program", async (context
     stderr: expect.stringContaining("--preload"),
   });
   expect(await host.command("plan --device h100 a=32 --format compose", env)).toMatchObject({ status: 0 });
+});
+
+test("the folder of the library's link has a sticky file, which keeps it from being cleaned away", () => {
+  const link = preloadablePath(`/my files/${PRELOAD_FILE}`, scratchFolder());
+  expect(statSync(join(dirname(link), "keep")).mode & 0o1000).toBe(0o1000);
 });
 
 test("a lease gets the remainder alone only when nothing else is free, and is then warned", async (context) => {

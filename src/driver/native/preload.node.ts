@@ -1,5 +1,5 @@
 // Finds the library that keeps a program to its lease.
-import { existsSync, lstatSync, mkdirSync, readlinkSync, symlinkSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readlinkSync, symlinkSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join, resolve } from "node:path";
 import { hashOf } from "../../base/numbers.ts";
@@ -30,6 +30,8 @@ export function preloadablePath(library: string, commonFolder: string): string {
   attempt(() => mkdirSync(folder, { mode: 0o755 }));
   const stats = attempt(() => lstatSync(folder));
   if (!stats?.isDirectory() || stats.uid !== ownUid()) return library;
+  // systemd-tmpfiles spares a sticky file, so the folder's name never comes free while a container still uses it.
+  attempt(() => writeFileSync(join(folder, "keep"), "", { flag: "wx", mode: 0o1644 }));
   const link = join(folder, PRELOAD_FILE);
   attempt(() => symlinkSync(library, link));
   return attempt(() => readlinkSync(link)) === library ? link : library;
