@@ -46,6 +46,9 @@ test.each([
   ['"memory.total [MiB]";"name"\n"23028";"NVIDIA A10G"', [80]],
   ["index\tname\tserial\tmemory.total [MiB]\n0\t NVIDIA GeForce RTX 3080\t\t12288 MiB", [70]],
   ["name\n\tNVIDIA L4\n\tNVIDIA L4", [58, 58]],
+  ["\tname\nNVIDIA L4", [58]],
+  ["serial\tname\n1\tNVIDIA L4\n\tNVIDIA L4", [58, 58]],
+  ["name\tmemory.total [MiB]\tserial\nNVIDIA GeForce RTX 3080\t12288 MiB\t", [70]],
   [
     `${csvOf(["Tesla T4", 15360])}gpu_name, pid\nTesla T4, 7\nTesla T4, 8\n"name" or "gpu_name"\nThe name.`,
     [40],

@@ -29,7 +29,7 @@ export function listingLines(listing: string): Line[] {
   listing.split(/\r\r\n|\r\n|\r|\n/).forEach((raw, index) => {
     if (raw === "") return;
     const text = tidied(raw);
-    const tabbed = raw.includes("\t") ? raw.split("\t", MOST_CELLS).map(tidied).join("\t").trim() : undefined;
+    const tabbed = raw.includes("\t") ? raw.split("\t", MOST_CELLS).map(tidied).join("\t") : undefined;
     if (text !== "") lines.push({ number: index + 1, text, tabbed });
   });
   return lines;

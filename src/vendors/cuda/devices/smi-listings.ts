@@ -169,7 +169,10 @@ function readCsv(lines: readonly Line[], listing: Listing): void {
       columns = cells.includes("pid") ? [] : cells.map((cell) => cell.toLowerCase().replace(/ .*/, ""));
       continue;
     }
-    const field = (...names: string[]) => cells[columns.findIndex((column) => names.includes(column))];
+    // A leading tab is indentation where it makes the row or the header the longer, and otherwise an empty cell.
+    const excess = cells.length - columns.length;
+    const shift = Math.max(-columns.findIndex(Boolean), Math.min(excess, cells.findIndex(Boolean)));
+    const field = (...names: string[]) => cells.find((_, at) => names.includes(columns[at - shift] ?? ""));
     const name = isBare ? cells.find(looksNvidia) : field("name", "gpu_name");
     const uuid = name && cells.map((cell) => uuidIn(cell)).find(Boolean);
     if (!name || !(uuid || looksNvidia(name) || isKnown(name))) {
@@ -182,7 +185,7 @@ function readCsv(lines: readonly Line[], listing: Listing): void {
       ? Number(field("index"))
       : indexOf(uuid ?? pci ?? at);
     // A row that was cut short may end inside a number.
-    const memoryBytes = cells.length < columns.length ? undefined : bytesIn(field("memory.total"));
+    const memoryBytes = excess < shift ? undefined : bytesIn(field("memory.total"));
     const isMig = field("mig.mode.current") === "Enabled";
     listing.card(index, line, { name: name.slice(0, 100), uuid, pci, memoryBytes, isMig });
     listing.attached = Number(field("count")) || listing.attached;
