@@ -1,219 +1,34 @@
-// The driver under a real control plane, with the chart's RBAC. The kubelet's part is played here.
+// How the driver serves claims under a real control plane. The kubelet's part is played here.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import { quantityToScalar } from "@kubernetes/client-node/dist/util.js";
-import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
-import { explain, findDevice, Mask, planDeployment } from "../../src/index.ts";
-import { acquire, listLeases, readScenarioFile, release } from "../../src/node.ts";
+import { Mask, planDeployment } from "../../src/index.ts";
+import { acquire, readScenarioFile, release } from "../../src/node.ts";
 import { cudaHost, runningDaemon } from "../launch/cuda-host.ts";
-import { fromRoot, scratchFolder } from "../support/files.ts";
-import { ControlPlane, eventually, isInstalled, NOT_INSTALLED, RESOURCES } from "./control-plane.ts";
-import { CLAIMS, CLI, ModelledNode, PODS, podWith, requestFor, scheduled } from "./modelled-node.ts";
+import { fromRoot } from "../support/files.ts";
+import {
+  addNode,
+  amdCards,
+  capacities,
+  deletePod,
+  leasesOf,
+  list,
+  nvidiaCards,
+  one,
+  plane,
+  SLICES,
+  sliceOf,
+  TEMPLATES,
+  unitsOf,
+  useCluster,
+} from "./cluster.ts";
+import { eventually } from "./control-plane.ts";
+import { CLAIMS, CLI, PODS, podWith, requestFor, scheduled } from "./modelled-node.ts";
 
-const SLICES = `${RESOURCES}/resourceslices`;
-const TEMPLATES = `${RESOURCES}/namespaces/default/resourceclaimtemplates`;
-const POOL = 30;
-
-const amdCards = (model, length) =>
-  Array.from({ length }, (_, gpu) => ({
-    ...findDevice(model),
-    pci: `0000:c${gpu}:00.0`,
-    renderMinor: 128 + gpu,
-  }));
-const nvidiaCards = (model, length) =>
-  Array.from({ length }, (_, gpu) => ({
-    ...findDevice(model),
-    uuid: `GPU-0000000${gpu}-89ab-cdef-0123-456789abcdef`,
-  }));
-
-let plane: ControlPlane;
-beforeAll(async () => {
-  if (!isInstalled) return;
-  plane = await ControlPlane.start();
-  await plane.startScheduling("--set=image=example.com/coremask");
-});
-afterAll(() => plane?.stop());
-beforeEach((context) => context.skip(!isInstalled, NOT_INSTALLED));
-
-const list = async (path) => (await plane.call("GET", path)).items;
-const sliceOf = (node, gpu = 0) => plane.call("GET", `${SLICES}/${node.name}-gpu.coremask-00${gpu}`);
-const capacities = async (node) =>
-  (await list(`${SLICES}?fieldSelector=spec.nodeName=${node.name}`))
-    .flatMap(({ spec }) => spec.devices ?? [])
-    .map(({ capacity: { units, memory } }) => `${units.value} ${memory.value}`);
-const leasesOf = async ({ stateDir }) => (await listLeases({ stateDir })).leases;
-const deletePod = (name) => plane.call("DELETE", `${PODS}/${name}?gracePeriodSeconds=0`);
-const one = (...request) => ({ requests: [requestFor(...request)] });
-
-async function addNode(name, devices, env = {}) {
-  const node = await ModelledNode.add(plane, name, devices, env);
-  onTestFinished(async () => {
-    await node.driver.stop();
-    await plane.call("DELETE", `${PODS}?gracePeriodSeconds=0`);
-    for (const path of [CLAIMS, TEMPLATES, `/api/v1/nodes/${name}`, SLICES]) await plane.call("DELETE", path);
-  });
-  await eventually(() => sliceOf(node, Math.max(0, devices.length - 1)));
-  return node;
-}
-
-/** The units that a container's variables really give it, by card, as `explain` and the library's own format tell. */
-function unitsOf(node, { env, nodes }) {
-  if (env.COREMASK_CUDA_SLICES !== undefined)
-    return env.COREMASK_CUDA_SLICES.split(";").map((slice) => {
-      const { card, groups, memory } = Object.fromEntries(slice.split(",").map((field) => field.split("=")));
-      const mask = groups
-        ? Mask.parse(
-            groups
-              .split(":")
-              .map((group) => `${8 * group}-${8 * group + 7}`)
-              .join(),
-          )
-        : Mask.full(132);
-      return { card, mask, worth: mask.count(), memory: Number(memory) };
-    });
-  const cards = node.devices.filter(({ renderMinor }) => nodes.includes(`/dev/dri/renderD${renderMinor}`));
-  const { gpus, diagnostics } = explain({ device: cards, settings: { HSA_CU_MASK: env.HSA_CU_MASK } });
-  expect(diagnostics.filter(({ severity }) => severity === "error")).toEqual([]);
-  return gpus.map(({ mask, effectiveUnits: worth }, at) => {
-    const memory = new RegExp(`card=${cards[at].pci},memory=(\\d+)`).exec(env.COREMASK_AMD_SLICES)[1];
-    return { card: cards[at].pci, mask: Mask.parse(mask), worth, memory: Number(memory) };
-  });
-}
-
-test("200 pods come and go on three nodes while drivers are killed", { timeout: 300_000 }, async () => {
-  const nodes = [
-    await addNode("instinct", amdCards("mi300x", 2)),
-    await addNode("hopper", nvidiaCards("h100", 2)),
-    await addNode("mixed", [...amdCards("rx7900xtx", 2).slice(1), ...amdCards("mi210", 1)]),
-  ];
-  let seed = Number(process.env.COREMASK_SEED ?? 1);
-  const random = (below) => {
-    seed = (seed * 48271) % 2147483647;
-    return seed % below;
-  };
-  const templates = [
-    one(1),
-    one(8, "1Gi"),
-    one(20, "3G"),
-    one(33, "20Gi"),
-    one(64, "2Gi", { deviceClassName: "nvidia.gpu.coremask" }),
-    one(96, "8Gi", { deviceClassName: "amd.gpu.coremask" }),
-    {
-      requests: ["a", "b"].map((name) => requestFor(24, "2Gi", {}, name)),
-      constraints: [{ distinctAttribute: "gpu.coremask/index" }],
-    },
-    { requests: [requestFor(8, "1Gi", {}, "small"), requestFor(40, "4Gi", {}, "large")] },
-  ];
-  for (const [at, devices] of templates.entries())
-    await plane.call("POST", TEMPLATES, { metadata: { name: `t${at}` }, spec: { spec: { devices } } });
-
-  const [running, usedCards] = [new Set(), new Set()];
-  const counts = {
-    created: 0,
-    ended: 0,
-    kills: 0,
-    cutShort: 0,
-    overbooked: 0,
-    mostAtOnce: 0,
-    waited: new Set(),
-  };
-  const retried = (call) =>
-    eventually(() =>
-      call().catch((failure) => {
-        counts.cutShort++;
-        throw failure;
-      }),
-    );
-  const total = (amounts) => amounts.reduce((sum, amount) => sum + Number(amount), 0);
-  // Under rapid scheduling, 1.34 can hand out more than a card has (kubernetes#136269). The driver must then refuse.
-  const slices = await list(SLICES);
-  const allocated = new Map();
-  const isOverbooked = (own, all) =>
-    own.some(({ pool, device }) => {
-      const { capacity } = slices
-        .flatMap(({ spec }) => (spec.nodeName === pool ? spec.devices : []))
-        .find(({ name }) => name === device);
-      const here = [...all].flat().filter((other) => other.pool === pool && other.device === device);
-      const taken = (name) =>
-        total(here.map(({ consumedCapacity }) => quantityToScalar(consumedCapacity[name])));
-      return ["units", "memory"].some((name) => taken(name) > quantityToScalar(capacity[name].value));
-    });
-  async function live({ metadata, spec, status }) {
-    const node = nodes.find(({ name }) => name === spec.nodeName);
-    const claim = await plane.call("GET", `${CLAIMS}/${status.resourceClaimStatuses[0].resourceClaimName}`);
-    const { results } = claim.status.allocation.devices;
-    allocated.set(claim.metadata.uid, results);
-    const answer = await eventually(async () => {
-      const before = [...allocated.values()];
-      const prepared = await retried(() => node.prepare(claim.metadata));
-      if (prepared.error === "" || !isOverbooked(results, new Set([...before, ...allocated.values()])))
-        return prepared;
-      counts.overbooked++;
-      throw new Error(prepared.error);
-    });
-    expect(answer.error).toBe("");
-    const parts = unitsOf(node, node.containerOf(claim.metadata, answer)).map((part) => ({ ...part, node }));
-    expect(parts).toHaveLength(new Set(results.map(({ device }) => device)).size);
-    expect(total(parts.map(({ worth }) => worth))).toBeGreaterThanOrEqual(
-      total(results.map(({ consumedCapacity }) => consumedCapacity.units)),
-    );
-    for (const part of parts) {
-      const beside = [...running].filter((other) => other.node === node && other.card === part.card);
-      expect(beside.filter(({ mask }) => mask.overlaps(part.mask))).toEqual([]);
-      const { memoryBytes } = node.devices.find(({ pci, uuid }) => part.card === (pci ?? uuid));
-      expect(total([part, ...beside].map(({ memory }) => memory))).toBeLessThanOrEqual(memoryBytes);
-      running.add(part);
-      usedCards.add(`${node.name} ${part.card}`);
-    }
-    counts.mostAtOnce = Math.max(counts.mostAtOnce, running.size);
-    await sleep(random(2500));
-    if (random(4) === 0) expect(await retried(() => node.prepare(claim.metadata))).toEqual(answer);
-    for (const part of parts) running.delete(part);
-    expect((await retried(() => node.unprepare(claim.metadata))).error).toBe("");
-    allocated.delete(claim.metadata.uid);
-    await deletePod(metadata.name);
-    counts.ended++;
-  }
-
-  let failure: unknown;
-  const isBusy = () => counts.ended < 200 && failure === undefined;
-  const killing = (async () => {
-    for (; isBusy(); counts.kills++) {
-      const { driver } = nodes[random(3)];
-      await sleep(random(1500));
-      await driver.stop();
-      await nodes.find((node) => node.driver === driver).start();
-    }
-  })();
-  for (const seen = new Set(); isBusy(); await sleep(150)) {
-    for (; counts.created < Math.min(200, counts.ended + POOL); counts.created++) {
-      const template = { resourceClaimTemplateName: `t${random(templates.length)}` };
-      await plane.call("POST", PODS, podWith(`pod-${counts.created}`, [template]));
-    }
-    for (const pod of await list(PODS)) {
-      if (pod.status.conditions?.some(({ message }) => /cannot allocate/.test(message)))
-        counts.waited.add(pod.metadata.name);
-      if (pod.spec.nodeName === undefined || seen.has(pod.metadata.name)) continue;
-      seen.add(pod.metadata.name);
-      live(pod).catch((thrown) => {
-        failure ??= thrown;
-      });
-    }
-  }
-  await killing;
-  if (failure) throw failure;
-  console.log({ ...counts, waited: counts.waited.size });
-  expect(usedCards.size).toBe(6);
-  expect(Math.min(counts.kills, counts.cutShort, counts.waited.size)).toBeGreaterThan(0);
-
-  await eventually(async () => expect(await list(CLAIMS)).toEqual([]));
-  for (const node of nodes) expect([await leasesOf(node), node.files()]).toEqual([[], []]);
-  expect(await capacities(nodes[0])).toEqual(["288 192Gi", "288 192Gi"]);
-});
+useCluster();
 
 test("a container gets its nodes, masks numbered from 0, and a cap; a pod that does not fit waits for room", async () => {
   const node = await addNode("amd", amdCards("mi300x", 4).slice(3));
@@ -272,15 +87,6 @@ test("the scheduler fills every card of a node, and is not shown a request that 
     metadata: { name: "others" },
     spec: { devices: one(8, "1Gi", { count: 2, deviceClassName: "other" }) },
   });
-});
-
-test("the chart leaves out that rule only for a cluster that it knows to be later", async () => {
-  const hasRule = async (...flags) =>
-    (await plane.helm("template", fromRoot("deploy/chart"), "--set=image=x", ...flags)).includes(
-      "coremask-count",
-    );
-  expect(await hasRule()).toBe(true);
-  expect(await hasRule("--kube-version=1.35.0", "--api-versions=resource.k8s.io/v1/DeviceClass")).toBe(false);
 });
 
 test("several shares of one request, as later schedulers give them, make one device", async () => {
@@ -371,55 +177,6 @@ test("a claim that cannot be served gets the reason, and takes nothing", async (
   expect((await node.page("/metrics")).text).toContain(
     'coremask_claim_calls_total{call="prepare",outcome="error"} 5',
   );
-});
-
-test("the chart's account can write only its own node's slice", async () => {
-  const [own, other] = [
-    await addNode("own", amdCards("mi210", 1)),
-    await addNode("other", amdCards("mi210", 1)),
-  ];
-  const token = await plane.driverToken(own.name);
-  await expect(
-    plane.call("DELETE", `${SLICES}/${other.name}-gpu.coremask-000`, undefined, token),
-  ).rejects.toThrow(/only its own slice/);
-  await expect(plane.call("GET", PODS, undefined, token)).rejects.toThrow(/forbidden/);
-  expect((await list("/apis/apps/v1/daemonsets")).map(({ metadata }) => metadata.name)).toEqual([
-    "coremask-amd",
-    "coremask-mps",
-    "coremask-nvidia",
-  ]);
-});
-
-const daemonPod = async (name) =>
-  (await plane.call("GET", `/apis/apps/v1/namespaces/kube-system/daemonsets/coremask-${name}`)).spec.template
-    .spec;
-
-test("a node with both vendors' labels gets one driver", async () => {
-  const node = await addNode("both", amdCards("mi210", 1));
-  const [amd, nvidia] = [await daemonPod("amd"), await daemonPod("nvidia")];
-  const label = (labels) => plane.call("PATCH", `/api/v1/nodes/${node.name}`, { metadata: { labels } });
-  const { nodeSelector, affinity } = amd;
-  await label({ ...nodeSelector, ...nvidia.nodeSelector });
-  await plane.call("POST", PODS, podWith("amd", [], { nodeSelector, affinity }));
-  const pod = () => plane.call("GET", `${PODS}/amd`);
-  await eventually(async () =>
-    expect((await pod()).status.conditions).toMatchObject([{ reason: "Unschedulable" }]),
-  );
-  await label({ "nvidia.com/gpu.present": null });
-  await eventually(async () => expect((await pod()).spec.nodeName).toBe("both"));
-});
-
-test("the MPS pod's daemon sees the cards that are not in MIG mode", async () => {
-  const [program, ...args] = (await daemonPod("mps")).containers[0].command;
-  const folder = scratchFolder();
-  const doubles = {
-    "nvidia-smi": "printf 'GPU-a, Enabled\\nGPU-b, Disabled\\nGPU-c, [N/A]\\n'",
-    "nvidia-cuda-mps-control": 'echo "$CUDA_VISIBLE_DEVICES" "$@"',
-  };
-  for (const [name, line] of Object.entries(doubles))
-    writeFileSync(join(folder, name), `#!/bin/sh\n${line}\n`, { mode: 0o755 });
-  const env = { PATH: `${folder}:${process.env.PATH}` };
-  expect(execFileSync(program, args, { env, encoding: "utf8" })).toBe("GPU-b,GPU-c -f -M\n");
 });
 
 test("a plan's claims are scheduled, and a p99 target gets at least its planned units", async () => {

@@ -1,5 +1,6 @@
 // A scheduler counts amounts. Whatever it can count out of a card's cells must be there, in any order.
 import { expect, test } from "vitest";
+import { seededRandom } from "../../bench/measure.ts";
 import { cellsOn, takeCells } from "../../src/engine/allocate/cells.ts";
 import { allocateSlices, catalogue, findDevice, Mask } from "../../src/index.ts";
 import { siteOf } from "../../src/verbs/lease/demand.ts";
@@ -31,11 +32,8 @@ function cardOf(device, held = [], ground = { library: "/library", isModelled: t
 }
 
 test.for(devices)("any amounts within the capacity of a $name fit, as claims come and go", (device) => {
-  let seed = 7;
-  const random = (below) => {
-    seed = (seed * 48271) % 2147483647;
-    return seed % below;
-  };
+  const next = seededRandom(7);
+  const random = (below) => Math.floor(next() * below);
   const share = ["25%", "10%", "1/3", "60%"][random(device.units) % 4];
   const outside =
     device.vendor === "amd"
