@@ -2,6 +2,9 @@
 import { readFileSync } from "node:fs";
 import { systemCode } from "./read-file.node.ts";
 
+/** The bit of a file's mode. */
+export const STICKY = 0o1000;
+
 interface Stat {
   readonly hasEnded: boolean;
   readonly parent: number;

@@ -3,7 +3,7 @@ import { existsSync, lstatSync, mkdirSync, readlinkSync, symlinkSync, writeFileS
 import { createRequire } from "node:module";
 import { dirname, join, resolve } from "node:path";
 import { hashOf } from "../../base/numbers.ts";
-import { attempt, ownUid } from "../../base/system.node.ts";
+import { attempt, ownUid, STICKY } from "../../base/system.node.ts";
 import { isPreloadable, PRELOAD_FILE } from "../preload.ts";
 import { localAddonPath, platformName } from "./addon.node.ts";
 
@@ -31,7 +31,7 @@ export function preloadablePath(library: string, commonFolder: string): string {
   const stats = attempt(() => lstatSync(folder));
   if (!stats?.isDirectory() || stats.uid !== ownUid()) return library;
   // systemd-tmpfiles spares a sticky file, so the folder's name never comes free while a container still uses it.
-  attempt(() => writeFileSync(join(folder, "keep"), "", { flag: "wx", mode: 0o1644 }));
+  attempt(() => writeFileSync(join(folder, "keep"), "", { flag: "wx", mode: STICKY | 0o644 }));
   const link = join(folder, PRELOAD_FILE);
   attempt(() => symlinkSync(library, link));
   return attempt(() => readlinkSync(link)) === library ? link : library;

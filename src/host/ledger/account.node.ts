@@ -3,8 +3,8 @@ import { closeSync, fchmodSync, lstatSync, openSync, statSync, unlinkSync } from
 import { dirname, join } from "node:path";
 import { inputError } from "../../base/errors.ts";
 import { fileLabel, systemCode, systemReason } from "../../base/read-file.node.ts";
-import { attempt, ownUid } from "../../base/system.node.ts";
-import { COMMON_FOLDER, type LedgerPlace, STICKY } from "./state-folder.node.ts";
+import { attempt, ownUid, STICKY } from "../../base/system.node.ts";
+import { COMMON_FOLDER, type LedgerPlace } from "./state-folder.node.ts";
 
 const WRITABLE_BY_OTHERS = 0o022;
 

@@ -23,7 +23,7 @@ import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { randomHex } from "../../base/random-hex.ts";
 import { systemCode } from "../../base/read-file.node.ts";
-import { attempt } from "../../base/system.node.ts";
+import { attempt, STICKY } from "../../base/system.node.ts";
 import { type Holder, livenessOf } from "../programs/holder.node.ts";
 import {
   LEDGER_FILE,
@@ -31,7 +31,6 @@ import {
   makeLikeParent,
   OpenFolder,
   openLedgerFolder,
-  STICKY,
 } from "./state-folder.node.ts";
 
 const LOCK = "lock";

@@ -18,7 +18,7 @@ import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { inputError, refusal } from "../../base/errors.ts";
 import { randomHex } from "../../base/random-hex.ts";
 import { fileLabel } from "../../base/read-file.node.ts";
-import { attempt, ownUid, readProc } from "../../base/system.node.ts";
+import { attempt, ownUid, readProc, STICKY } from "../../base/system.node.ts";
 import { show } from "../../base/text.ts";
 import type { Environment } from "../../driver/launcher.ts";
 
@@ -28,7 +28,6 @@ const HOST_FOLDER = "/var/lib/coremask";
 export const COMMON_FOLDER = "/var/tmp";
 const INNER_FOLDER = "coremask-leases";
 export const LEDGER_FILE = "ledger.json";
-export const STICKY = 0o1000;
 
 export interface LedgerOptions {
   /** Defaults to `COREMASK_STATE_DIR`, then to `/var/lib/coremask` if that exists, then to a folder in `/var/tmp`. */
